@@ -1,0 +1,189 @@
+package session
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Kind names what an [Action] does.
+type Kind string
+
+// The kinds of action. docs/actions.md lists the fields of each.
+const (
+	Click       Kind = "click"
+	DoubleClick Kind = "double_click"
+	TripleClick Kind = "triple_click"
+	RightClick  Kind = "right_click"
+	MiddleClick Kind = "middle_click"
+	Hover       Kind = "hover"
+	Drag        Kind = "left_click_drag"
+	MouseDown   Kind = "left_mouse_down"
+	MouseUp     Kind = "left_mouse_up"
+	MouseMove   Kind = "mouse_move"
+	Scroll      Kind = "scroll"
+	ScrollTo    Kind = "scroll_to"
+	Type        Kind = "type"
+	Select      Kind = "select"
+	FormInput   Kind = "form_input"
+	Press       Kind = "press"
+	HoldKey     Kind = "hold_key"
+	Wait        Kind = "wait"
+	Navigate    Kind = "navigate"
+	Screenshot  Kind = "screenshot"
+	Zoom        Kind = "zoom"
+	ReadPage    Kind = "read_page"
+	Find        Kind = "find"
+	PageText    Kind = "get_page_text"
+	ReadConsole Kind = "read_console"
+	ReadNetwork Kind = "read_network"
+	Upload      Kind = "file_upload"
+	JavaScript  Kind = "javascript_exec"
+	NewTab      Kind = "new_tab"
+	ListTabs    Kind = "list_tabs"
+	SwitchTab   Kind = "switch_tab"
+	CloseTab    Kind = "close_tab"
+	Dialog      Kind = "dialog"
+	Done        Kind = "done"
+)
+
+// Kinds returns every kind, the common ones first.
+func Kinds() []Kind {
+	return []Kind{
+		Click, Type, Select, Press, Scroll, Wait, Navigate, Done, Dialog,
+		DoubleClick, TripleClick, RightClick, MiddleClick, Hover, Drag, MouseDown, MouseUp, MouseMove,
+		ScrollTo, FormInput, HoldKey, Screenshot, Zoom, ReadPage, Find, PageText, ReadConsole, ReadNetwork,
+		Upload, JavaScript, NewTab, ListTabs, SwitchTab, CloseTab,
+	}
+}
+
+// Passive reports whether the kind leaves the page alone: looking, wait and
+// done. Such a step never waits for the operator.
+func (k Kind) Passive() bool {
+	switch k {
+	case Screenshot, Zoom, ReadPage, Find, PageText, ReadConsole, ReadNetwork, ListTabs, Wait, Done:
+		return true
+	}
+	return false
+}
+
+// Action is one thing to do, in the JSON form that scripts, models and
+// operators write. Read it from outside text with [ParseAction].
+type Action struct {
+	Kind Kind `json:"action"`
+
+	// At most one way to point: Target (a ref), Selector (CSS), Name with an
+	// optional Role, or X and Y (viewport pixels).
+	Target   string `json:"target,omitempty"`
+	Selector string `json:"selector,omitempty"`
+	Name     string `json:"name,omitempty"`
+	Role     string `json:"role,omitempty"`
+	X        *int   `json:"x,omitempty"`
+	Y        *int   `json:"y,omitempty"`
+
+	// Value is the text, key, option, URL, scroll distance, seconds, query,
+	// expression, dialog verdict or final answer, by Kind.
+	Value string `json:"value,omitempty"`
+
+	Until     string   `json:"until,omitempty"`     // wait: a text to appear; Value is then the time-out
+	Modifiers string   `json:"modifiers,omitempty"` // pointer kinds: "ctrl+shift"
+	Direction string   `json:"direction,omitempty"` // scroll: up, down, left, right; a negative Value reverses it
+	Repeat    int      `json:"repeat,omitempty"`    // press
+	Duration  float64  `json:"duration,omitempty"`  // hold_key, seconds
+	To        *Place   `json:"to,omitempty"`        // left_click_drag: where to drop
+	Region    []int    `json:"region,omitempty"`    // zoom: x0, y0, x1, y1
+	Filter    string   `json:"filter,omitempty"`    // read_page: interactive or all
+	Depth     int      `json:"depth,omitempty"`     // read_page
+	Offset    int      `json:"offset,omitempty"`    // read_page, get_page_text: where to read on
+	Paths     []string `json:"paths,omitempty"`     // file_upload
+	Answer    string   `json:"answer,omitempty"`    // dialog: the text for a prompt
+	Tab       string   `json:"tab,omitempty"`       // the tab to act in, switch to or close
+
+	Reason string `json:"reason,omitempty"`
+}
+
+// Place points at an element or a spot, in the ways that an [Action] does.
+type Place struct {
+	Target   string `json:"target,omitempty"`
+	Selector string `json:"selector,omitempty"`
+	Name     string `json:"name,omitempty"`
+	Role     string `json:"role,omitempty"`
+	X        *int   `json:"x,omitempty"`
+	Y        *int   `json:"y,omitempty"`
+}
+
+// Place returns where the action points; it is zero if it points nowhere.
+func (a Action) Place() Place {
+	return Place{Target: a.Target, Selector: a.Selector, Name: a.Name, Role: a.Role, X: a.X, Y: a.Y}
+}
+
+// IsZero reports whether p points nowhere.
+func (p Place) IsZero() bool { return p == Place{} }
+
+// String describes the place as it was written.
+func (p Place) String() string {
+	switch {
+	case p.Target != "":
+		return p.Target
+	case p.Selector != "":
+		return p.Selector
+	case p.Name != "":
+		return strings.TrimSpace(p.Role + " " + quote(p.Name))
+	case p.X != nil && p.Y != nil:
+		return fmt.Sprintf("(%d, %d)", *p.X, *p.Y)
+	}
+	return p.Role
+}
+
+// Number returns Value as a number, or fallback if it is absent.
+func (a Action) Number(fallback float64) float64 {
+	number, err := strconv.ParseFloat(a.Value, 64)
+	if err != nil {
+		return fallback
+	}
+	return number
+}
+
+// IsHistory reports whether the action is a navigate to back, forward or reload.
+func (a Action) IsHistory() bool {
+	return a.Kind == Navigate && (a.Value == "back" || a.Value == "forward" || a.Value == "reload")
+}
+
+// headline describes the action in one line, with where standing for its place.
+func (a Action) headline(where string) string {
+	words := []string{string(a.Kind)}
+	add := func(preposition, text string) {
+		if text != "" {
+			words = append(words, preposition+text)
+		}
+	}
+	switch a.Kind {
+	case Type, FormInput, Select:
+		add("", quote(a.Value))
+		add("in ", where)
+	case Press, HoldKey, Scroll:
+		add("", a.Direction)
+		add("", a.Value)
+		add("on ", where)
+	case Wait:
+		if a.Until != "" {
+			add("until ", quote(a.Until))
+		} else {
+			add("", fmt.Sprintf("%gs", a.Number(1)))
+		}
+	case Upload:
+		add("", strings.Join(a.Paths, ", "))
+		add("to ", where)
+	default:
+		add("", a.Modifiers)
+		add("", where)
+		add("", a.Value)
+		if a.To != nil {
+			add("to ", a.To.String())
+		}
+	}
+	add("tab ", a.Tab)
+	return strings.Join(words, " ")
+}
+
+func quote(text string) string { return `"` + text + `"` }

@@ -1,0 +1,91 @@
+package session
+
+import (
+	"context"
+	"time"
+)
+
+// Config describes a live run. Screen and Agent are required.
+type Config struct {
+	Screen Screen
+	Agent  Agent
+	// Recorder keeps the run; nil keeps it in memory.
+	Recorder Recorder
+
+	// Run gives the ID (see [NewRunID]), Task, URL, Agent, Backend, Width and
+	// Height. An empty ID is filled in; a URL needs no scheme.
+	Run Run
+	// Past and ForkAt, in place of Run, go on from just before a stored step.
+	Past   *Past
+	ForkAt StepID
+
+	// Approval defaults to ApproveAll. With ApproveNone nobody is asked, and a
+	// guard or limit ends the run instead of pausing it.
+	Approval    Approval
+	HoldWrites  bool
+	Policy      Policy
+	Breakpoints []Breakpoint
+	// RiskyWords replaces [DefaultRiskyWords] if it is not nil.
+	RiskyWords []string
+	Secrets    []Secret
+	Guards     Guards
+	Limits     Limits
+	// Checks are run after done.
+	Checks []Check
+	SlowMo time.Duration
+
+	// TapeLimit caps the tape's uncompressed bytes: 0 is [DefaultTapeLimit],
+	// and a negative limit keeps no tape.
+	TapeLimit int64
+	// Linger keeps a finished run live until Quit, so that it can be rewound.
+	Linger bool
+
+	// NewAgent, if not nil, lets the operator switch to another model.
+	NewAgent func(model string) (Agent, error)
+	// SpentToday returns the usage of all runs today, this one included. The
+	// daily limits need it.
+	SpentToday func(ctx context.Context) (Usage, error)
+}
+
+// DefaultTapeLimit is 512 MiB. Media is left out from half the limit on.
+const DefaultTapeLimit = 512 << 20
+
+// Policy says where the browser may go and what the agent may do. Hosts are
+// written as example.com (with its subdomains), an address, or either with a port.
+type Policy struct {
+	// Allow, if not nil, lists the only hosts that any request may go to. An
+	// empty list refuses everything.
+	Allow []string
+	// Deny wins over everything else.
+	Deny []string
+	// Sites may be visited without asking; "*" is any public host.
+	Sites []string
+	// OwnPorts are loopback ports of this process, which no page may reach.
+	OwnPorts []int
+	// UploadDir enables file_upload, for files within it.
+	UploadDir string
+	// JavaScript enables javascript_exec.
+	JavaScript bool
+}
+
+// Guards say when an agent counts as stuck. At a count the agent is told to
+// try another way, and if it goes on the run pauses. Zero takes the default and
+// a negative count turns that guard off.
+type Guards struct {
+	Repeats int // the same action with no change; default 3
+	Stalls  int // any actions with no change; default 5
+	Cycles  int // rounds of A-B that end on the same pages; default 2
+	// NoChange is the share of pixels up to which a picture counts as
+	// unchanged; default 0.0001.
+	NoChange float64
+}
+
+// Limits pause a run at a step boundary; resuming grants as much again. Zero is no limit.
+type Limits struct {
+	Steps     int           `json:"steps,omitempty"`
+	Time      time.Duration `json:"time_ns,omitempty"`
+	Tokens    int           `json:"tokens,omitempty"`
+	Cost      float64       `json:"cost_usd,omitempty"`
+	DayTokens int           `json:"day_tokens,omitempty"`
+	DayCost   float64       `json:"day_cost_usd,omitempty"`
+}

@@ -1,0 +1,8 @@
+// Package session is tabstep's domain and its supervised loop: observe the
+// page, ask the agent, check the action, wait for the operator, act, record.
+//
+// A [Session] drives one live run through three interfaces: a [Screen], an
+// [Agent] and a [Recorder]. Front ends see it as a [Controller]. URL policy,
+// guards and secret masking live here, so that no front end or backend can
+// leave them out.
+package session

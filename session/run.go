@@ -1,0 +1,168 @@
+package session
+
+import (
+	"slices"
+	"time"
+)
+
+// RunStatus says how a run stands.
+type RunStatus string
+
+// The statuses of a run.
+const (
+	RunLive        RunStatus = "live"
+	RunDone        RunStatus = "done"
+	RunNeedsHuman  RunStatus = "needs_human" // a guard or limit tripped, or a check failed
+	RunStopped     RunStatus = "stopped"     // the operator ended it before the task was done
+	RunFailed      RunStatus = "failed"
+	RunInterrupted RunStatus = "interrupted" // its process died
+)
+
+// Run is one task, from start to end.
+type Run struct {
+	ID       string    `json:"id"`
+	Task     string    `json:"task"`
+	Status   RunStatus `json:"status"`
+	URL      string    `json:"url,omitempty"`
+	Agent    string    `json:"agent"` // a model's name, "script", "mcp" or an import's source
+	Backend  string    `json:"backend"`
+	Width    int       `json:"width"`
+	Height   int       `json:"height"`
+	Started  time.Time `json:"started"`
+	Ended    time.Time `json:"ended,omitzero"`
+	Opening  FrameID   `json:"opening_frame,omitempty"` // the page before the first step
+	Branch   BranchID  `json:"branch"`                  // the branch that is, or was last, live
+	Summary  string    `json:"summary,omitempty"`       // the agent's answer, or why the run ended
+	Checks   []Check   `json:"checks,omitempty"`
+	Usage    Usage     `json:"usage,omitzero"`
+	TapeGaps string    `json:"tape_gaps,omitempty"` // what the tape lacks, if anything
+}
+
+// CheckKind names what a [Check] reads.
+type CheckKind string
+
+// The kinds of check.
+const (
+	CheckText CheckKind = "text" // the page's rendered text, in any frame, contains Want
+	CheckURL  CheckKind = "url"  // the page's URL contains Want
+	CheckJS   CheckKind = "js"   // the expression Want is truthy
+)
+
+// Check is a test of the page that does not depend on the agent's word.
+type Check struct {
+	Kind   CheckKind `json:"kind"`
+	Want   string    `json:"want"`
+	Passed bool      `json:"passed"`
+	Detail string    `json:"detail,omitempty"` // what was found instead
+}
+
+// BranchID numbers a run's branches from 1.
+type BranchID int
+
+// Fidelity says how well a rewind rebuilt the page.
+type Fidelity string
+
+// The fidelities, best first.
+const (
+	Exact    Fidelity = "exact"
+	Close    Fidelity = "close"
+	Diverged Fidelity = "diverged"
+)
+
+// Branch is a line of steps. Every branch but the first starts with a rewind.
+type Branch struct {
+	ID BranchID `json:"id"`
+	// ForkStep is the step that the branch replaces; it starts just before it.
+	ForkStep StepID `json:"fork_step"`
+	// Opening is the rebuilt page.
+	Opening FrameID `json:"opening_frame,omitempty"`
+	Comparison
+}
+
+// Comparison is the outcome of checking a rebuilt page against its recording.
+type Comparison struct {
+	Fidelity    Fidelity `json:"fidelity,omitempty"`
+	Checked     []string `json:"checked,omitempty"`     // the aspects compared at every step
+	Differences []string `json:"differences,omitempty"` // in words, each naming its step
+	// DifferedAt is the first step with the worst difference (0: the opening
+	// page), and Recorded and Rebuilt are its two frames.
+	DifferedAt StepID  `json:"differed_at,omitempty"`
+	Recorded   FrameID `json:"recorded_frame,omitempty"`
+	Rebuilt    FrameID `json:"rebuilt_frame,omitempty"`
+}
+
+// Recording is a run's outline: everything but frames, turns and the event
+// log, which a [Reader] loads on demand. Treat all of it as read-only.
+type Recording struct {
+	Run
+	Steps    []*Step  `json:"steps"`            // Steps[i].ID is i+1
+	Branches []Branch `json:"branches"`         // Branches[i].ID is i+1
+	Writes   []Event  `json:"writes,omitempty"` // every EventWrite
+	Notes    []Event  `json:"notes,omitempty"`  // every EventNote
+}
+
+// Step returns the step with that id, or nil.
+func (r *Recording) Step(id StepID) *Step {
+	if id < 1 || int(id) > len(r.Steps) {
+		return nil
+	}
+	return r.Steps[id-1]
+}
+
+// Path returns the steps from the first up to and including id.
+func (r *Recording) Path(id StepID) []*Step {
+	var path []*Step
+	for step := r.Step(id); step != nil; step = r.Step(step.Parent) {
+		path = append(path, step)
+	}
+	slices.Reverse(path)
+	return path
+}
+
+// Tip returns the last step on a branch's path, or 0 if the path is empty.
+func (r *Recording) Tip(branch BranchID) StepID {
+	for _, step := range slices.Backward(r.Steps) {
+		if step.Branch == branch {
+			return step.ID
+		}
+	}
+	if branch >= 1 && int(branch) <= len(r.Branches) {
+		if fork := r.Step(r.Branches[branch-1].ForkStep); fork != nil {
+			return fork.Parent
+		}
+	}
+	return 0
+}
+
+// WritesUndoneBy returns the writes that a server has received, on any branch,
+// and that a page rewound to just before step knows nothing of.
+func (r *Recording) WritesUndoneBy(step StepID) []Event {
+	if r.Step(step) == nil {
+		return nil
+	}
+	kept := r.history(step)
+	return slices.DeleteFunc(slices.Clone(r.Writes), func(write Event) bool { return kept(write.Step, write.Branch) })
+}
+
+// history returns a test for whether something stamped with a step and a
+// branch happened on the way to just before id.
+func (r *Recording) history(id StepID) func(StepID, BranchID) bool {
+	steps, branches := map[StepID]bool{0: true}, map[BranchID]bool{1: true}
+	for _, step := range r.Path(id) {
+		steps[step.ID] = step.ID != id
+		// A branch that was left without a step of its own on this path still led here.
+		for branch := step.Branch; !branches[branch]; branch = r.parentBranch(branch) {
+			branches[branch] = true
+		}
+	}
+	return func(step StepID, branch BranchID) bool { return steps[step] && branches[branch] }
+}
+
+func (r *Recording) parentBranch(id BranchID) BranchID {
+	if id >= 1 && int(id) <= len(r.Branches) {
+		if fork := r.Step(r.Branches[id-1].ForkStep); fork != nil {
+			return fork.Branch
+		}
+	}
+	return 1
+}

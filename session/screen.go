@@ -1,0 +1,139 @@
+package session
+
+import (
+	"context"
+	"net/netip"
+	"time"
+)
+
+// Screen is a page that can be looked at and acted on. The session calls its
+// methods one at a time, except Freeze. Every method returns soon after its ctx
+// ends, and by a deadline of its own otherwise. An error that is not a [Miss]
+// means that the screen is lost, and ends the run.
+type Screen interface {
+	// Open starts the screen and loads url, if it is not empty. From now on the
+	// screen asks gate before anything leaves. ctx bounds this call only.
+	Open(ctx context.Context, url string, gate Gate) error
+	// Observe returns a new frame. It works while the screen is frozen, while a
+	// dialog is open and on a hung page, if need be with Frame.Problem set.
+	Observe(ctx context.Context) (*Frame, error)
+	// Locate finds what the action would reach: the element that it points at,
+	// or the focused one if it sends keys. It returns nil if there is no such
+	// thing to name. It neither scrolls nor changes the page.
+	Locate(ctx context.Context, action Action) (*Target, error)
+	// Do carries out an order and waits for the page to settle. While the gate
+	// holds a request that the action started, it waits with no deadline.
+	Do(ctx context.Context, order Order) (Outcome, error)
+	// Check tests the page and returns check with Passed and Detail set.
+	Check(ctx context.Context, check Check) (Check, error)
+	// Freeze returns once no input event and no byte can leave; it pauses the
+	// page's scripts too. It may be called from any goroutine at any time, and
+	// waits for no I/O.
+	Freeze()
+	// Thaw undoes Freeze, unless ctx has ended. The session ends ctx before it
+	// calls Freeze, so checking ctx under Freeze's lock settles any race.
+	Thaw(ctx context.Context) error
+	// Close ends the screen. It releases no held request and no unload request.
+	Close() error
+}
+
+// Miss is a Screen's error for an action that could not be done, such as a
+// missing, disabled or covered target. Its text goes to the agent.
+type Miss string
+
+func (m Miss) Error() string { return string(m) }
+
+// Order is an approved action, with secrets filled in, a navigate's URL
+// absolute and an upload's paths resolved and checked.
+type Order struct {
+	Step   StepID
+	Action Action
+	// Target is what Locate returned. The screen acts on that very node or misses.
+	Target *Target
+}
+
+// Outcome is what a screen saw when it carried out an order.
+type Outcome struct {
+	// Text says what was done to what, or holds what a looking action read.
+	Text string
+	// Effects are sentences on what followed: a navigation and its status, a new
+	// tab, a dialog, a download, requests, a console error, a change of value,
+	// focus, scroll position or content. The session adds refusals and pixels.
+	Effects []string
+	// Busy is set if the page had not settled when the wait for it ended.
+	Busy bool
+	// Restless are the regions that were moving before the action, such as a
+	// spinner. Their pixels are no effect.
+	Restless []Box
+}
+
+// Gate is the session as a Screen sees it. Its methods are safe on any
+// goroutine and do not depend on the loop, which may be inside Screen.Do.
+type Gate interface {
+	// Admit returns nil if the request may leave now. It blocks while the
+	// operator decides, until ctx ends. It records refusals and writes itself,
+	// so call it only for requests that a page made.
+	Admit(ctx context.Context, request Request) error
+	// AdmitHost returns nil if a connection to host may be opened at address.
+	// Before the name is resolved, and where an upstream proxy resolves it, pass
+	// the zero netip.Addr with the port. It never blocks and records nothing.
+	AdmitHost(host string, address netip.AddrPort) error
+	// Log records an event of the page.
+	Log(event Event)
+	// Taping reports whether a tape is kept; if so, Tape adds an entry to it.
+	Taping() bool
+	Tape(entry TapeEntry)
+}
+
+// Request is something that a page wants to send.
+type Request struct {
+	Method      string
+	URL         string // http, https, ws or wss
+	ContentType string
+	Body        []byte
+	// TopLevel is set for a tab's or popup's own document, at every redirect hop.
+	TopLevel bool
+	// Beacon is set for what the browser types as a beacon, a ping or a report.
+	Beacon bool
+	// Held, if not nil, is called when the request starts to wait for the operator.
+	Held func()
+}
+
+// TapeEntry is one thing that a rewind needs in place of a server, a clock or
+// chance. Only the screen that wrote it reads Meta and Body.
+type TapeEntry struct {
+	// The session sets Step, Branch and At, as for an [Event].
+	Step   StepID
+	Branch BranchID
+	At     time.Time
+	Meta   []byte
+	Body   []byte // stored once, however often it occurs
+	// Media entries are the first to be left out when the tape grows large.
+	Media bool
+}
+
+// Restorer is a Screen that can rewind.
+type Restorer interface {
+	// Restore opens a second page, cut off from the network and served from
+	// tape, and loads url in it as it was during span. The screen is frozen
+	// meanwhile, and its own page stays as it is.
+	Restore(ctx context.Context, url string, tape []TapeEntry, span Span) (Rebuild, error)
+}
+
+// Span is when a recorded action began and when its frame was observed.
+type Span struct{ Started, Observed time.Time }
+
+// Rebuild is a page that a rewind is building. It ends with Adopt or Discard.
+type Rebuild interface {
+	// Redo does a recorded order again. Its Target has no Handle and its refs
+	// may be stale: the element is found by what it is.
+	Redo(ctx context.Context, order Order, span Span) error
+	Observe(ctx context.Context) (*Frame, error)
+	// Misses returns the requests, as "METHOD URL", that were not on the tape,
+	// since it was last called.
+	Misses() []string
+	// Adopt makes this the screen's page, still frozen, and closes the old one
+	// in silence. Thaw then takes it live.
+	Adopt(ctx context.Context) error
+	Discard()
+}
