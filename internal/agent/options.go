@@ -1,0 +1,47 @@
+package agent
+
+import "github.com/tabstep/tabstep/internal/agent/llm"
+
+// Price is what a model costs, in US dollars for a million tokens. Its fields
+// carry the TOML names input, output, cache_read and cache_write.
+type Price = llm.Price
+
+// Options describe a model. Only Model is required. An option that is meant
+// for another provider has no effect, so that one set serves a switch of model.
+type Options struct {
+	// Model is PROVIDER/NAME, with openai, ollama or anthropic as the provider.
+	Model string
+	// BaseURL replaces the provider's endpoint.
+	BaseURL string
+	// Getenv reads the vendors' variables for keys and endpoints; nil reads none.
+	Getenv func(name string) string
+
+	// SystemPrompt is the text of the user's own rules.
+	SystemPrompt string
+	// Verify has a separate call judge the page before done is accepted.
+	Verify bool
+	// MaxOutputTokens caps a reply; zero takes the provider's default.
+	MaxOutputTokens int
+	// Prices are keyed by PROVIDER/NAME or by NAME.
+	Prices map[string]Price
+	// NeedPrice makes a model without a price an error. Set it with a cost limit.
+	NeedPrice bool
+	// Upload and JavaScript say that policy allows those actions, so that the
+	// model is offered them.
+	Upload, JavaScript bool
+
+	// Observe is marks, tree, both (the default) or pixels. For openai and ollama.
+	Observe string
+	// Coords is pixels or normalized; the default follows the model's name.
+	// For openai and ollama.
+	Coords string
+
+	// Toolset is browser (the default) or computer. For anthropic, as is the rest.
+	Toolset string
+	// Enable and Disable switch members of the toolset by name.
+	Enable, Disable []string
+	// NoBrowserState leaves out the browser_state block, which some relays refuse.
+	NoBrowserState bool
+	// Keyboard gives the computer toolset its keyboard even with no operator.
+	Keyboard bool
+}

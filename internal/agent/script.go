@@ -1,0 +1,83 @@
+// Package agent makes the agents that a run can be given: a script of actions,
+// or a model behind a Chat Completions or Messages endpoint.
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tabstep/tabstep/session"
+)
+
+// Script is an agent that offers a fixed list of actions, one a turn. It finds
+// its place from the path, so one Script may serve many runs at once.
+type Script struct {
+	Actions []session.Action
+	// Title, URL, Width and Height come from a Chrome DevTools Recorder file,
+	// and are zero otherwise. They stand in for a task, a start URL and a
+	// viewport that the user did not give.
+	Title         string
+	URL           string
+	Width, Height int
+
+	// prefix marks the steps that this very Script proposed, so that a fork's
+	// script does not count those of the script that made the recording.
+	prefix string
+}
+
+// LoadScript reads a script file. An error is the user's to fix, and names the line.
+func LoadScript(path string) (*Script, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no script at %s; check the path", path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the script: %w", err)
+	}
+	return ParseScript(path, data)
+}
+
+// ParseScript reads a JSON array of actions, one action a line, or a Chrome
+// DevTools Recorder file. name stands for the file in errors.
+func ParseScript(name string, data []byte) (*Script, error) {
+	script, err := parseScript(strings.TrimPrefix(string(data), "\ufeff"))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	script.prefix = "script-" + strings.ToLower(rand.Text()[:8]) + "#"
+	return script, nil
+}
+
+// Next offers the action after the last one that was settled on the path.
+func (s *Script) Next(_ context.Context, situation session.Situation) (*session.Turn, error) {
+	next := s.position(situation.Path)
+	if next >= len(s.Actions) {
+		return nil, session.ErrFinished
+	}
+	proposal := session.Proposal{Action: s.Actions[next], Call: s.prefix + strconv.Itoa(next)}
+	return &session.Turn{Proposals: []session.Proposal{proposal}}, nil
+}
+
+func (s *Script) position(path []*session.Step) int {
+	for _, step := range slices.Backward(path) {
+		number, ours := strings.CutPrefix(step.Call, s.prefix)
+		index, err := strconv.Atoi(number)
+		if !ours || err != nil {
+			continue
+		}
+		// The operator withdraws a step by stopping, taking over or asking
+		// again. None of those is a verdict on the action.
+		if step.Status == session.Withdrawn && step.DecidedBy == session.ByOperator {
+			return index
+		}
+		return index + 1
+	}
+	return 0
+}
