@@ -1,0 +1,60 @@
+package textfile
+
+import (
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf16"
+)
+
+func inUTF16(text string, order binary.AppendByteOrder) string {
+	var data []byte
+	for _, unit := range utf16.Encode([]rune(text)) {
+		data = order.AppendUint16(data, unit)
+	}
+	return string(data)
+}
+
+func TestEveryWayOfSavingGivesTheSameText(t *testing.T) {
+	const want = "{\"value\": \"张三一 🫖 \uFFFD\"}\n\nend\n"
+	for _, ending := range []string{"\n", "\r\n", "\r"} {
+		for _, mark := range []string{"", byteOrderMark} {
+			text := mark + strings.ReplaceAll(want, "\n", ending)
+			for _, saved := range []string{text, inUTF16(text, binary.LittleEndian), inUTF16(text, binary.BigEndian)} {
+				if got, err := Decode([]byte(saved)); err != nil || got != want {
+					t.Errorf("Decode(%q) = %q, %v", saved, got, err)
+				}
+			}
+		}
+	}
+}
+
+func TestOtherEncodingsAreRefusedWithTheFix(t *testing.T) {
+	for saved, want := range map[string]string{
+		"one\r\ncaf\xe9":                      "line 2: byte 0xE9",
+		"\xff\xfe\x00\x00a\x00\x00\x00":       "UTF-32",
+		"\xff\xfea\x00\n\x00b":                "line 2: the UTF-16 text is damaged",
+		"\xff\xfe\x00\xd8a\x00":               "line 1: the UTF-16 text is damaged",
+		"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR": "not a text file",
+	} {
+		_, err := Decode([]byte(saved))
+		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "as UTF-8") {
+			t.Errorf("Decode(%q): %v, want %q", saved, err, want)
+		}
+	}
+}
+
+func TestReadKeepsToItsLimit(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.txt")
+	if err := os.WriteFile(path, []byte("ab\r\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if text, err := Read(path, 4); text != "ab\n" || err != nil {
+		t.Errorf("at the limit: %q, %v", text, err)
+	}
+	if _, err := Read(path, 3); err == nil || !strings.Contains(err.Error(), path) {
+		t.Errorf("over the limit: %v", err)
+	}
+}
