@@ -1,0 +1,123 @@
+package chrome
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	profilePrefix = "tabstep-profile-"
+	lockName      = "tabstep.lock"
+
+	// Prefetching and WebRTC's UDP bypass request interception, and only
+	// preferences turn them off.
+	preferences = `{
+  "net": {"network_prediction_options": 2},
+  "webrtc": {"ip_handling_policy": "disable_non_proxied_udp"},
+  "credentials_enable_service": false,
+  "autofill": {"profile_enabled": false, "credit_card_enabled": false},
+  "translate": {"enabled": false}
+}`
+)
+
+// profile is a fresh user data folder. It is locked while its owner lives, so
+// the next start can tell which folders a killed process left.
+type profile struct {
+	dir  string
+	lock *os.File
+}
+
+// profileRoot is the temporary folder, which a snap cannot see.
+func profileRoot(browser string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(browser, "/snap/") {
+		return filepath.Join(home, "snap", filepath.Base(browser), "common")
+	}
+	return os.TempDir()
+}
+
+func newProfile(root string) (*profile, error) {
+	if err := os.MkdirAll(root, 0o700); err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(root, profilePrefix)
+	if err != nil {
+		return nil, err
+	}
+	p := &profile{dir: dir}
+	if err := p.fill(); err != nil {
+		return nil, errors.Join(err, p.remove())
+	}
+	return p, nil
+}
+
+func (p *profile) fill() (err error) {
+	// The file takes its name only once it is locked, or a sweep could win it.
+	if p.lock, err = os.CreateTemp(p.dir, "lock"); err != nil {
+		return err
+	}
+	if err := tryLock(p.lock); err != nil {
+		return err
+	}
+	if err := os.Rename(p.lock.Name(), filepath.Join(p.dir, lockName)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(filepath.Join(p.dir, "Default"), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(p.dir, "Default", "Preferences"), []byte(preferences), 0o600)
+}
+
+func tryLock(file *os.File) error {
+	return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+}
+
+func (p *profile) remove() error {
+	defer func() { _ = p.lock.Close() }() // nothing was written to it
+	// Chromium keeps its socket in a temporary folder of its own.
+	if socket, err := os.Readlink(filepath.Join(p.dir, "SingletonSocket")); err == nil && filepath.Base(socket) == "SingletonSocket" {
+		for _, path := range []string{socket, filepath.Join(filepath.Dir(socket), "SingletonCookie"), filepath.Dir(socket)} {
+			_ = os.Remove(path) // gone already, if the browser exited by itself
+		}
+	}
+	var err error
+	// A killed child may finish one last write while the folder is emptied.
+	for range 20 {
+		if err = os.RemoveAll(p.dir); err == nil {
+			return nil
+		}
+		time.Sleep(25 * time.Millisecond)
+	}
+	return fmt.Errorf("remove the browser's profile: %w", err)
+}
+
+// sweep removes this user's profiles whose owners are dead.
+func sweep(root string) {
+	entries, _ := os.ReadDir(root) // a missing folder has nothing to sweep
+	for _, entry := range entries {
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), profilePrefix) {
+			continue
+		}
+		info, err := entry.Info()
+		if err != nil || !ownedByUs(info) {
+			continue
+		}
+		stale := &profile{dir: filepath.Join(root, entry.Name())}
+		stale.lock, err = os.Open(filepath.Join(stale.dir, lockName))
+		neverLocked := errors.Is(err, os.ErrNotExist) && time.Since(info.ModTime()) > time.Minute
+		if neverLocked || err == nil && tryLock(stale.lock) == nil {
+			_ = stale.remove() // the next start tries again
+		} else {
+			_ = stale.lock.Close()
+		}
+	}
+}
+
+func ownedByUs(info os.FileInfo) bool {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && int(stat.Uid) == os.Geteuid()
+}
