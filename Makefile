@@ -1,0 +1,37 @@
+# `make demo` and `make test` work on a fresh machine: they install what is missing.
+
+export CGO_ENABLED := 1
+VERSION ?= $(shell scripts/version.sh)
+LDFLAGS := -X github.com/tabstep/tabstep/internal/cli.version=$(VERSION)
+
+.PHONY: build demo test race lint bench generate dist check-dist clean
+
+build:
+	@scripts/install-deps.sh build
+	go build -ldflags '$(LDFLAGS)' -o bin/tabstep .
+
+# Quitting the demo early (exit code 4) is no error of make's.
+demo: build
+	@scripts/install-deps.sh demo
+	@if [ -t 0 ] && [ -t 1 ]; then bin/tabstep demo || [ $$? -eq 4 ]; else bin/tabstep demo --approve none; fi
+
+test:
+	@scripts/install-deps.sh test
+	go test -timeout 30m ./...
+
+race:
+	@scripts/install-deps.sh test
+	go test -race -p 1 -timeout 45m ./...
+
+lint:
+	@scripts/install-deps.sh build
+	go build ./...
+	go vet ./...
+	scripts/tool.sh golangci-lint run ./...
+
+bench:
+	@scripts/install-deps.sh test
+	go test -p 1 -run '^$$' -bench . -timeout 60m ./...
+
+clean:
+	rm -rf bin dist
