@@ -1,0 +1,40 @@
+// Package tui is the terminal UI: it shows a [session.Controller]'s snapshots
+// and sends it the operator's commands. The run may be live in this process,
+// live in another or on disk.
+package tui
+
+import (
+	"os"
+
+	"github.com/tabstep/tabstep/session"
+	"github.com/tabstep/tabstep/tui/internal/console"
+)
+
+// ErrTerminalLost is returned when the terminal hangs up. A live run has then been stopped.
+var ErrTerminalLost = console.ErrLost
+
+// Options configure the UI. The zero value works.
+type Options struct {
+	// In and Out are the terminal; they default to the standard streams.
+	In, Out *os.File
+	// Graphics is auto (the default), sixel, kitty, iterm2, blocks or none.
+	Graphics string
+	// Hint, if not nil, gives a line of advice to show above the keys.
+	Hint func(session.Snapshot) string
+	// Detachable lets the operator leave a live run without ending it.
+	Detachable bool
+	// Fork lets the operator of a replay ask to go on live from a step.
+	Fork bool
+	// Step is the step to show first.
+	Step session.StepID
+}
+
+// Result says how the operator left the UI.
+type Result struct {
+	// Detached is set if the run was left live.
+	Detached bool
+	// ForkAt, if not zero, asks the caller to fork the run just before that
+	// step, with an optional hint for the agent and another model.
+	ForkAt      session.StepID
+	Hint, Model string
+}
