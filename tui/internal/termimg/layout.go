@@ -1,0 +1,224 @@
+package termimg
+
+import (
+	"cmp"
+	"image"
+	"slices"
+	"strings"
+)
+
+// phrase is text that stays together: runs that touch on the page.
+type phrase struct {
+	glyphs []glyph
+	column int
+}
+
+func (p phrase) width() int {
+	width := 0
+	for _, letter := range p.glyphs {
+		width += letter.width
+	}
+	return width
+}
+
+// line is the phrases that share a line of the page and fit in one row.
+type line struct {
+	phrases     []phrase
+	top, bottom int // in the page's pixels
+	row         int
+}
+
+// collides reports whether two lines would touch if they shared a row.
+func (l line) collides(other line) bool {
+	for _, mine := range l.phrases {
+		for _, theirs := range other.phrases {
+			if mine.column <= theirs.column+theirs.width() && theirs.column <= mine.column+mine.width() {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// setLines gives every run its columns, as near to its place in crop as its
+// neighbours allow. It wraps what is too wide, and drops nothing.
+func setLines(runs []run, crop image.Rectangle, columns int) []line {
+	runs = slices.Clone(runs)
+	slices.SortStableFunc(runs, func(a, b run) int { return cmp.Compare(middle(a.box).Y, middle(b.box).Y) })
+	var lines []line
+	for len(runs) > 0 {
+		count, band := 1, runs[0].box
+		for ; count < len(runs) && level(runs[0].box, runs[count].box); count++ {
+			band = band.Union(runs[count].box)
+		}
+		for _, phrases := range wrap(joinRuns(runs[:count], crop, columns), columns) {
+			spread(phrases, columns)
+			lines = append(lines, line{phrases: phrases, top: band.Min.Y, bottom: band.Max.Y})
+		}
+		runs = runs[count:]
+	}
+	return lines
+}
+
+// level reports whether b, whose middle is not above a's, reads as on a's line.
+func level(a, b image.Rectangle) bool {
+	return 2*(middle(b).Y-middle(a).Y) <= min(a.Dy(), b.Dy())
+}
+
+// joinRuns turns the runs of one line into phrases, each at the column that it wants.
+func joinRuns(runs []run, crop image.Rectangle, columns int) []phrase {
+	slices.SortStableFunc(runs, func(a, b run) int { return cmp.Compare(a.box.Min.X, b.box.Min.X) })
+	column := func(x int) int { return ((x-crop.Min.X)*columns + crop.Dx()/2) / crop.Dx() }
+	var phrases []phrase
+	for i, text := range runs {
+		letters := text.glyphs()
+		if len(letters) == 0 {
+			continue
+		}
+		if len(phrases) > 0 {
+			before, last := runs[i-1], &phrases[len(phrases)-1]
+			if gap, height := text.box.Min.X-before.box.Max.X, min(text.box.Dy(), before.box.Dy()); 2*gap < height && gap > -height {
+				if 8*gap > height || strings.HasSuffix(before.text, " ") || strings.HasPrefix(text.text, " ") || text.ref != "" {
+					space := glyph{text: " ", width: 1, style: before.style}
+					space.target = before.target && text.target
+					last.glyphs = append(last.glyphs, space)
+				}
+				last.glyphs = append(last.glyphs, letters...)
+				continue
+			}
+		}
+		next := phrase{glyphs: letters, column: column(text.box.Min.X)}
+		if offCenter := middle(text.box).X - middle(crop).X; text.centered || max(offCenter, -offCenter) <= 2 {
+			next.column = column(middle(text.box).X) - next.width()/2
+		}
+		phrases = append(phrases, next)
+	}
+	return phrases
+}
+
+// wrap deals phrases into as many rows as they need.
+func wrap(phrases []phrase, columns int) [][]phrase {
+	var rows [][]phrase
+	free := 0
+	for _, whole := range phrases {
+		for _, piece := range breakWords(whole, columns) {
+			if len(rows) == 0 || piece.width() > free {
+				rows, free = append(rows, nil), columns
+			}
+			rows[len(rows)-1] = append(rows[len(rows)-1], piece)
+			free -= piece.width() + 1
+		}
+	}
+	return rows
+}
+
+// breakWords cuts a phrase that is wider than a row, at spaces where it has any.
+func breakWords(text phrase, columns int) []phrase {
+	var pieces []phrase
+	for rest := text.glyphs; len(rest) > 0; {
+		end, space := 0, 0
+		for width := 0; end < len(rest); end++ {
+			if rest[end].text == " " {
+				space = end
+			}
+			if width += rest[end].width; width > columns {
+				break
+			}
+		}
+		next := end
+		switch {
+		case end == 0: // a wide character in a single column
+			rest[0].text, rest[0].width = "…", 1
+			continue
+		case end < len(rest) && space > 0:
+			end, next = space, space+1
+		}
+		pieces, rest = append(pieces, phrase{glyphs: rest[:end], column: text.column}), rest[next:]
+	}
+	return pieces
+}
+
+// spread moves phrases right until they are apart, then left until they fit.
+func spread(phrases []phrase, columns int) {
+	edge := 0
+	for i := range phrases {
+		phrases[i].column = max(phrases[i].column, edge)
+		edge = phrases[i].column + phrases[i].width() + 1
+	}
+	edge = columns
+	for i := len(phrases) - 1; i >= 0; i-- {
+		phrases[i].column = min(phrases[i].column, edge-phrases[i].width())
+		edge = phrases[i].column - 1
+	}
+}
+
+// rowsBelow packs lines against the bottom, and returns for each how many rows
+// the lines after it need under it.
+func rowsBelow(lines []line) []int {
+	below := make([]int, len(lines))
+	for i, rowEnd := len(lines)-2, len(lines); i >= 0; i-- {
+		below[i] = below[i+1]
+		if !canShare(lines[i], lines[i+1:rowEnd]) {
+			below[i], rowEnd = below[i]+1, i+1
+		}
+	}
+	return below
+}
+
+// canShare allows a line into a row that holds others, if it touches none and
+// is near them on the page.
+func canShare(text line, row []line) bool {
+	return !slices.ContainsFunc(row, func(other line) bool {
+		apart := max(text.top-other.bottom, other.top-text.bottom)
+		return apart > 0 || text.collides(other)
+	})
+}
+
+func rowsNeeded(lines []line) int {
+	if len(lines) == 0 {
+		return 0
+	}
+	return rowsBelow(lines)[0] + 1
+}
+
+// assignRows puts each line in the row nearest to its place in crop that keeps
+// the lines in order and apart. rows is at least rowsNeeded(lines).
+func assignRows(lines []line, crop image.Rectangle, rows int) {
+	below, rowStart := rowsBelow(lines), 0
+	for i := range lines {
+		row := max(0, ((lines[i].top+lines[i].bottom)/2-crop.Min.Y)*rows/crop.Dy())
+		if i > 0 {
+			earliest := lines[i-1].row
+			if !canShare(lines[i], lines[rowStart:i]) {
+				earliest++
+			}
+			row = max(row, earliest)
+		}
+		if lines[i].row = min(row, rows-1-below[i]); i > 0 && lines[i].row != lines[i-1].row {
+			rowStart = i
+		}
+	}
+}
+
+// rowEdges returns, for each row and for the end, the page's y at its top. The
+// picture is stretched by it, so that text that was moved keeps its background.
+func rowEdges(lines []line, crop image.Rectangle, rows int) []int {
+	// Anchors are in half rows: odd ones are the middles of rows with text.
+	type anchor struct{ at, y int }
+	anchors := []anchor{{0, crop.Min.Y}}
+	for _, text := range lines {
+		if last := anchors[len(anchors)-1]; 2*text.row+1 > last.at {
+			anchors = append(anchors, anchor{2*text.row + 1, max(last.y, (text.top+text.bottom)/2)})
+		}
+	}
+	anchors = append(anchors, anchor{2 * rows, crop.Max.Y})
+	edges := make([]int, rows+1)
+	for row := range edges {
+		for anchors[1].at < 2*row {
+			anchors = anchors[1:]
+		}
+		from, to := anchors[0], anchors[1]
+		edges[row] = from.y + (to.y-from.y)*(2*row-from.at)/(to.at-from.at)
+	}
+	return edges
+}

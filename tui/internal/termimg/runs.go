@@ -1,0 +1,204 @@
+package termimg
+
+import (
+	"image"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/ansi/kitty"
+
+	"github.com/tabstep/tabstep/internal/marks"
+	"github.com/tabstep/tabstep/internal/safetext"
+	"github.com/tabstep/tabstep/session"
+)
+
+// style is how a piece of text looks.
+type style struct {
+	ink, paper rgb
+	bold       bool
+	target     bool
+}
+
+// run is a piece of the page's text, or a stand-in for a control that has none.
+type run struct {
+	text string
+	box  image.Rectangle
+	style
+	// centered is set for a button's label, which stays in the button's middle.
+	centered bool
+	// ref is shown before the text.
+	ref string
+}
+
+// glyph is what one cell holds, or two if it is wide.
+type glyph struct {
+	text  string
+	width int
+	style
+}
+
+func highlight() rgb {
+	paint := marks.Highlight()
+	return rgb{paint.R, paint.G, paint.B}
+}
+
+func middle(box image.Rectangle) image.Point { return box.Min.Add(box.Max).Div(2) }
+
+// textExtent stands in for the viewport of a frame that has no picture.
+func textExtent(frame *session.Frame) image.Rectangle {
+	extent := image.Rect(0, 0, 1, 1)
+	for _, text := range frame.Text {
+		extent = extent.Union(text.Box.Rect())
+	}
+	for _, element := range frame.Elements {
+		extent = extent.Union(element.Box.Rect())
+	}
+	return extent
+}
+
+// pageRuns returns the text within the view's crop. With plain set, it spells
+// out the controls that a picture would have shown.
+func pageRuns(view View, plain bool) []run {
+	var runs []run
+	for _, text := range view.Frame.Text {
+		shown := run{text: text.Text, box: text.Box.Rect(), style: style{ink: rgbOf(text.Color), bold: text.Bold}}
+		if shown = shown.croppedTo(view.Crop); strings.TrimSpace(shown.text) != "" {
+			runs = append(runs, shown)
+		}
+	}
+	painted := len(runs)
+	for _, element := range view.Frame.Elements {
+		box := element.Box.Rect().Intersect(view.Crop)
+		if box.Empty() {
+			continue
+		}
+		inside := func(text run) bool { return middle(text.box).In(box) }
+		first := slices.IndexFunc(runs[:painted], inside)
+		if first >= 0 {
+			last := painted - 1
+			for !inside(runs[last]) {
+				last--
+			}
+			decorate(&runs[first], &runs[last], element, plain)
+		} else {
+			text := standIn(element, box.Dx()*view.Cols/view.Crop.Dx(), plain || painted == 0)
+			first, runs = len(runs), append(runs, run{text: text, box: lineThrough(box), style: style{ink: rgb{128, 128, 128}}})
+		}
+		if view.Refs {
+			runs[first].ref += element.Ref
+		}
+	}
+	for i := range runs {
+		runs[i].target = middle(runs[i].box).In(view.Target) && runs[i].box.Dx() <= view.Target.Dx()+runs[i].box.Dy()
+	}
+	return slices.DeleteFunc(runs, func(text run) bool { return text.text == "" && text.ref == "" })
+}
+
+// croppedTo keeps the words of which some part is in crop, taking letters to be equally wide.
+func (r run) croppedTo(crop image.Rectangle) run {
+	visible := r.box.Intersect(crop)
+	if visible.Empty() || 2*visible.Dy() < min(r.box.Dy(), crop.Dy()) {
+		return run{}
+	}
+	letters := []rune(r.text)
+	from, to := (visible.Min.X-r.box.Min.X)*len(letters)/r.box.Dx(), (visible.Max.X-r.box.Min.X)*len(letters)/r.box.Dx()
+	inWord := func(at int) bool {
+		return at > 0 && at < len(letters) && !unicode.IsSpace(letters[at-1]) && !unicode.IsSpace(letters[at]) && letters[at] < firstIdeograph
+	}
+	for inWord(from) {
+		from--
+	}
+	for inWord(to) {
+		to++
+	}
+	r.text, r.box = string(letters[from:to]), visible
+	return r
+}
+
+// firstIdeograph starts the scripts that are written without spaces.
+const firstIdeograph = 0x2e80
+
+// lineThrough returns a box as high as a line of text, in the middle of box.
+func lineThrough(box image.Rectangle) image.Rectangle {
+	const half = 10
+	return box.Intersect(image.Rect(box.Min.X, middle(box).Y-half, box.Max.X, middle(box).Y+half))
+}
+
+// decorate marks the text of a control, from its first run to its last.
+func decorate(first, last *run, element session.Element, plain bool) {
+	box := element.Box.Rect()
+	offCenter := middle(first.box).X - middle(box).X
+	first.centered = first == last && max(offCenter, -offCenter) <= 2 && first.box.Dx() < box.Dx()-4
+	if element.Role == "combobox" {
+		last.text = strings.TrimRight(last.text, " ") + " ▾"
+	}
+	if plain && (element.Role == "button" || element.Role == "combobox" || isField(element)) {
+		first.text = "[" + strings.TrimLeft(first.text, " ")
+		last.text = strings.TrimRight(last.text, " ") + "]"
+	}
+}
+
+func isField(element session.Element) bool {
+	return element.Password || element.Role == "textbox" || element.Role == "searchbox" || element.Role == "spinbutton"
+}
+
+// standIn spells a control that shows no text and is width cells wide.
+func standIn(element session.Element, width int, named bool) string {
+	mark := " "
+	if slices.Contains([]string{"checked", "true", "on"}, element.Value) {
+		mark = "x"
+	}
+	switch {
+	case element.Role == "checkbox" || element.Role == "switch":
+		return "[" + mark + "]"
+	case element.Role == "radio":
+		return "(" + mark + ")"
+	case isField(element) && element.Value != "" && !element.Password:
+		return "[" + element.Value + "]"
+	case isField(element):
+		return "[" + strings.Repeat("_", max(1, width-3)) + "]"
+	case named && element.Name != "":
+		return "[" + element.Name + "]"
+	}
+	return ""
+}
+
+// glyphs sanitises text and cuts it into what the terminal shows in a cell.
+func glyphs(text string, look style) []glyph {
+	text = strings.Map(portable, safetext.Line(strings.Join(strings.Fields(text), " ")))
+	var all []glyph
+	for text != "" {
+		cluster, width := ansi.FirstGraphemeCluster(text, ansi.GraphemeWidth)
+		if width > 0 {
+			all = append(all, glyph{text: cluster, width: width, style: look})
+		}
+		text = text[len(cluster):]
+	}
+	return all
+}
+
+// portable drops the joiners, selectors and skin tones on whose width terminals
+// disagree, and the character that would show a kitty image.
+func portable(letter rune) rune {
+	switch {
+	case letter == '\u200d', unicode.Is(unicode.Variation_Selector, letter), letter >= 0x1f3fb && letter <= 0x1f3ff:
+		return -1
+	case letter == kitty.Placeholder:
+		return unicode.ReplacementChar
+	}
+	return letter
+}
+
+func (r run) glyphs() []glyph {
+	return append(glyphs(r.ref, style{ink: rgb{255, 255, 255}, paper: rgb{0, 82, 204}, bold: true, target: r.target}), r.afterRef()...)
+}
+
+func (r run) afterRef() []glyph {
+	text := glyphs(r.text, r.style)
+	if r.ref != "" && len(text) > 0 {
+		return append([]glyph{{text: " ", width: 1, style: r.style}}, text...)
+	}
+	return text
+}
