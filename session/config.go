@@ -40,6 +40,9 @@ type Config struct {
 	// Linger keeps a finished run live until Quit, so that it can be rewound.
 	Linger bool
 
+	// Prepare, if not nil, runs on the opened screen before the first frame, and
+	// may return a task in place of Run.Task. It is no step: a rewind does not repeat it.
+	Prepare func(ctx context.Context, screen Screen) (task string, err error)
 	// NewAgent, if not nil, lets the operator switch to another model.
 	NewAgent func(model string) (Agent, error)
 	// SpentToday returns the usage of all runs today, this one included. The

@@ -1,0 +1,89 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// ParseBreakpoint checks a breakpoint and returns its usual spelling.
+func ParseBreakpoint(text string) (Breakpoint, error) {
+	kind, value := Breakpoint(text).parts()
+	valid := false
+	switch kind {
+	case "error":
+		if value == "" {
+			return "error", nil
+		}
+	case "action":
+		value = string(kindNamed(value))
+		valid = slices.Contains(Kinds(), Kind(value))
+	case "step":
+		number, err := strconv.Atoi(value)
+		value, valid = strconv.Itoa(number), err == nil && number > 0
+	case "url", "text":
+		valid = value != ""
+	}
+	if !valid {
+		return "", fmt.Errorf("%q is not a breakpoint; write action:click, url:*/checkout*, text:Total, step:12 or error", text)
+	}
+	return Breakpoint(kind + ":" + value), nil
+}
+
+func (b Breakpoint) parts() (kind, value string) {
+	kind, value, _ = strings.Cut(string(b), ":")
+	return strings.ToLower(strings.TrimSpace(kind)), strings.TrimSpace(value)
+}
+
+// breakpointAt returns the first breakpoint that holds the step back, if any.
+func (s *Session) breakpointAt(a *attempt) Breakpoint {
+	var hit Breakpoint
+	for _, breakpoint := range locked(s, func() []Breakpoint { return s.breakpoints }) {
+		if s.breaks(breakpoint, a) && hit == "" {
+			hit = breakpoint
+		}
+	}
+	return hit
+}
+
+func (s *Session) breaks(breakpoint Breakpoint, a *attempt) bool {
+	kind, value := breakpoint.parts()
+	var matches bool
+	switch kind {
+	case "action":
+		return a.step.Action.Kind == kindNamed(value)
+	case "step":
+		return strconv.Itoa(int(a.step.ID)) == value
+	case "error":
+		return s.lastStepWentWrong(a.step.Parent)
+	case "url":
+		matches = matchesPattern(s.frame.URL, value)
+	case "text":
+		shown := strings.Join(strings.Fields(s.frame.VisibleText()), " ")
+		matches = strings.Contains(strings.ToLower(shown), strings.ToLower(value))
+	}
+	// These two fire on arrival only, so that continuing gets past them.
+	arrived := matches && !s.met[breakpoint]
+	s.met[breakpoint] = matches
+	return arrived
+}
+
+func (s *Session) lastStepWentWrong(id StepID) bool {
+	recording := s.record()
+	step := recording.Step(id)
+	for step != nil && step.Status == Skipped {
+		step = recording.Step(step.Parent)
+	}
+	return step != nil && !step.Status.Succeeded() && step.Status != Vetoed && (step.Status != Withdrawn || step.DecidedBy == ByPage)
+}
+
+func matchesPattern(text, pattern string) bool {
+	for piece := range strings.SplitSeq(pattern, "*") {
+		var found bool
+		if _, text, found = strings.Cut(text, piece); !found {
+			return false
+		}
+	}
+	return true
+}

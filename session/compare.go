@@ -1,0 +1,136 @@
+package session
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	// closeShare is the most of a picture that may differ, with equal text, for close.
+	closeShare     = 0.02
+	maxDifferences = 20
+	// formValues is the one aspect of Frame.State that must match. The others,
+	// such as storage, often hold a time.
+	formValues = "form values"
+)
+
+var (
+	refMark = regexp.MustCompile(` ?\[E\d+\]`)
+	// clockReading matches times of day, epoch times, durations and ages.
+	clockReading = regexp.MustCompile(`\d{1,2}:\d{2}(?::\d{2})?(?:\.\d+)?|\b1\d{9}(?:\d{3})?\b|\d+(?:\.\d+)? ?(?:ms|s|secs?|seconds?|minutes? ago)\b|\d+ ?(?:秒|分钟前)`)
+)
+
+// finding is how one rebuilt frame differs from its recording.
+type finding struct {
+	fidelity    Fidelity
+	checked     []string
+	differences []string
+}
+
+func (f Fidelity) rank() int { return slices.Index([]Fidelity{"", Exact, Close, Diverged}, f) }
+
+func (f *finding) add(fidelity Fidelity, difference string) {
+	f.differences = append(f.differences, difference)
+	if fidelity.rank() > f.fidelity.rank() {
+		f.fidelity = fidelity
+	}
+}
+
+func compareFrames(recorded, rebuilt *Frame) finding {
+	found := finding{fidelity: Exact}
+	found.compareText("URL", recorded.URL, rebuilt.URL)
+	found.compareText("tabs", describeTabs(recorded.Tabs), describeTabs(rebuilt.Tabs))
+	found.compareText("dialog", recorded.Dialog.describe(), rebuilt.Dialog.describe())
+	found.compareText("text", recorded.VisibleText(), rebuilt.VisibleText())
+	found.compareText("element tree", refMark.ReplaceAllString(recorded.Tree, ""), refMark.ReplaceAllString(rebuilt.Tree, ""))
+	if rebuilt.Problem != "" {
+		found.add(Diverged, "the page cannot be read: "+rebuilt.Problem)
+	} else if recorded.Problem != "" {
+		found.add(Close, "the recorded page could not be read: "+recorded.Problem)
+	}
+	for _, aspect := range slices.Sorted(maps.Keys(recorded.State)) {
+		digest, read := rebuilt.State[aspect]
+		switch {
+		case !read:
+			found.add(Close, aspect+" could not be checked")
+			continue
+		case digest == recorded.State[aspect]:
+		case aspect == formValues:
+			found.add(Diverged, "a difference in "+aspect)
+		default:
+			found.add(Close, "a difference in "+aspect)
+		}
+		found.checked = append(found.checked, aspect)
+	}
+	if recorded.Picture == nil || rebuilt.Picture == nil {
+		found.add(Close, "pixels could not be checked")
+		return found
+	}
+	found.checked = append(found.checked, "pixels")
+	if share := Changed(recorded.Picture, rebuilt.Picture); share > closeShare {
+		found.add(Diverged, strings.ToLower(percent(share))+" of the pixels differ")
+	} else if share > 0 {
+		found.add(Close, strings.ToLower(percent(share))+" of the pixels differ")
+	}
+	return found
+}
+
+// compareText finds texts close if only clock readings set them apart.
+func (f *finding) compareText(aspect, recorded, rebuilt string) {
+	f.checked = append(f.checked, aspect)
+	if recorded == rebuilt {
+		return
+	}
+	fidelity := Diverged
+	if aspect != "URL" && clockReading.ReplaceAllString(recorded, "0") == clockReading.ReplaceAllString(rebuilt, "0") {
+		fidelity, aspect = Close, "a clock in the "+aspect
+	}
+	was, is := strings.Split(recorded, "\n"), strings.Split(rebuilt, "\n")
+	for len(was) > 0 && len(is) > 0 && was[0] == is[0] {
+		was, is = was[1:], is[1:]
+	}
+	first := func(lines []string) string { return quote(shorten(strings.TrimSpace(append(lines, "")[0]))) }
+	f.add(fidelity, fmt.Sprintf("%s was %s and is %s", aspect, first(was), first(is)))
+}
+
+func describeTabs(tabs []Tab) string {
+	lines := make([]string, len(tabs))
+	for i, tab := range tabs {
+		lines[i] = tab.URL
+	}
+	return strings.Join(lines, "\n")
+}
+
+// merge adds one step's finding, and reports whether it is the first this bad.
+func (c *Comparison) merge(step StepID, found finding) bool {
+	if c.Fidelity == "" {
+		c.Checked = found.checked
+	}
+	c.Checked = slices.DeleteFunc(c.Checked, func(aspect string) bool { return !slices.Contains(found.checked, aspect) })
+	where := fmt.Sprintf("step %d: ", step)
+	if step == 0 {
+		where = "the opening page: "
+	}
+	differences := mapped(found.differences, func(difference string) string { return where + difference })
+	worse := found.fidelity.rank() > c.Fidelity.rank()
+	if worse {
+		c.Fidelity, c.DifferedAt, c.Differences = found.fidelity, step, append(differences, c.Differences...)
+	} else {
+		c.Differences = append(c.Differences, differences...)
+	}
+	c.Differences = c.Differences[:min(len(c.Differences), maxDifferences)]
+	return worse && found.fidelity != Exact
+}
+
+func (c Comparison) summary() string {
+	switch c.Fidelity {
+	case Exact:
+		return "rewound exactly"
+	case Close:
+		return "rewound closely: " + c.Differences[0]
+	}
+	return "the rebuilt page diverged at " + c.Differences[0]
+}

@@ -1,0 +1,181 @@
+package session
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"image"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+var (
+	secretName      = regexp.MustCompile(`^\w+$`)
+	anyPlaceholder  = regexp.MustCompile(`\{\{\s*(\w+)\s*\}\}`)
+	lonePlaceholder = regexp.MustCompile(`^` + anyPlaceholder.String() + `$`)
+)
+
+func validateSecrets(secrets []Secret) error {
+	for _, secret := range secrets {
+		if !secretName.MatchString(secret.Name) {
+			return errors.New("--secret takes the name of an environment variable, such as SHOP_PASSWORD, never its value")
+		}
+		if secret.Value == "" {
+			return fmt.Errorf("the secret %s is empty; export %[1]s before the run", secret.Name)
+		}
+	}
+	return nil
+}
+
+// vault holds a run's secrets. It is safe for concurrent use, and takes no other lock.
+type vault struct {
+	mu      sync.Mutex
+	secrets []Secret
+	masking *Mask
+}
+
+func (v *vault) add(secrets ...Secret) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.secrets = append(slices.Clip(v.secrets), secrets...)
+	v.masking = NewMask(v.secrets)
+}
+
+func (v *vault) mask() *Mask {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.masking
+}
+
+func (v *vault) all() []Secret {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.secrets
+}
+
+func (v *vault) givenNames() []string {
+	var names []string
+	for _, secret := range v.all() {
+		if !secret.Typed && !slices.Contains(names, secret.Name) {
+			names = append(names, secret.Name)
+		}
+	}
+	return names
+}
+
+// find returns the newest secret of that name: a fork may bring a new value.
+func (v *vault) find(name string) (Secret, bool) {
+	for _, secret := range slices.Backward(v.all()) {
+		if secret.Name == name {
+			return secret, true
+		}
+	}
+	return Secret{}, false
+}
+
+// fill replaces the placeholders of the secrets that are wanted. Others are
+// ordinary text, as in a template that the agent is editing.
+func (v *vault) fill(text string, wanted func(Secret) bool) string {
+	return anyPlaceholder.ReplaceAllStringFunc(text, func(written string) string {
+		if secret, found := v.find(strings.Trim(written, "{} \t\r\n")); found && wanted(secret) {
+			return secret.Value
+		}
+		return written
+	})
+}
+
+func (v *vault) expand(text string) string { return v.fill(text, func(Secret) bool { return true }) }
+
+// expandTyped undoes the masking of passwords that the agent itself wrote. It
+// knows them already, and reads their placeholders wherever the page has the same letters.
+func (v *vault) expandTyped(action Action) Action {
+	return action.rewritten(func(text string) string { return v.fill(text, func(secret Secret) bool { return secret.Typed }) })
+}
+
+// learn makes a typed password a secret. It returns the placeholder, and the secret if it is new.
+func (v *vault) learn(password string) (string, []Secret) {
+	for _, secret := range v.all() {
+		if secret.Value == password {
+			return placeholder(secret.Name), nil
+		}
+	}
+	for number := 1; ; number++ {
+		secret := Secret{Name: fmt.Sprintf("PASSWORD_%d", number), Value: password, Typed: true}
+		if _, taken := v.find(secret.Name); !taken {
+			v.add(secret)
+			return placeholder(secret.Name), []Secret{secret}
+		}
+	}
+}
+
+// learnAhead finds the passwords that later actions of a turn will type, since
+// the turn's reason and reply are shown with its first step.
+func (v *vault) learnAhead(proposals []Proposal, frame *Frame) []Secret {
+	var learnt []Secret
+	focus := -1
+	for _, proposal := range proposals {
+		action := proposal.Action
+		switch {
+		case !action.Place().IsZero():
+			focus = slices.IndexFunc(frame.Elements, action.Place().reaches)
+		case action.Kind == Press && strings.EqualFold(action.Value, "tab") && focus >= 0:
+			focus++
+		}
+		if focus >= 0 && focus < len(frame.Elements) && frame.Elements[focus].Password && action.entersLiteralText() {
+			_, fresh := v.learn(action.Value)
+			learnt = append(learnt, fresh...)
+		}
+	}
+	return learnt
+}
+
+func (p Place) reaches(element Element) bool {
+	if p.X != nil && p.Y != nil {
+		return image.Pt(*p.X, *p.Y).In(element.Box.Rect())
+	}
+	return p.Target != "" && p.Target == element.Ref || p.Name != "" && strings.EqualFold(p.Name, element.Name)
+}
+
+func (k Kind) entersText() bool { return k == Type || k == FormInput || k == Select }
+
+func (a Action) entersLiteralText() bool {
+	if a.Kind == Press {
+		// A key that stands for itself, or a row of such keys.
+		return a.Value != "" && !slices.ContainsFunc(strings.Fields(a.Value), func(key string) bool { return utf8.RuneCountInString(key) > 1 })
+	}
+	return a.Kind.entersText() && a.Value != "" && !anyPlaceholder.MatchString(a.Value)
+}
+
+// fillSecrets returns the action with given secrets in place, and hides a
+// password that the step spells out.
+func (s *Session) fillSecrets(a *attempt, action Action) (Action, error) {
+	target := a.step.Target
+	intoPassword := target != nil && target.Password
+	if intoPassword && a.step.Action.entersLiteralText() {
+		written, fresh := s.secrets.learn(action.Value)
+		a.step.Action.Value, a.secrets = written, append(a.secrets, fresh...)
+		return action, nil
+	}
+	filled := action
+	if action.Kind.entersText() {
+		filled.Value = s.secrets.expand(action.Value)
+	}
+	filled.Answer = s.secrets.expand(action.Answer)
+	if name := lonePlaceholder.FindStringSubmatch(filled.Value); name != nil && intoPassword && filled.Value == action.Value {
+		return action, &rejection{Failed, ByAgent, fmt.Sprintf("Not executed: there is no secret %s; the operator can give it with --secret %[1]s.", name[1])}
+	}
+	if filled.Value == action.Value && filled.Answer == action.Answer {
+		return action, nil
+	}
+	url := s.secrets.expand(s.frame.URL)
+	if target != nil {
+		url = cmp.Or(target.FrameURL, url)
+	}
+	if !s.sites.trusts(url) {
+		return action, blocked(fmt.Errorf("a secret is typed only on the start site or an --allow host, and this field is at %s", url))
+	}
+	return filled, nil
+}
