@@ -1,0 +1,91 @@
+package webuse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// Bridge offers on in and out the web_use of the server at endpoint, so that a
+// run can outlive a client that speaks only stdio.
+func Bridge(ctx context.Context, endpoint, token, version string, in io.Reader, out io.Writer) error {
+	if address, err := url.Parse(endpoint); err != nil || address.Scheme != "http" || !isLoopback(address.Hostname()) {
+		return fmt.Errorf("%q is not a loopback URL; write for example http://127.0.0.1:8931/mcp", endpoint)
+	}
+	b := &bridge{line: newLine()}
+	client := mcp.NewClient(&mcp.Implementation{Name: "tabstep", Version: version},
+		&mcp.ClientOptions{ProgressNotificationHandler: b.forwardProgress})
+	var err error
+	b.upstream, err = client.Connect(ctx, &mcp.StreamableClientTransport{Endpoint: endpoint, HTTPClient: bearerClient(token)}, nil)
+	if err != nil {
+		return fmt.Errorf("connect to %s: %w; is tabstep mcp --listen running there, with the same token?", endpoint, err)
+	}
+	defer b.upstream.Close() //nolint:errcheck // The server may have gone first.
+	err = newToolServer(version, b.forward).Run(ctx, orderedTransport{streams(in, out), b.line})
+	if errors.Is(err, io.EOF) || ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+type bridge struct {
+	line     *line
+	upstream *mcp.ClientSession
+
+	mu         sync.Mutex
+	downstream *mcp.ServerSession
+}
+
+func (b *bridge) forward(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	place := b.line.find(request.Extra)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(place.connection, cancel)()
+	leave, err := place.await(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	b.mu.Lock()
+	b.downstream = request.Session
+	b.mu.Unlock()
+	params := &mcp.CallToolParams{Name: toolName, Arguments: request.Params.Arguments}
+	if token := request.Params.GetProgressToken(); token != nil {
+		params.SetProgressToken(token)
+	}
+	return b.upstream.CallTool(ctx, params)
+}
+
+func (b *bridge) forwardProgress(ctx context.Context, request *mcp.ProgressNotificationClientRequest) {
+	b.mu.Lock()
+	downstream := b.downstream
+	b.mu.Unlock()
+	if downstream != nil {
+		_ = downstream.NotifyProgress(ctx, request.Params) // A lost client ends the bridge anyway.
+	}
+}
+
+// bearerClient never uses a proxy or follows a redirect: either would hand the token on.
+func bearerClient(token string) *http.Client {
+	return &http.Client{
+		Transport:     bearer{token, &http.Transport{}},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+type bearer struct {
+	token string
+	next  http.RoundTripper
+}
+
+func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.Header.Set("Authorization", "Bearer "+b.token)
+	return b.next.RoundTrip(request)
+}

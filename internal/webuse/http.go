@@ -1,0 +1,108 @@
+package webuse
+
+import (
+	"context"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const (
+	sessionHeader = "Mcp-Session-Id"
+	// idleSession frees the sessions of clients that left without a word.
+	idleSession = 24 * time.Hour
+)
+
+// Listen opens address for [Server.ServeStreamable]. It must be on loopback.
+func Listen(address string) (net.Listener, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil || !isLoopback(host) {
+		return nil, fmt.Errorf("%q is not a loopback address with a port; write for example 127.0.0.1:8931, and use an SSH tunnel to reach it from elsewhere", address)
+	}
+	if host == "localhost" {
+		host = "127.0.0.1"
+	}
+	return net.Listen("tcp", net.JoinHostPort(host, port))
+}
+
+func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
+
+// ServeStreamable serves streamable HTTP to the clients that present token,
+// until the operator quits the run or ctx ends. Call Close afterwards.
+func (s *Server) ServeStreamable(ctx context.Context, listener net.Listener, token string) error {
+	if token == "" {
+		return errors.New("the bearer token is empty")
+	}
+	streamable := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.mcp },
+		&mcp.StreamableHTTPOptions{SessionTimeout: idleSession})
+	server := &http.Server{Handler: guarded(token, s.watched(streamable)), ReadHeaderTimeout: 10 * time.Second}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-s.quit:
+		s.sayFarewell(ctx)
+	case <-ctx.Done():
+	}
+	return server.Close()
+}
+
+// guarded refuses web pages, whatever they present, and strangers.
+func guarded(token string, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if origin := r.Header.Get("Origin"); origin != "" {
+			if parsed, err := url.Parse(origin); err != nil || parsed.Host != r.Host {
+				http.Error(w, "requests from web pages are refused", http.StatusForbidden)
+				return
+			}
+		}
+		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(given), []byte(token)) != 1 {
+			w.Header().Set("WWW-Authenticate", `Bearer realm="tabstep"`)
+			http.Error(w, "send the header Authorization: Bearer TOKEN; tabstep mcp says at its start where the token is", http.StatusUnauthorized)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// watched puts calls in line and notices clients that leave. The SDK does
+// neither: it lets a handler run on after its request was dropped.
+func (s *Server) watched(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		client := r.Header.Get(sessionHeader)
+		switch r.Method {
+		case http.MethodPost:
+			p := s.line.join(r.Context(), true)
+			defer p.leave()
+			p.stamp(r.Header)
+		case http.MethodDelete:
+			s.abandon(client)
+		case http.MethodGet:
+			// A client keeps this stream open for as long as it lives.
+			defer func() {
+				if r.Context().Err() != nil {
+					s.abandon(client)
+				}
+			}()
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// abandon withdraws what a departed client left pending.
+func (s *Server) abandon(client string) {
+	if v := s.visit(); v != nil {
+		if j := v.agent.offered(); j != nil && j.ownedBy(client) {
+			j.withdraw("the client that sent it went away")
+		}
+	}
+}

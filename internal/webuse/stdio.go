@@ -1,0 +1,105 @@
+package webuse
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// farewell is how long calls get to report that the operator ended the run.
+const farewell = 2 * time.Second
+
+// ServeStdio serves one client until it closes in, the operator quits the run
+// or ctx ends. Call Close afterwards.
+func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	client, err := s.mcp.Connect(ctx, orderedTransport{streams(in, out), s.line}, nil)
+	if err != nil {
+		return err
+	}
+	gone := make(chan error, 1)
+	go func() { gone <- client.Wait() }()
+	select {
+	case err = <-gone:
+		s.leave(ctx)
+	case <-s.quit:
+		s.sayFarewell(ctx)
+	case <-ctx.Done():
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrClosedPipe) {
+		return nil
+	}
+	return err
+}
+
+func (s *Server) sayFarewell(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, farewell)
+	defer cancel()
+	s.line.drain(ctx)
+}
+
+func streams(in io.Reader, out io.Writer) mcp.Transport {
+	return &mcp.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}}
+}
+
+type unclosed struct{ io.Writer }
+
+func (unclosed) Close() error { return nil }
+
+// orderedTransport gives each tool call its place in line as it is read.
+type orderedTransport struct {
+	mcp.Transport
+	line *line
+}
+
+func (t orderedTransport) Connect(ctx context.Context) (mcp.Connection, error) {
+	inner, err := t.Transport.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &orderedConnection{Connection: inner, line: t.line}
+	c.open, c.hangUp = context.WithCancel(context.Background())
+	return c, nil
+}
+
+type orderedConnection struct {
+	mcp.Connection
+	line   *line
+	open   context.Context
+	hangUp context.CancelFunc
+	places sync.Map // jsonrpc.ID to *place
+}
+
+func (c *orderedConnection) Read(ctx context.Context) (jsonrpc.Message, error) {
+	message, err := c.Connection.Read(ctx)
+	if err != nil {
+		c.hangUp()
+		return nil, err
+	}
+	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method == "tools/call" {
+		p := c.line.join(c.open, false)
+		if _, duplicate := c.places.LoadOrStore(request.ID, p); duplicate {
+			p.leave()
+		}
+		extra := &mcp.RequestExtra{Header: http.Header{}}
+		p.stamp(extra.Header)
+		request.Extra = extra
+	}
+	return message, nil
+}
+
+// Write frees the place of an answered call, which the SDK may have refused
+// without running its handler.
+func (c *orderedConnection) Write(ctx context.Context, message jsonrpc.Message) error {
+	if response, ok := message.(*jsonrpc.Response); ok {
+		if p, found := c.places.LoadAndDelete(response.ID); found {
+			defer p.(*place).leave()
+		}
+	}
+	return c.Connection.Write(ctx, message)
+}
