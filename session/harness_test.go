@@ -135,6 +135,8 @@ func (s *watchedScreen) Do(ctx context.Context, order session.Order) (session.Ou
 	return s.Screen.Do(ctx, order)
 }
 
+func (s *watchedScreen) watched() *watchedScreen { return s }
+
 func (s *watchedScreen) done() []session.Order {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -167,7 +169,7 @@ func start(t tester, config session.Config) *run {
 	if err != nil {
 		t.Fatalf("New: %v", err)
 	}
-	r := &run{Session: live, t: t, screen: config.Screen.(*watchedScreen), result: make(chan error, 1)}
+	r := &run{Session: live, t: t, screen: config.Screen.(interface{ watched() *watchedScreen }).watched(), result: make(chan error, 1)}
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan struct{})
 	go func() {

@@ -31,7 +31,7 @@ func NewMask(secrets []Secret) *Mask {
 	secrets = slices.SortedStableFunc(slices.Values(secrets), func(a, b Secret) int { return cmp.Compare(len(b.Value), len(a.Value)) })
 	var names, placeholders, spellings []string
 	for _, secret := range secrets {
-		if secret.Value == "" || secret.Typed && len([]rune(secret.Value)) < minEchoLength {
+		if strings.TrimSpace(secret.Value) == "" || secret.Typed && len([]rune(secret.Value)) < minEchoLength {
 			continue
 		}
 		names = append(names, secret.Name)
@@ -94,7 +94,7 @@ func letterPattern(letter rune) string {
 	case '/':
 		forms = append(forms, `\\+/`)
 	case ' ':
-		forms = append(forms, `\+|\s+`)
+		forms = append(forms, `\+|%(?:25)*2b|[\s\x{a0}]*`) // a line that wraps swallows its space
 	case '\n':
 		forms = append(forms, `\\+n|\s+`)
 	case '\t':

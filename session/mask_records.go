@@ -120,27 +120,24 @@ func (m *Mask) Frame(frame *Frame) *Frame {
 }
 
 // textBoxes masks the boxes and returns those that showed a secret. They are
-// searched as one text, since a secret may wrap or be split by markup; a wrap
-// may have swallowed a space, so both joints are tried.
+// searched as one text, since a secret may wrap or be split by markup.
 func (m *Mask) textBoxes(boxes []TextBox) ([]TextBox, []Box) {
 	boxes = slices.Clone(boxes)
+	var joined strings.Builder
+	starts := make([]int, len(boxes))
+	for i, box := range boxes {
+		starts[i] = joined.Len()
+		joined.WriteString(box.Text)
+	}
 	var exposed []Box
-	for _, joint := range []string{"", " "} {
-		var joined strings.Builder
-		starts := make([]int, len(boxes))
-		for i, box := range boxes {
-			starts[i] = joined.Len()
-			joined.WriteString(box.Text + joint)
-		}
-		for _, secret := range slices.Backward(m.find(joined.String())) {
-			replacement := placeholder(secret.name)
-			for i := range boxes {
-				text := boxes[i].Text
-				from, to := max(secret.start-starts[i], 0), min(secret.end-starts[i], len(text))
-				if from < to {
-					boxes[i].Text, replacement = text[:from]+replacement+text[to:], ""
-					exposed = append(exposed, boxes[i].Box)
-				}
+	for _, secret := range slices.Backward(m.find(joined.String())) {
+		replacement := placeholder(secret.name)
+		for i := range boxes {
+			text := boxes[i].Text
+			from, to := max(secret.start-starts[i], 0), min(secret.end-starts[i], len(text))
+			if from < to {
+				boxes[i].Text, replacement = text[:from]+replacement+text[to:], ""
+				exposed = append(exposed, boxes[i].Box)
 			}
 		}
 	}

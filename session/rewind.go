@@ -9,10 +9,14 @@ import (
 	"strings"
 )
 
-// maxWritesTold bounds the list of past writes that the agent is given.
-const maxWritesTold = 20
+const (
+	// maxWritesTold bounds the list of past writes that the agent is given.
+	maxWritesTold = 20
+	// maxLooks gives a rebuilt page time for work that no signal shows, such as decoding.
+	maxLooks = 3
+)
 
-func (s *Session) canRewindTo(recording *Recording, step StepID) error {
+func (s *Session) canRewindTo(recording Recording, step StepID) error {
 	_, restores := s.screen.(Restorer)
 	switch {
 	case recording.Step(step) == nil:
@@ -110,7 +114,7 @@ func (s *Session) rebuild(work context.Context, target StepID) (*rebuiltPage, er
 }
 
 // redoPath returns the page, if one was opened, even with an error.
-func (s *Session) redoPath(ctx context.Context, recording *Recording, target StepID) (*rebuiltPage, error) {
+func (s *Session) redoPath(ctx context.Context, recording Recording, target StepID) (*rebuiltPage, error) {
 	steps := slices.DeleteFunc(recording.Path(recording.Step(target).Parent), func(step *Step) bool {
 		return step.Started.IsZero() || step.Action.Kind.Passive() && step.Action.Kind != Wait
 	})
@@ -178,15 +182,19 @@ func (t *Target) forRedo(secrets *vault) *Target {
 
 // verify compares the rebuilt page with what was recorded after a step.
 func (s *Session) verify(ctx context.Context, page *rebuiltPage, step StepID, recorded *Frame, miss Miss) error {
-	frame, err := s.capture(ctx, page.Observe)
-	if err != nil {
-		return err
-	}
-	page.frame = frame
 	mask := s.secrets.mask()
 	found := finding{fidelity: Close, differences: []string{"it was interrupted, and left no frame to compare with"}}
-	if recorded != nil {
-		found = compareFrames(mask.Frame(recorded), frame)
+	for range maxLooks {
+		var err error
+		if page.frame, err = s.capture(ctx, page.Observe); err != nil {
+			return err
+		}
+		if recorded == nil {
+			break
+		}
+		if found = compareFrames(mask.Frame(recorded), page.frame); found.fidelity == Exact {
+			break
+		}
 	}
 	if miss != "" {
 		found.add(Diverged, "it could not be done again: "+mask.Text(string(miss)))
@@ -195,7 +203,7 @@ func (s *Session) verify(ctx context.Context, page *rebuiltPage, step StepID, re
 		found.add(Close, "not on the tape, and not sent: "+shorten(mask.Text(strings.Join(misses, ", "))))
 	}
 	if page.comparison.merge(step, found) {
-		page.differing, page.comparison.Recorded = frame, 0
+		page.differing, page.comparison.Recorded = page.frame, 0
 		if recorded != nil {
 			page.comparison.Recorded = recorded.ID
 		}
@@ -225,6 +233,10 @@ func (s *Session) adopt(work context.Context, page *rebuiltPage, command Command
 		return fmt.Errorf("switch to the rebuilt page: %w", err)
 	}
 
+	// Adopting plays the rest of the tape: what the page did while the operator thought.
+	if frame, err := s.capture(s.life, s.screen.Observe); err == nil && frame.Problem == "" {
+		page.frame = frame
+	}
 	recording := s.record()
 	page.frame.ID = s.lastFrame + 1
 	branch := Branch{ID: BranchID(len(recording.Branches) + 1), ForkStep: command.Step, Opening: page.frame.ID, Comparison: page.comparison}

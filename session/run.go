@@ -102,7 +102,7 @@ type Recording struct {
 }
 
 // Step returns the step with that id, or nil.
-func (r *Recording) Step(id StepID) *Step {
+func (r Recording) Step(id StepID) *Step {
 	if id < 1 || int(id) > len(r.Steps) {
 		return nil
 	}
@@ -110,7 +110,7 @@ func (r *Recording) Step(id StepID) *Step {
 }
 
 // Path returns the steps from the first up to and including id.
-func (r *Recording) Path(id StepID) []*Step {
+func (r Recording) Path(id StepID) []*Step {
 	var path []*Step
 	for step := r.Step(id); step != nil; step = r.Step(step.Parent) {
 		path = append(path, step)
@@ -120,7 +120,7 @@ func (r *Recording) Path(id StepID) []*Step {
 }
 
 // Tip returns the last step on a branch's path, or 0 if the path is empty.
-func (r *Recording) Tip(branch BranchID) StepID {
+func (r Recording) Tip(branch BranchID) StepID {
 	for _, step := range slices.Backward(r.Steps) {
 		if step.Branch == branch {
 			return step.ID
@@ -136,7 +136,7 @@ func (r *Recording) Tip(branch BranchID) StepID {
 
 // WritesUndoneBy returns the writes that a server has received, on any branch,
 // and that a page rewound to just before step knows nothing of.
-func (r *Recording) WritesUndoneBy(step StepID) []Event {
+func (r Recording) WritesUndoneBy(step StepID) []Event {
 	if r.Step(step) == nil {
 		return nil
 	}
@@ -146,7 +146,7 @@ func (r *Recording) WritesUndoneBy(step StepID) []Event {
 
 // history returns a test for whether something stamped with a step and a
 // branch happened on the way to just before id.
-func (r *Recording) history(id StepID) func(StepID, BranchID) bool {
+func (r Recording) history(id StepID) func(StepID, BranchID) bool {
 	steps, branches := map[StepID]bool{0: true}, map[BranchID]bool{1: true}
 	for _, step := range r.Path(id) {
 		steps[step.ID] = step.ID != id
@@ -158,7 +158,7 @@ func (r *Recording) history(id StepID) func(StepID, BranchID) bool {
 	return func(step StepID, branch BranchID) bool { return steps[step] && branches[branch] }
 }
 
-func (r *Recording) parentBranch(id BranchID) BranchID {
+func (r Recording) parentBranch(id BranchID) BranchID {
 	if id >= 1 && int(id) <= len(r.Branches) {
 		if fork := r.Step(r.Branches[id-1].ForkStep); fork != nil {
 			return fork.Branch

@@ -163,7 +163,7 @@ func (s *Session) loadRun() (string, error) {
 	if past := s.config.Past; past != nil {
 		s.recording, s.lastFrame, s.lastTurn = past.Recording, past.LastFrame, past.LastTurn
 		s.secrets.add(past.Secrets...)
-		return s.secrets.expand(past.Recording.URL), s.canRewindTo(&s.recording, s.config.ForkAt)
+		return s.secrets.expand(past.Recording.URL), s.canRewindTo(s.recording, s.config.ForkAt)
 	}
 	run := s.config.Run
 	run.ID, run.Status, run.Branch = cmp.Or(run.ID, NewRunID()), RunLive, 1
@@ -232,8 +232,8 @@ func locked[T any](s *Session, read func() T) T {
 	return read()
 }
 
-func (s *Session) record() *Recording {
-	return locked(s, func() *Recording { return new(s.recording) })
+func (s *Session) record() Recording {
+	return locked(s, func() Recording { return s.recording })
 }
 
 func (s *Session) enter(phase State) { s.update(func() { s.phase = phase }) }

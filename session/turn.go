@@ -134,7 +134,7 @@ func (s *Session) runProposals(turn *liveTurn, interruption error) error {
 				return err
 			}
 		}
-		if interruption != nil || !attempt.step.Status.Succeeded() || attempt.step.Action.Kind == Done {
+		if interruption != nil || attempt.step.endsTurn() {
 			if err := s.skip(turn, turn.Proposals[i+1:]); err != nil {
 				return err
 			}
@@ -142,6 +142,11 @@ func (s *Session) runProposals(turn *liveTurn, interruption error) error {
 		}
 	}
 	return interruption
+}
+
+// endsTurn reports whether the turn's later actions rest on something that did not happen.
+func (s *Step) endsTurn() bool {
+	return !s.Status.Succeeded() || s.Action.Kind == Done || s.Proposed != nil && s.Proposed.Kind != s.Action.Kind
 }
 
 // abandon withdraws a step that the loop was pulled away from.

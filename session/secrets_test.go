@@ -1,0 +1,143 @@
+package session_test
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"html"
+	"image"
+	"net/url"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/tabstep/tabstep/session"
+)
+
+const planted = `Tr0ub4dor &"<密>/\`
+
+// everything returns all that a session shows or has recorded, as JSON.
+func everything(t *testing.T, r *run) string {
+	snapshot := r.now()
+	var all strings.Builder
+	encoder := json.NewEncoder(&all)
+	must := func(err error) {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	must(encoder.Encode(snapshot))
+	for _, step := range snapshot.Steps {
+		frame, err := r.Frame(t.Context(), step.After)
+		must(err)
+		turn, err := r.Turn(t.Context(), step.Turn)
+		must(err)
+		must(encoder.Encode(frame))
+		must(encoder.Encode(turn))
+	}
+	return all.String()
+}
+
+func TestAGivenSecretIsTypedButNeverShown(t *testing.T) {
+	agent := agentOf(t, `{"action": "type", "target": "E0", "value": "{{KEY}}"}`, `{"action": "read_page"}`, done)
+	r := unattended(t, session.Config{Agent: agent, Secrets: []session.Secret{{Name: "KEY", Value: planted}}, Linger: true})
+	r.in(session.StateDone)
+	if typed := r.screen.done()[0].Action.Value; typed != planted {
+		t.Fatalf("typed %q", typed)
+	}
+	if all := everything(t, r); strings.Contains(all, "Tr0ub4dor") {
+		t.Errorf("the secret shows in %s", all)
+	}
+	frame := agent.lastTold().Frame
+	wantText(t, frame.Tree, "{{KEY}}")
+	pixels, err := frame.Picture.Pixels()
+	if err != nil {
+		t.Fatal(err)
+	}
+	box := frame.Elements[0].Box.Rect()
+	for y := box.Min.Y; y < box.Max.Y; y++ {
+		for x := box.Min.X; x < box.Max.X; x++ {
+			if pixels.RGBAAt(x, y) != pixels.RGBAAt(box.Min.X, box.Min.Y) {
+				t.Fatalf("the field is not covered at %v", image.Pt(x, y))
+			}
+		}
+	}
+	r.send(session.Command{Verb: session.Rewind, Step: 3})
+	if branch := r.now().Branches[1]; branch.Fidelity != session.Exact {
+		t.Errorf("branch = %+v", branch)
+	}
+}
+
+func TestASecretIsTypedOnlyOnATrustedSite(t *testing.T) {
+	screen := newScreen()
+	screen.located = func(target *session.Target) { target.FrameURL = "https://ads.example/frame" }
+	r := unattended(t, session.Config{Screen: screen, Secrets: []session.Secret{{Name: "KEY", Value: planted}}, Policy: session.Policy{Sites: []string{"*"}}},
+		`{"action": "type", "target": "E0", "value": "x {{KEY}}"}`, `{"action": "navigate", "url": "https://ads.example/?k={{KEY}}"}`)
+	wantText(t, r.ends(session.RunDone, "blocked ok").Steps[0].Result, "start site")
+	if orders := screen.done(); len(orders) != 1 || strings.Contains(orders[0].Action.Value, "Tr0ub4dor") {
+		t.Errorf("orders = %+v", orders)
+	}
+}
+
+func TestWhatIsTypedIntoAPasswordFieldBecomesASecret(t *testing.T) {
+	screen := newScreen()
+	screen.located = func(target *session.Target) { target.Password = target.Ref == "E0" }
+	screen.seen = func(frame *session.Frame) { frame.Elements[0].Password = true }
+	batch := `{"action": "click", "target": "E0", "reason": "to type hunter22"}` + "\n" + `{"action": "type", "text": "hunter22"}`
+	r := start(t, session.Config{Screen: screen, Run: session.Run{Task: "log in with hunter22"}, Agent: agentOf(t, batch, `{"action": "type", "target": "E0", "text": "abc"}`)})
+	r.pending()
+	if all := snapshotJSON(t, r.now()); strings.Contains(all, "hunter22") {
+		t.Errorf("the password shows while its turn waits: %s", all)
+	}
+	for range 3 {
+		r.approve()
+	}
+	snapshot := r.ends(session.RunDone, "ok ok ok")
+	if all := everything(t, r); strings.Contains(all, "hunter22") || snapshot.Steps[2].Action.Value != "{{PASSWORD_2}}" {
+		t.Errorf("a password shows in %s", all)
+	}
+	if orders := screen.done(); orders[1].Action.Value != "hunter22" || orders[2].Action.Value != "abc" {
+		t.Errorf("orders = %+v", orders)
+	}
+}
+
+func snapshotJSON(t *testing.T, snapshot session.Snapshot) string {
+	encoded, err := json.Marshal(snapshot)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(encoded)
+}
+
+func TestMaskKnowsEveryEncoding(t *testing.T) {
+	seed(t)
+	asJSON := func(text string) string {
+		encoded, _ := json.Marshal(text)
+		return string(encoded[1 : len(encoded)-1])
+	}
+	encoders := []func(string) string{
+		func(text string) string { return text }, url.QueryEscape, url.PathEscape, asJSON, html.EscapeString, strings.ToUpper,
+		func(text string) string { return url.QueryEscape(asJSON(text)) },
+		func(text string) string { return asJSON(asJSON(text)) },
+		func(text string) string { return url.QueryEscape(url.QueryEscape(text)) },
+		func(text string) string { return base64.RawStdEncoding.EncodeToString([]byte(text)) },
+		func(text string) string { return string([]rune(text)[:4]) + "…" },
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		secret := rapid.StringOfN(rapid.RuneFrom([]rune(`ab1 &"'<>/\%+=?#é密🔑`)), 4, 12, -1).Draw(t, "secret") + "z"
+		encoder := rapid.IntRange(0, len(encoders)-1).Draw(t, "encoder")
+		mask := session.NewMask([]session.Secret{{Name: "KEY", Value: secret}})
+		got := mask.Text("(" + encoders[encoder](secret) + ")")
+		if got != "({{KEY}})" || mask.Text(got) != got {
+			t.Fatalf("%q masked as %q", encoders[encoder](secret), got)
+		}
+	})
+}
+
+func TestMaskFindsASecretThatWrapsOverLines(t *testing.T) {
+	mask := session.NewMask([]session.Secret{{Name: "KEY", Value: "correct horse battery"}})
+	frame := mask.Frame(&session.Frame{Text: []session.TextBox{{Text: "It is correct"}, {Text: "horse bat"}, {Text: "tery, truly"}}})
+	if got, want := frame.VisibleText(), "It is {{KEY}}\n\n, truly"; got != want {
+		t.Errorf("text = %q, want %q", got, want)
+	}
+}
