@@ -1,0 +1,145 @@
+package recorder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tabstep/tabstep/session"
+	"github.com/tabstep/tabstep/store"
+)
+
+// followInterval is how often a view looks for what another process has added.
+const followInterval = 250 * time.Millisecond
+
+// View is a stored run as a [session.Controller]. It follows a run that is
+// still live, but cannot steer it: the one command that it takes is a note.
+type View struct {
+	*reader
+	library *Library
+	stop    context.CancelFunc
+	stopped chan struct{}
+
+	refreshing sync.Mutex
+	mutex      sync.Mutex
+	outline    store.Outline
+	changed    chan struct{}
+}
+
+var _ session.Controller = (*View)(nil)
+
+// View opens a run for replay. ctx bounds this call only.
+func (l *Library) View(ctx context.Context, id string) (*View, error) {
+	view := &View{reader: l.reader(id), library: l, stopped: make(chan struct{}), changed: make(chan struct{})}
+	if err := view.refresh(ctx); err != nil {
+		return nil, err
+	}
+	ctx, view.stop = context.WithCancel(context.WithoutCancel(ctx))
+	go view.follow(ctx)
+	return view, nil
+}
+
+func (v *View) follow(ctx context.Context) {
+	defer close(v.stopped)
+	ticker := time.NewTicker(followInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			// What is shown stays true if this fails, and the next tick tries again.
+			_ = v.refresh(ctx)
+		}
+	}
+}
+
+func (v *View) refresh(ctx context.Context) error {
+	v.refreshing.Lock()
+	defer v.refreshing.Unlock()
+	known := v.current()
+	outline, err := v.db.Outline(ctx, v.run, known)
+	if err == nil && unsettled(outline) {
+		// A folder that cannot be written leaves the run as its process left it.
+		if dead, _ := v.library.recover(ctx, v.run); dead {
+			outline, err = v.db.Outline(ctx, v.run, outline)
+		}
+	}
+	if err != nil || outline.Revision == known.Revision {
+		return err
+	}
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	close(v.changed)
+	v.outline, v.changed = outline, make(chan struct{})
+	return nil
+}
+
+func (v *View) current() store.Outline {
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	return v.outline
+}
+
+// Snapshot returns the run as last read, and a channel that closes when it has changed.
+func (v *View) Snapshot() (session.Snapshot, <-chan struct{}) {
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	return session.Snapshot{Recording: v.outline.Recording}, v.changed
+}
+
+// Turn returns one of the run's turns, without its Wire.
+func (v *View) Turn(ctx context.Context, id session.TurnID) (*session.Turn, error) {
+	return steadily(func() (*session.Turn, error) { return v.turn(ctx, id, nil) })
+}
+
+// Send stores a [session.Note], and refuses every other command.
+func (v *View) Send(ctx context.Context, command session.Command) error {
+	if command.Verb != session.Note {
+		return v.onlyAReplay()
+	}
+	outline := v.current()
+	step := outline.Step(command.Step)
+	if step == nil {
+		return fmt.Errorf("there is no step %d to put a note on", command.Step)
+	}
+	if strings.TrimSpace(command.Text) == "" {
+		return errors.New("the note is empty")
+	}
+	note := session.Event{Kind: session.EventNote, Step: step.ID, Branch: step.Branch, At: time.Now(), Text: command.Text}
+	if outline.Secrets != nil {
+		// Without the key nothing is known to be a secret, and notes must still work.
+		if _, secrets, err := v.library.unlock(outline); err == nil {
+			note = session.NewMask(secrets).Event(note)
+		}
+	}
+	if err := v.db.Commit(ctx, v.run, store.Change{Events: []session.Event{note}}); err != nil {
+		return err
+	}
+	return v.refresh(context.WithoutCancel(ctx))
+}
+
+// Stop fails if the run is live in some process, since a view cannot stop it.
+func (v *View) Stop() error {
+	if v.library.IsLive(v.run) {
+		return refuse(ErrLive, "a replay cannot stop the live run: use `tabstep stop %s`", v.run)
+	}
+	return nil
+}
+
+func (v *View) onlyAReplay() error {
+	if v.library.IsLive(v.run) {
+		return fmt.Errorf("this is a replay: steer the live run with `tabstep attach %s`", v.run)
+	}
+	return fmt.Errorf("this is a replay: go on from a step with `tabstep fork %s --at STEP`", v.run)
+}
+
+// Close stops following the run.
+func (v *View) Close() error {
+	v.stop()
+	<-v.stopped
+	return nil
+}

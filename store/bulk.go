@@ -1,0 +1,76 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tabstep/tabstep/session"
+)
+
+// maxChain is far above any chain that is written. It ends a cycle in a damaged file.
+const maxChain = 1024
+
+// Frame returns one frame of a run.
+func (db *DB) Frame(ctx context.Context, run string, id session.FrameID) (Frame, error) {
+	return numbered(ctx, db, frameTable(), run, "frame", int(id))
+}
+
+// Turn returns one turn of a run.
+func (db *DB) Turn(ctx context.Context, run string, id session.TurnID) (Turn, error) {
+	return numbered(ctx, db, turnTable(), run, "turn", int(id))
+}
+
+func numbered[R any](ctx context.Context, db *DB, from table[R], run, noun string, id int) (record R, err error) {
+	records, err := query(ctx, db, from, `WHERE run_id = ? AND id = ?`, run, id)
+	if err != nil {
+		return record, err
+	}
+	if len(records) == 0 {
+		return record, notFound("run %s has no %s %d", run, noun, id)
+	}
+	return records[0], nil
+}
+
+// Events returns a run's events that are stamped with step, oldest first.
+func (db *DB) Events(ctx context.Context, run string, step session.StepID) ([]session.Event, error) {
+	return query(ctx, db, eventTable(), `WHERE run_id = ? AND step = ? ORDER BY id`, run, step)
+}
+
+// Log returns all of a run's events, oldest first.
+func (db *DB) Log(ctx context.Context, run string) ([]session.Event, error) {
+	return query(ctx, db, eventTable(), `WHERE run_id = ? ORDER BY id`, run)
+}
+
+// Tape returns a run's tape, oldest first.
+func (db *DB) Tape(ctx context.Context, run string) ([]TapeEntry, error) {
+	return query(ctx, db, tapeTable(), `WHERE run_id = ? ORDER BY id`, run)
+}
+
+// Chain returns a blob after those that it is coded against, in the order in
+// which they are decoded. It leaves out the blob named known and its bases.
+func (db *DB) Chain(ctx context.Context, run string, hash, known Hash) (chain []Blob, err error) {
+	err = db.read(ctx, func(tx *sql.Tx) error {
+		blobs := blobTable()
+		find, err := tx.Prepare(`SELECT ` + blobs.columns + ` FROM blobs WHERE run_id = ? AND hash = ?`)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = find.Close() }()
+		for hash != "" && hash != known {
+			var blob Blob
+			switch err := find.QueryRow(run, hash).Scan(blobs.fields(&blob)...); {
+			case errors.Is(err, sql.ErrNoRows) || len(chain) == maxChain:
+				return fmt.Errorf("%w: blob %s is missing", ErrDamaged, hash)
+			case err != nil:
+				return err
+			}
+			chain, hash = append(chain, blob), blob.Base
+		}
+		return nil
+	})
+	slices.Reverse(chain)
+	return chain, err
+}

@@ -1,0 +1,148 @@
+package store
+
+import (
+	"time"
+
+	"github.com/tabstep/tabstep/session"
+)
+
+// Hash names a blob within its run. The empty Hash is no blob.
+type Hash string
+
+// Blob is encoded content.
+type Blob struct {
+	Hash     Hash
+	Encoding string
+	// Base is the blob that Data is coded against, if any.
+	Base Hash
+	Data []byte
+}
+
+// Frame is a [session.Frame] whose bulk is in blobs.
+type Frame struct {
+	ID            session.FrameID
+	At            time.Time
+	URL, Title    string
+	Page, Picture Hash
+}
+
+// Turn is a [session.Turn] whose bulk is in blobs.
+type Turn struct {
+	ID                      session.TurnID
+	Frame                   session.FrameID
+	At                      time.Time
+	Latency                 time.Duration
+	Model, Reply, Checklist string
+	Usage                   session.Usage
+	Sent, Wire              Hash
+	// Images are the further blobs that Sent and Wire refer to.
+	Images []Hash
+}
+
+// TapeEntry is a [session.TapeEntry] with its Meta sealed and its Body in a blob.
+type TapeEntry struct {
+	Step   session.StepID
+	Branch session.BranchID
+	At     time.Time
+	Media  bool
+	Meta   []byte
+	Body   Hash
+}
+
+// Summary is one line of the list of runs.
+type Summary struct {
+	session.Run
+	Steps int `json:"step_count"`
+	// Imported is when the run was imported, or zero if it was recorded here.
+	Imported time.Time `json:"imported,omitzero"`
+}
+
+func runTable() table[session.Run] {
+	return table[session.Run]{"runs", `id, task, status, url, agent, backend, width, height, started_at, ended_at,
+		opening_frame, branch, summary, checks, input_tokens, output_tokens, cost_usd, tape_gaps`,
+		func(r *session.Run) []any {
+			return []any{
+				&r.ID, &r.Task, (*string)(&r.Status), &r.URL, &r.Agent, &r.Backend, integer(&r.Width), integer(&r.Height),
+				timeColumn{&r.Started}, timeColumn{&r.Ended}, integer(&r.Opening), integer(&r.Branch), &r.Summary,
+				jsonColumn{&r.Checks}, &r.Usage.InputTokens, &r.Usage.OutputTokens, &r.Usage.Cost, &r.TapeGaps,
+			}
+		}}
+}
+
+func summaryTable() table[Summary] {
+	runs := runTable()
+	return table[Summary]{runs.name, runs.columns + `, (SELECT max(id) FROM steps WHERE run_id = runs.id), imported_at`,
+		func(s *Summary) []any { return append(runs.fields(&s.Run), integer(&s.Steps), timeColumn{&s.Imported}) }}
+}
+
+func branchTable() table[session.Branch] {
+	return table[session.Branch]{"branches",
+		`id, fork_step, opening_frame, fidelity, checked, differences, differed_at, recorded_frame, rebuilt_frame`,
+		func(b *session.Branch) []any {
+			return []any{
+				integer(&b.ID), integer(&b.ForkStep), integer(&b.Opening), (*string)(&b.Fidelity), jsonColumn{&b.Checked},
+				jsonColumn{&b.Differences}, integer(&b.DifferedAt), integer(&b.Recorded), integer(&b.Rebuilt),
+			}
+		}}
+}
+
+// stepRow is a step and the revision of its run that wrote it.
+type stepRow struct {
+	session.Step
+	revision int
+}
+
+func stepTable() table[stepRow] {
+	return table[stepRow]{"steps", `id, parent, branch, turn, call, manual, instructions, action, reason, proposed,
+		element, risk, status, decided_by, note, result, changed, url, before_frame, after_frame,
+		input_tokens, output_tokens, cost_usd, created_at, started_at, ended_at, revision`,
+		func(s *stepRow) []any {
+			return []any{
+				integer(&s.ID), integer(&s.Parent), integer(&s.Branch), integer(&s.Turn), &s.Call, &s.Manual,
+				jsonColumn{&s.Instructions}, jsonColumn{&s.Action}, &s.Reason, jsonColumn{&s.Proposed},
+				jsonColumn{&s.Target}, &s.Risk, (*string)(&s.Status), (*string)(&s.DecidedBy), &s.Note, &s.Result,
+				&s.Changed, &s.URL, integer(&s.Before), integer(&s.After),
+				&s.Usage.InputTokens, &s.Usage.OutputTokens, &s.Usage.Cost,
+				timeColumn{&s.Created}, timeColumn{&s.Started}, timeColumn{&s.Ended}, integer(&s.revision),
+			}
+		}}
+}
+
+func eventTable() table[session.Event] {
+	return table[session.Event]{"events", `kind, step, branch, at, text, method, url, status, mime, duration_ns, download`,
+		func(e *session.Event) []any {
+			return []any{
+				(*string)(&e.Kind), integer(&e.Step), integer(&e.Branch), timeColumn{&e.At}, &e.Text, &e.Method, &e.URL,
+				integer(&e.Status), &e.MIME, integer(&e.Duration), jsonColumn{&e.Download},
+			}
+		}}
+}
+
+func frameTable() table[Frame] {
+	return table[Frame]{"frames", `id, at, url, title, page, picture`, func(f *Frame) []any {
+		return []any{integer(&f.ID), timeColumn{&f.At}, &f.URL, &f.Title, &f.Page, &f.Picture}
+	}}
+}
+
+func turnTable() table[Turn] {
+	return table[Turn]{"turns",
+		`id, frame, at, latency_ns, model, reply, checklist, input_tokens, output_tokens, cost_usd, sent, wire, images`,
+		func(t *Turn) []any {
+			return []any{
+				integer(&t.ID), integer(&t.Frame), timeColumn{&t.At}, integer(&t.Latency), &t.Model, &t.Reply, &t.Checklist,
+				&t.Usage.InputTokens, &t.Usage.OutputTokens, &t.Usage.Cost, &t.Sent, &t.Wire, jsonColumn{&t.Images},
+			}
+		}}
+}
+
+func tapeTable() table[TapeEntry] {
+	return table[TapeEntry]{"tape", `step, branch, at, media, meta, body`, func(e *TapeEntry) []any {
+		return []any{integer(&e.Step), integer(&e.Branch), timeColumn{&e.At}, &e.Media, &e.Meta, &e.Body}
+	}}
+}
+
+func blobTable() table[Blob] {
+	return table[Blob]{"blobs", `hash, encoding, base, data`, func(b *Blob) []any {
+		return []any{&b.Hash, &b.Encoding, &b.Base, &b.Data}
+	}}
+}

@@ -1,0 +1,131 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tabstep/tabstep/session"
+)
+
+const newestFirst = ` ORDER BY coalesce(imported_at, started_at) DESC, rowid DESC`
+
+// List returns every run, newest first. An imported run is as new as its import.
+func (db *DB) List(ctx context.Context) ([]Summary, error) {
+	return query(ctx, db, summaryTable(), newestFirst)
+}
+
+// Matching returns the ids that start with prefix, newest first, at most limit.
+func (db *DB) Matching(ctx context.Context, prefix string, limit int) ([]string, error) {
+	return query(ctx, db, idTable(), `WHERE substr(id, 1, length(?1)) = ?1`+newestFirst+` LIMIT ?2`, prefix, limit)
+}
+
+// ImportedFrom returns the id of the run whose [Change.Origin] was origin, or "".
+func (db *DB) ImportedFrom(ctx context.Context, origin string) (string, error) {
+	ids, err := query(ctx, db, idTable(), `WHERE origin = ?`, origin)
+	if len(ids) == 0 {
+		return "", err
+	}
+	return ids[0], nil
+}
+
+func idTable() table[string] {
+	return table[string]{"runs", "id", func(id *string) []any { return []any{id} }}
+}
+
+func query[R any](ctx context.Context, db *DB, from table[R], rest string, args ...any) (records []R, err error) {
+	err = db.read(ctx, func(tx *sql.Tx) (err error) {
+		records, err = from.all(tx, rest, args...)
+		return err
+	})
+	return records, err
+}
+
+// SpentSince sums the turns made here, not imported, from a moment on.
+func (db *DB) SpentSince(ctx context.Context, since time.Time) (usage session.Usage, err error) {
+	err = db.read(ctx, func(tx *sql.Tx) error {
+		return tx.QueryRow(`SELECT sum(t.input_tokens), sum(t.output_tokens), sum(t.cost_usd)
+			FROM turns t JOIN runs r ON r.id = t.run_id WHERE t.at >= coalesce(?, '') AND r.imported_at IS NULL`,
+			timeColumn{&since}).Scan(&usage.InputTokens, &usage.OutputTokens, &usage.Cost)
+	})
+	return usage, err
+}
+
+// Outline is a run without its bulk, as of one commit.
+type Outline struct {
+	session.Recording
+	// Revision grows with every commit to the run.
+	Revision  int
+	LastFrame session.FrameID
+	LastTurn  session.TurnID
+	// Secrets is what [Change.Secrets] last set.
+	Secrets []byte
+}
+
+// Outline loads a run. If known is an earlier outline of it, only what has
+// changed since is read; known itself stays as it is.
+func (db *DB) Outline(ctx context.Context, run string, known Outline) (outline Outline, err error) {
+	err = db.read(ctx, func(tx *sql.Tx) error {
+		err := tx.QueryRow(`SELECT revision, secrets, (SELECT max(id) FROM frames WHERE run_id = ?1),
+			(SELECT max(id) FROM turns WHERE run_id = ?1) FROM runs WHERE id = ?1`, run).
+			Scan(&outline.Revision, &outline.Secrets, integer(&outline.LastFrame), integer(&outline.LastTurn))
+		switch {
+		case errors.Is(err, sql.ErrNoRows):
+			return noRun(run)
+		case err != nil:
+			return err
+		case outline.Revision == known.Revision:
+			outline = known
+			return nil
+		}
+		if outline.Steps, err = loadSteps(tx, run, known); err != nil {
+			return err
+		}
+		return loadRest(tx, run, &outline.Recording)
+	})
+	return outline, err
+}
+
+func loadSteps(tx *sql.Tx, run string, known Outline) ([]*session.Step, error) {
+	rows, err := stepTable().all(tx, `WHERE run_id = ? AND revision > ? ORDER BY id`, run, known.Revision)
+	if err != nil {
+		return nil, err
+	}
+	steps := append(make([]*session.Step, 0, len(known.Steps)+len(rows)), known.Steps...)
+	for i := range rows {
+		switch step := &rows[i].Step; {
+		case int(step.ID) == len(steps)+1:
+			steps = append(steps, step)
+		case step.ID >= 1 && int(step.ID) <= len(steps):
+			steps[step.ID-1] = step
+		default:
+			return nil, fmt.Errorf("%w: step %d is missing", ErrDamaged, len(steps)+1)
+		}
+	}
+	return steps, nil
+}
+
+func loadRest(tx *sql.Tx, run string, recording *session.Recording) error {
+	runs, err := runTable().all(tx, `WHERE id = ?`, run)
+	if err != nil {
+		return err
+	}
+	recording.Run = runs[0]
+	branches, err := branchTable().all(tx, `WHERE run_id = ? ORDER BY id`, run)
+	if err != nil {
+		return err
+	}
+	recording.Branches = slices.Clip(append([]session.Branch{}, branches...))
+	events, err := eventTable().all(tx, `INDEXED BY events_in_outline WHERE run_id = ? AND kind IN ('write', 'note') ORDER BY id`, run)
+	for _, event := range events {
+		if event.Kind == session.EventWrite {
+			recording.Writes = append(recording.Writes, event)
+		} else {
+			recording.Notes = append(recording.Notes, event)
+		}
+	}
+	return err
+}
