@@ -1,6 +1,10 @@
 package agent
 
-import "github.com/tabstep/tabstep/internal/agent/llm"
+import (
+	"time"
+
+	"github.com/tabstep/tabstep/internal/agent/llm"
+)
 
 // Price is what a model costs, in US dollars for a million tokens. Its fields
 // carry the TOML names input, output, cache_read and cache_write.
@@ -29,6 +33,8 @@ type Options struct {
 	// Upload and JavaScript say that policy allows those actions, so that the
 	// model is offered them.
 	Upload, JavaScript bool
+	// FirstRetry is the first wait of the back-off; zero is half a second.
+	FirstRetry time.Duration
 
 	// Observe is marks, tree, both (the default) or pixels. For openai and ollama.
 	Observe string

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tabstep/tabstep/internal/textfile"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -47,7 +48,11 @@ func LoadScript(path string) (*Script, error) {
 // ParseScript reads a JSON array of actions, one action a line, or a Chrome
 // DevTools Recorder file. name stands for the file in errors.
 func ParseScript(name string, data []byte) (*Script, error) {
-	script, err := parseScript(strings.TrimPrefix(string(data), "\ufeff"))
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	script, err := parseScript(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

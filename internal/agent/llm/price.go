@@ -1,5 +1,3 @@
-// Package llm holds what the model agents share: their settings, prices, the
-// back-off, image scaling, and the words in which a run is told to a model.
 package llm
 
 import "github.com/tabstep/tabstep/session"

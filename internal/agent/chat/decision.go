@@ -1,0 +1,96 @@
+package chat
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"image"
+	"strings"
+
+	"github.com/tabstep/tabstep/internal/agent/llm"
+	"github.com/tabstep/tabstep/session"
+)
+
+const (
+	maxChecklistLength = 2000
+	maxThinkingLength  = 600
+)
+
+// decision is what a usable reply says. Its points are in viewport pixels.
+type decision struct {
+	actions   []session.Action
+	checklist string
+}
+
+// readDecision returns what the reply states, or a complaint for the model. It
+// reads other spellings of the same thing, and guesses nothing.
+func readDecision(answered reply, space llm.Space) (decision, error) {
+	if answered.cut {
+		return decision{}, errors.New("it was cut off at the limit on output tokens, so think less and be brief")
+	}
+	read := readJSON
+	if isTARS(answered.answer) {
+		read = readTARS
+	}
+	decided, err := read(answered.answer)
+	if err != nil {
+		return decision{}, err
+	}
+	for i, action := range decided.actions {
+		action.Reason = cmp.Or(strings.TrimSpace(action.Reason), llm.Clip(answered.thinking, maxThinkingLength))
+		decided.actions[i] = llm.MovePoints(action, func(point image.Point) image.Point {
+			if !space.Contains(point) {
+				err = fmt.Errorf("%v is off the screenshot, where x runs to %d and y to %d", point, space.Model.X, space.Model.Y)
+			}
+			return space.ToViewport(point)
+		})
+	}
+	if err != nil {
+		return decision{}, err
+	}
+	return decided, nil
+}
+
+func readJSON(answer string) (decision, error) {
+	fields, err := llm.FindObject(answer)
+	if err != nil {
+		return decision{}, err
+	}
+	checklist := checklistText(fields["checklist"])
+	delete(fields, "checklist")
+	for _, alias := range []string{"thought", "thinking", "reasoning"} {
+		if !given(fields["reason"]) && given(fields[alias]) {
+			fields["reason"] = fields[alias]
+		}
+		delete(fields, alias)
+	}
+	for _, alias := range []string{"coordinate", "point", "point_2d"} {
+		var pair []json.RawMessage
+		if json.Unmarshal(fields[alias], &pair) == nil && len(pair) == 2 && !given(fields["x"]) && !given(fields["y"]) {
+			fields["x"], fields["y"] = pair[0], pair[1]
+			delete(fields, alias)
+		}
+	}
+	object, err := json.Marshal(fields)
+	if err != nil {
+		return decision{}, err
+	}
+	action, err := session.ParseAction(object)
+	return decision{actions: []session.Action{action}, checklist: llm.Clip(checklist, maxChecklistLength)}, err
+}
+
+func given(value json.RawMessage) bool { return len(value) > 0 && string(value) != "null" }
+
+// checklistText reads a text or a list of texts, and keeps any other shape as JSON.
+func checklistText(value json.RawMessage) string {
+	var text string
+	if json.Unmarshal(value, &text) == nil {
+		return strings.TrimSpace(text)
+	}
+	var items []string
+	if json.Unmarshal(value, &items) == nil {
+		return strings.Join(items, "\n")
+	}
+	return string(value)
+}

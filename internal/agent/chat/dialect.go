@@ -1,0 +1,160 @@
+package chat
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	openai "github.com/sashabaranov/go-openai"
+
+	"github.com/tabstep/tabstep/internal/agent/llm"
+	"github.com/tabstep/tabstep/session"
+)
+
+// The hosts that need a key, and have habits that are known beforehand.
+const (
+	OpenAIHost     = "api.openai.com"
+	OpenRouterHost = "openrouter.ai"
+)
+
+const (
+	temperature      = 0.2
+	defaultMaxOutput = 4096
+)
+
+// The ways to ask for JSON, best first.
+const (
+	formatSchema = iota
+	formatObject
+	formatNone
+)
+
+// dialect is what a server accepts. Each field changes in one direction only,
+// so adapting comes to an end.
+type dialect struct {
+	// prefersCompletionCap picks the name under which the output cap is first
+	// sent. After one refusal it is the other name, and after two, none.
+	prefersCompletionCap bool
+	capRefusals          int
+	noTemperature        bool
+	format               int
+	noSystemRole         bool
+	blind                bool
+	// lacksVersion is set while the base URL has no path, and may want /v1.
+	lacksVersion bool
+	addsVersion  bool
+}
+
+func dialectOf(base *url.URL) dialect {
+	isOpenAI := base.Hostname() == OpenAIHost
+	return dialect{prefersCompletionCap: isOpenAI, noTemperature: isOpenAI, lacksVersion: base.Path == ""}
+}
+
+// adapted returns the dialect that avoids what the server complained of, which
+// is d itself if there is none.
+func (d dialect) adapted(failure *llm.Failure, sent openai.ChatCompletionRequest) dialect {
+	refused := slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity,
+		http.StatusInternalServerError, http.StatusNotImplemented}, failure.Status)
+	// A 500 is also how some servers refuse; only a plain refusal counts there.
+	if !refused || failure.Transient && !failure.Mentions("support", "invalid", "unknown", "must be", "should be") {
+		return d
+	}
+	switch {
+	case failure.Mentions("max_tokens", "max_completion_tokens") && d.capRefusals < 2:
+		d.capRefusals++
+	case failure.Mentions("temperature") && !d.noTemperature:
+		d.noTemperature = true
+	case failure.Mentions("image", "vision", "multimodal", "multi-modal", "mmproj") && hasImage(sent):
+		d.blind = true
+	case failure.Mentions("response_format", "json_schema", "json_object", "schema", "grammar", "structured output", "json mode") &&
+		sent.ResponseFormat != nil:
+		d.format++
+	case failure.Mentions("system role", "system message", "'system'", "developer instruction", "roles must alternate"):
+		d.noSystemRole = true
+	case failure.Mentions("requested parameters"): // OpenRouter does not say which
+		if d.noTemperature && sent.ResponseFormat != nil {
+			d.format++
+		}
+		d.noTemperature = true
+	case failure.Status == http.StatusNotFound && d.lacksVersion && !failure.Mentions("model"):
+		d.lacksVersion, d.addsVersion = false, true
+	}
+	return d
+}
+
+func hasImage(request openai.ChatCompletionRequest) bool {
+	return slices.ContainsFunc(request.Messages, func(message openai.ChatCompletionMessage) bool { return message.MultiContent != nil })
+}
+
+// shape returns the parts as this server is sent them.
+func (d dialect) shape(parts []session.Part) []session.Part {
+	if !d.noSystemRole || len(parts) < 2 || parts[0].Role != llm.System {
+		return parts
+	}
+	merged := session.Part{Role: llm.User, Text: llm.Paragraphs(parts[0].Text, parts[1].Text)}
+	return append([]session.Part{merged}, parts[2:]...)
+}
+
+func (d dialect) request(settings llm.Settings, parts []session.Part, schema json.RawMessage) openai.ChatCompletionRequest {
+	request := openai.ChatCompletionRequest{Model: settings.Name, Messages: messages(parts)}
+	limit := settings.MaxOutput
+	if limit == 0 {
+		limit = defaultMaxOutput
+	}
+	switch {
+	case d.capRefusals > 1:
+	case d.prefersCompletionCap == (d.capRefusals == 0):
+		request.MaxCompletionTokens = limit
+	default:
+		request.MaxTokens = limit
+	}
+	if !d.noTemperature {
+		request.Temperature = temperature
+	}
+	// The library refuses these two for the reasoning models that it knows.
+	if openai.NewReasoningValidator().Validate(request) != nil {
+		request.MaxTokens, request.MaxCompletionTokens, request.Temperature = 0, max(request.MaxTokens, request.MaxCompletionTokens), 0
+	}
+	switch {
+	case schema == nil:
+	case d.format == formatSchema:
+		request.ResponseFormat = &openai.ChatCompletionResponseFormat{
+			Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,
+			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "next_action", Strict: true, Schema: schema},
+		}
+	case d.format == formatObject:
+		request.ResponseFormat = &openai.ChatCompletionResponseFormat{Type: openai.ChatCompletionResponseFormatTypeJSONObject}
+	}
+	return request
+}
+
+// messages makes a message of each text, and adds an image to the message before
+// it. Text alone is sent as a string, which is all that some servers take.
+func messages(parts []session.Part) []openai.ChatCompletionMessage {
+	var list []openai.ChatCompletionMessage
+	for _, part := range parts {
+		if part.Image == nil {
+			list = append(list, openai.ChatCompletionMessage{Role: part.Role, Content: part.Text})
+			continue
+		}
+		last := &list[len(list)-1]
+		if last.Content != "" {
+			last.MultiContent, last.Content = []openai.ChatMessagePart{{Type: openai.ChatMessagePartTypeText, Text: last.Content}}, ""
+		}
+		address := "data:" + part.MediaType + ";base64," + base64.StdEncoding.EncodeToString(part.Image)
+		last.MultiContent = append(last.MultiContent,
+			openai.ChatMessagePart{Type: openai.ChatMessagePartTypeImageURL, ImageURL: &openai.ChatMessageImageURL{URL: address}})
+	}
+	return list
+}
+
+func (d dialect) baseURL(base *url.URL) string {
+	address := strings.TrimSuffix(base.String(), "/")
+	if d.addsVersion {
+		address += "/v1"
+	}
+	return address
+}

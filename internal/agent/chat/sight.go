@@ -1,0 +1,113 @@
+package chat
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"image"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tabstep/tabstep/internal/agent/llm"
+	"github.com/tabstep/tabstep/internal/marks"
+	"github.com/tabstep/tabstep/session"
+)
+
+const (
+	observeMarks  = "marks"
+	observeTree   = "tree"
+	observeBoth   = "both"
+	observePixels = "pixels"
+
+	coordsPixels     = "pixels"
+	coordsNormalized = "normalized"
+
+	maxImageWidth   = 1280
+	normalizedRange = 1000
+	// Some models answer in pixels of the image as their server resizes it: to
+	// whole patches, and to about a megapixel. An image that already is like
+	// that passes unchanged.
+	patchSize    = 28
+	maxPatchArea = 1280 * patchSize * patchSize
+)
+
+var (
+	resizingFamilies   = regexp.MustCompile(`qwen[-_]?2[._-]?5[-_]?vl|ui[-_]?tars[-_]?1[._-]?5`)
+	normalizedFamilies = regexp.MustCompile(`qwen[-_]?2[-_]?vl|qwen[-_]?3|ui[-_]?tars`)
+)
+
+// sight is how a model is shown pages, and how it points at them.
+type sight struct {
+	observe    string
+	normalized bool
+	patches    bool
+}
+
+func newSight(model, observe, coords string) (sight, error) {
+	model, coords = strings.ToLower(model), strings.ToLower(coords)
+	chosen := sight{observe: cmp.Or(strings.ToLower(observe), observeBoth), patches: resizingFamilies.MatchString(model)}
+	if !slices.Contains([]string{observeMarks, observeTree, observeBoth, observePixels}, chosen.observe) {
+		return chosen, fmt.Errorf("unknown --observe %q; use marks, tree, both or pixels", observe)
+	}
+	switch coords {
+	case "":
+		chosen.normalized = !chosen.patches && normalizedFamilies.MatchString(model)
+	case coordsNormalized, "normalised":
+		chosen.normalized = true
+	case coordsPixels:
+	default:
+		return chosen, fmt.Errorf("unknown --coords %q; use pixels or normalized", coords)
+	}
+	return chosen, nil
+}
+
+// view is one frame as the model gets it.
+type view struct {
+	tree, marked bool
+	normalized   bool
+	// image is nil if none is sent, and space is then zero.
+	image []byte
+	space llm.Space
+}
+
+func (s sight) view(frame *session.Frame, blind bool) (view, error) {
+	treeOnly := s.observe == observeTree
+	if blind && !treeOnly && s.observe != observeBoth {
+		return view{}, errors.New("this model takes no images; pass --observe tree, or choose a vision model")
+	}
+	nothingToRead := strings.TrimSpace(frame.Tree) == "" || len(frame.Elements)+len(frame.Text) == 0
+	if blind || frame.Picture == nil || treeOnly && !nothingToRead {
+		return view{tree: true}, nil
+	}
+	shown := view{tree: treeOnly || s.observe == observeBoth, marked: s.observe != observePixels, normalized: s.normalized}
+	viewport, err := llm.Size(frame)
+	if err != nil {
+		return view{}, err
+	}
+	picture := frame.Picture
+	if shown.marked {
+		pixels, err := marks.Draw(frame)
+		if err != nil {
+			return view{}, err
+		}
+		picture = session.PictureFromImage(pixels)
+	}
+	size := s.imageSize(viewport)
+	shown.space = llm.Space{Viewport: viewport, Model: size}
+	if s.normalized {
+		shown.space.Model = image.Pt(normalizedRange, normalizedRange)
+	}
+	shown.image, err = llm.Encode(picture, image.Rectangle{Max: viewport}, size)
+	return shown, err
+}
+
+func (s sight) imageSize(viewport image.Point) image.Point {
+	bounds := image.Pt(maxImageWidth, viewport.Y)
+	if !s.patches {
+		return llm.Fit(viewport, bounds, math.MaxInt32)
+	}
+	size := llm.Fit(viewport, bounds, maxPatchArea).Div(patchSize)
+	return image.Pt(max(1, size.X), max(1, size.Y)).Mul(patchSize)
+}

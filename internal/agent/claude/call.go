@@ -1,0 +1,175 @@
+package claude
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	anthropic "github.com/anthropics/anthropic-sdk-go/v2"
+
+	"github.com/tabstep/tabstep/internal/agent/llm"
+	"github.com/tabstep/tabstep/session"
+)
+
+const (
+	// A reply that the default cap cuts off is asked for again with twice the
+	// room, up to maxRaisedOutput.
+	maxRaisedOutput = 32768
+	maxPauses       = 4
+)
+
+// call is the requests of one turn: one, unless the reply or a refusal asks for more.
+type call struct {
+	agent  *Agent
+	setup  setup
+	past   *conversation
+	added  record
+	turn   *session.Turn
+	report func(string)
+}
+
+// finish asks until Claude's turn has ended, and completes c.added. A problem
+// says why nothing in the reply may be done.
+func (c *call) finish(ctx context.Context) (problem string, err error) {
+	limit := c.agent.maxOutput()
+	for {
+		reply, err := c.ask(ctx, limit)
+		if err != nil {
+			if err = c.recover(err); err != nil {
+				return "", err
+			}
+			continue
+		}
+		switch reply.StopReason {
+		case anthropic.StopReasonToolUse, anthropic.StopReasonEndTurn, anthropic.StopReasonStopSequence:
+			return c.keep(reply), nil
+		case anthropic.StopReasonPauseTurn:
+			if problem := c.keep(reply); problem != "" || slices.ContainsFunc(c.added.reply(), replyBlock.isCall) {
+				return problem, nil
+			}
+			if len(c.added.Messages) > maxPauses {
+				return "Your turn paused again and again, and nothing was done. Go on with the task.", nil
+			}
+		case anthropic.StopReasonMaxTokens:
+			if c.agent.settings.MaxOutput != 0 || limit >= maxRaisedOutput {
+				c.say(nil)
+				return "Your reply was cut off at the limit on output tokens, and nothing was done. Think less, and be brief.", nil
+			}
+			limit *= 2
+		case anthropic.StopReasonModelContextWindowExceeded:
+			if err := c.shrink(); err != nil {
+				return "", err
+			}
+		case anthropic.StopReasonRefusal:
+			details := strings.Trim(string(reply.StopDetails.Category)+": "+llm.Clip(reply.StopDetails.Explanation, 300), ": ")
+			return "", fmt.Errorf("the model declined (%s); reword the task, or choose another model", cmp.Or(details, "it gave no reason"))
+		default:
+			return "", fmt.Errorf("the model stopped for a reason that this version does not know, %.40q, so nothing was done", reply.StopReason)
+		}
+	}
+}
+
+func (c *call) ask(ctx context.Context, limit int) (*anthropic.Message, error) {
+	c.turn.Sent = c.sent()
+	reply, err := c.agent.send(ctx, c.report, c.turn, request{
+		MaxTokens: limit, System: []block{textBlock(c.setup.system)}, Tools: c.setup.tools(), Messages: c.past.with(c.added).messages,
+	})
+	if err != nil {
+		return nil, err
+	}
+	c.turn.Reply = transcript(spoken(reply))
+	tokens := tokensOf(reply)
+	c.added.Tokens = tokens.Input + tokens.CacheRead + tokens.CacheWrite + tokens.Output
+	return reply, nil
+}
+
+// sent lists what this turn adds to the conversation.
+func (c *call) sent() []session.Part {
+	var parts []session.Part
+	if c.past == nil {
+		parts = []session.Part{{Role: llm.System, Text: c.setup.system}, {Role: "tools", Text: jsonText(c.setup.tools())}}
+	}
+	if c.added.Prunes {
+		parts = append(parts, session.Part{Role: "note", Text: "From here on, the earlier turns are sent without " +
+			"their thinking, most screenshots and the bulk of their results."})
+	}
+	for _, each := range c.added.Messages {
+		parts = append(parts, shownParts(each.Role, each.Blocks)...)
+		if each.Role == llm.Assistant {
+			parts = append(parts, session.Part{Role: each.Role, Text: transcript(each.Verbatim)})
+		}
+	}
+	return parts
+}
+
+// recover returns nil if the request has been changed so that it may be accepted.
+func (c *call) recover(err error) error {
+	failure, refused := refusal(err)
+	switch {
+	case !refused:
+	case failure.Mentions("browser_state") && c.setup.browserState:
+		failure.Fix = "this server, probably a relay, does not take the browser_state block: pass --no-browser-state"
+	case failure.Status == http.StatusRequestEntityTooLarge || failure.Mentions("too long", "context window", "too many images"):
+		return c.shrink()
+	case failure.Mentions("bound to a different conversation", "signature") && c.past != nil:
+		return c.shrink() // which drops all thinking
+	case failure.Mentions("toolset"):
+		failure.Fix = "check that this model and server support " + c.setup.version
+	}
+	return err
+}
+
+func (c *call) shrink() error {
+	if c.past == nil || c.added.Prunes {
+		return errOutgrown
+	}
+	c.added.Prunes, c.added.Messages = true, c.added.Messages[:1]
+	return nil
+}
+
+// keep adds the reply to the conversation, unless the API would refuse it there for ever.
+func (c *call) keep(reply *anthropic.Message) (problem string) {
+	blocks := slices.DeleteFunc(spoken(reply), func(raw json.RawMessage) bool {
+		read := readBlock(raw)
+		return read.Type == "" || read.Type == "text" && strings.TrimSpace(read.Text) == ""
+	})
+	if err := usable(blocks, reply.StopReason); err != nil {
+		c.say(nil)
+		return fmt.Sprintf("Your reply could not be used, and nothing was done: %v. Go on with the task, or say that it is finished.", err)
+	}
+	c.say(blocks)
+	return ""
+}
+
+func (c *call) say(blocks []json.RawMessage) {
+	c.added.Messages = append(c.added.Messages, message{Role: llm.Assistant, Verbatim: orPlaceholder(blocks)})
+}
+
+func usable(blocks []json.RawMessage, stop anthropic.StopReason) error {
+	calls, speaks := map[string]bool{}, false
+	for _, raw := range blocks {
+		read := readBlock(raw)
+		speaks = speaks || read.Type == "text"
+		if !read.isCall() {
+			continue
+		}
+		if read.ID == "" || read.Name == "" || calls[read.ID] || !strings.HasPrefix(string(read.Input), "{") {
+			return errors.New("a call lacks its name, its input or an id of its own")
+		}
+		calls[read.ID] = true
+	}
+	switch {
+	case len(calls) > 0 || stop == anthropic.StopReasonPauseTurn:
+		return nil
+	case stop == anthropic.StopReasonToolUse:
+		return errors.New("it holds no call")
+	case !speaks:
+		return errors.New("it was empty")
+	}
+	return nil
+}

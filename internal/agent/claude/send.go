@@ -1,0 +1,152 @@
+package claude
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+
+	anthropic "github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+
+	"github.com/tabstep/tabstep/internal/agent/llm"
+	"github.com/tabstep/tabstep/session"
+)
+
+const (
+	defaultMaxOutput = 8192
+	// cachedMessages of ours get a cache marker: the newest to write the cache,
+	// and the one before to find it again after a batch of any length.
+	cachedMessages = 2
+)
+
+type request struct {
+	MaxTokens int
+	System    []block
+	Tools     []tool
+	Messages  []message
+}
+
+func (a *Agent) maxOutput() int { return cmp.Or(a.settings.MaxOutput, defaultMaxOutput) }
+
+// encode writes the request's body. Cache markers may move, so they are set
+// here and never stored.
+func (a *Agent) encode(r request) ([]byte, error) {
+	type thinking struct {
+		Type    string `json:"type"`
+		Display string `json:"display"`
+	}
+	type wireMessage struct {
+		Role    string `json:"role"`
+		Content any    `json:"content"` // our blocks, or Claude's verbatim
+	}
+	body := struct {
+		Model     string        `json:"model"`
+		MaxTokens int           `json:"max_tokens"`
+		Thinking  thinking      `json:"thinking,omitzero"`
+		System    []block       `json:"system,omitempty"`
+		Tools     []tool        `json:"tools,omitempty"`
+		Messages  []wireMessage `json:"messages"`
+	}{Model: a.settings.Name, MaxTokens: r.MaxTokens, System: r.System, Tools: r.Tools, Messages: make([]wireMessage, len(r.Messages))}
+	if !a.noThinking.Load() {
+		body.Thinking = thinking{Type: "adaptive", Display: "summarized"}
+	}
+	markers := 0
+	if r.Tools != nil { // a single question is never sent again
+		body.System, markers = cached(r.System), cachedMessages
+	}
+	for i, each := range slices.Backward(r.Messages) {
+		switch {
+		case each.Role == llm.Assistant:
+			body.Messages[i] = wireMessage{each.Role, each.Verbatim}
+		case markers > 0:
+			body.Messages[i] = wireMessage{each.Role, cached(each.Blocks)}
+			markers--
+		default:
+			body.Messages[i] = wireMessage{each.Role, each.Blocks}
+		}
+	}
+	return marshal(body)
+}
+
+func cached(blocks []block) []block {
+	blocks = slices.Clone(blocks)
+	blocks[len(blocks)-1].CacheControl = &cacheControl{Type: "ephemeral"}
+	return blocks
+}
+
+// send gets one reply, with back-off, and adds what it used to turn.
+func (a *Agent) send(ctx context.Context, report func(string), turn *session.Turn, r request) (*anthropic.Message, error) {
+	body, err := a.encode(r)
+	if err != nil {
+		return nil, err
+	}
+	var reply *anthropic.Message
+	err = a.settings.Retry(ctx, report, func() (err error) {
+		reply, err = a.post(ctx, body)
+		return err
+	})
+	if failure, refused := refusal(err); refused && failure.Mentions("adaptive") && !a.noThinking.Swap(true) {
+		return a.send(ctx, report, turn, r)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if tokens := tokensOf(reply); tokens != (llm.Tokens{}) {
+		turn.Usage = turn.Usage.Plus(tokens.Usage(a.settings.Price))
+	}
+	return reply, nil
+}
+
+// refusal reports whether the server found fault with the request itself.
+func refusal(err error) (*llm.Failure, bool) {
+	failure, failed := errors.AsType[*llm.Failure](err)
+	return failure, failed && slices.Contains(
+		[]int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}, failure.Status)
+}
+
+func (a *Agent) post(ctx context.Context, body []byte) (*anthropic.Message, error) {
+	exchange := &llm.Exchange{Settings: a.settings}
+	options := []option.RequestOption{
+		option.WithBaseURL(a.settings.BaseURL.String()), option.WithHTTPClient(exchange),
+		option.WithMaxRetries(0), option.WithRequestTimeout(llm.CallTimeout),
+	}
+	switch {
+	case a.options.Bearer:
+		options = append(options, option.WithAuthToken(a.settings.Key))
+	case a.settings.Key != "":
+		options = append(options, option.WithAPIKey(a.settings.Key))
+	}
+	if a.options.Version != "" {
+		options = append(options, option.WithHeader("anthropic-version", a.options.Version))
+	}
+	// The service alone reads no environment variable and no profile.
+	service := anthropic.NewMessageService(options...)
+	reply, err := service.New(ctx, anthropic.MessageNewParams{}, option.WithRequestBody("application/json", body))
+	if err == nil && (reply == nil || reply.StopReason == "") {
+		err = errors.New("no message")
+	}
+	if failure := exchange.Failure(err); failure != nil {
+		return nil, failure
+	}
+	return reply, nil
+}
+
+func tokensOf(reply *anthropic.Message) llm.Tokens {
+	count := func(tokens int64) int { return int(max(tokens, 0)) }
+	return llm.Tokens{
+		Input: count(reply.Usage.InputTokens), Output: count(reply.Usage.OutputTokens),
+		CacheRead: count(reply.Usage.CacheReadInputTokens), CacheWrite: count(reply.Usage.CacheCreationInputTokens),
+	}
+}
+
+// spoken returns the reply's blocks as they came.
+func spoken(reply *anthropic.Message) []json.RawMessage {
+	var raw struct {
+		Content []json.RawMessage `json:"content"`
+	}
+	_ = json.Unmarshal([]byte(reply.RawJSON()), &raw) // content of another shape is no content
+	return raw.Content
+}

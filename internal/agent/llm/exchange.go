@@ -1,0 +1,199 @@
+package llm
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	// CallTimeout bounds one request. A local model on a CPU needs minutes.
+	CallTimeout      = 10 * time.Minute
+	maxResponseBytes = 16 << 20
+	maxMessageLength = 400
+	// minKeyLength keeps a stand-in key such as "x" from shredding messages.
+	minKeyLength = 4
+)
+
+// Exchange is the HTTP client of one SDK call. It keeps the answer, because
+// compatible servers report errors in more shapes than an SDK knows.
+type Exchange struct {
+	Settings Settings
+	// Body is the answer, once Do has returned one.
+	Body []byte
+
+	status int
+	header http.Header
+	err    error
+}
+
+// Do sends the request. It follows no redirect, which would hand on the key.
+func (e *Exchange) Do(request *http.Request) (*http.Response, error) {
+	client := http.Client{
+		Transport:     e.Settings.Transport,
+		Timeout:       CallTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		e.err = err
+		return nil, err
+	}
+	e.Body, e.err = io.ReadAll(io.LimitReader(response.Body, maxResponseBytes))
+	_ = response.Body.Close() // it has been read
+	if e.err != nil {
+		return nil, e.err
+	}
+	e.status, e.header = response.StatusCode, response.Header
+	response.Body = io.NopCloser(bytes.NewReader(e.Body))
+	return response, nil
+}
+
+// Failure is a call that brought no reply. Its text holds no key.
+type Failure struct {
+	Host string
+	// Status is zero if the server was not reached.
+	Status  int
+	Message string
+	// Param is the parameter that the server named as the cause, if any.
+	Param string
+	// Transient is set if the same request may succeed later, after Wait if
+	// the server said when.
+	Transient bool
+	Wait      time.Duration
+	// Fix tells the user what to do.
+	Fix string
+}
+
+func (f *Failure) Error() string {
+	text := f.brief() + ": " + f.Message
+	if f.Fix != "" {
+		text = strings.TrimSuffix(text, ".") + "; " + f.Fix
+	}
+	return text
+}
+
+func (f *Failure) brief() string {
+	if f.Status == 0 {
+		return f.Host + " cannot be reached"
+	}
+	return fmt.Sprintf("%s answered %d", f.Host, f.Status)
+}
+
+// Mentions reports whether the server's complaint holds any of the lower-case words.
+func (f *Failure) Mentions(words ...string) bool {
+	complaint := strings.ToLower(f.Param + " " + f.Message)
+	for _, word := range words {
+		if strings.Contains(complaint, word) {
+			return true
+		}
+	}
+	return false
+}
+
+// Failure judges the exchange, given the SDK's own error. It returns nil if a reply came.
+func (e *Exchange) Failure(sdkErr error) *Failure {
+	failure := &Failure{Host: e.Settings.BaseURL.Host, Status: e.status}
+	complaint, complains := readComplaint(e.Body)
+	switch {
+	case e.status == 0:
+		cause := cmp.Or(e.err, sdkErr)
+		if wrapped, ok := errors.AsType[*url.Error](cause); ok {
+			cause = wrapped.Err // the URL may hold credentials
+		}
+		failure.Message, failure.Transient = fmt.Sprint(cause), e.err != nil
+		failure.Fix = "check that the server is running, and --base-url"
+	case e.status >= http.StatusMultipleChoices || complains:
+		if e.status < http.StatusMultipleChoices {
+			failure.Status = complaint.status()
+		}
+		failure.Message = cmp.Or(complaint.Message, strings.TrimSpace(string(e.Body)), http.StatusText(e.status))
+		failure.Param = complaint.Param
+		e.advise(failure, string(complaint.Code))
+	case sdkErr != nil:
+		failure.Message = "this is not a model's reply: " + string(e.Body)
+		failure.Fix = "check that --base-url names the API itself"
+	default:
+		return nil
+	}
+	if len(e.Settings.Key) >= minKeyLength {
+		failure.Message = strings.ReplaceAll(failure.Message, e.Settings.Key, "[key]")
+	}
+	failure.Message = Clip(strings.Join(strings.Fields(failure.Message), " "), maxMessageLength)
+	return failure
+}
+
+func (e *Exchange) advise(failure *Failure, code string) {
+	status := failure.Status
+	failure.Wait = retryAfter(e.header)
+	failure.Transient = status >= http.StatusInternalServerError ||
+		status == http.StatusRequestTimeout || status == http.StatusConflict || status == http.StatusTooManyRequests
+	if retry, err := strconv.ParseBool(e.header.Get("X-Should-Retry")); err == nil {
+		failure.Transient = retry
+	}
+	switch {
+	case status == http.StatusPaymentRequired || strings.Contains(code, "insufficient_quota") ||
+		bytes.Contains(e.Body, []byte("spend_limit_reached")):
+		failure.Transient, failure.Fix = false, "check the account's credit and spending limit"
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		failure.Fix = "check the key in " + e.Settings.KeyVariable
+	case status == http.StatusNotFound:
+		failure.Fix = "check the name in --model, and --base-url"
+	case status < http.StatusBadRequest:
+		failure.Fix = "give --base-url the address that it redirects to"
+	}
+}
+
+// complaint is a server's error object.
+type complaint struct {
+	Message string          `json:"message"`
+	Param   string          `json:"param"`
+	Code    json.RawMessage `json:"code"`
+}
+
+// status stands in for the HTTP status of an error that came with 200.
+func (c complaint) status() int {
+	if code, err := strconv.Atoi(strings.Trim(string(c.Code), `"`)); err == nil && code >= http.StatusBadRequest {
+		return code
+	}
+	return http.StatusBadGateway
+}
+
+// readComplaint reads {"error": {…}}, {"error": "…"} and a bare error object.
+// It reports whether the body has an "error" member.
+func readComplaint(body []byte) (complaint, bool) {
+	var envelope struct {
+		complaint
+		Error json.RawMessage `json:"error"`
+	}
+	_ = json.Unmarshal(body, &envelope) // whatever fits is used
+	if len(envelope.Error) == 0 || string(envelope.Error) == "null" {
+		return envelope.complaint, false
+	}
+	var found complaint
+	if json.Unmarshal(envelope.Error, &found.Message) != nil {
+		_ = json.Unmarshal(envelope.Error, &found) // likewise
+	}
+	return found, true
+}
+
+func retryAfter(header http.Header) time.Duration {
+	if wait, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil {
+		return wait
+	}
+	if wait, err := time.ParseDuration(header.Get("Retry-After") + "s"); err == nil {
+		return wait
+	}
+	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return time.Until(date)
+	}
+	return 0
+}

@@ -1,0 +1,47 @@
+// Package llm holds what the model agents share: their settings, prices, the
+// back-off, image scaling, and the words in which a run is told to a model.
+package llm
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/tabstep/tabstep/session"
+)
+
+// Model is an agent that can also be asked a single question.
+type Model interface {
+	session.Agent
+	// Ask sends the parts as a conversation of their own. It returns a turn
+	// with Sent, Reply and Usage, even with an error, and the reply's answer
+	// without any thinking.
+	Ask(ctx context.Context, report func(string), parts []session.Part) (turn *session.Turn, answer string, err error)
+}
+
+// Settings are what every provider needs to know.
+type Settings struct {
+	// Label is PROVIDER/NAME, and Name what the server calls the model.
+	Label, Name string
+	BaseURL     *url.URL
+	// Key is the credential, and KeyVariable where users set it.
+	Key, KeyVariable string
+	// Rules are the user's own additions to the system prompt.
+	Rules string
+	// MaxOutput is zero for the provider's default.
+	MaxOutput          int
+	Price              *Price
+	Upload, JavaScript bool
+	// FirstRetry is the first wait of the back-off; zero is half a second.
+	FirstRetry time.Duration
+	// Transport is nil for the default one.
+	Transport http.RoundTripper
+}
+
+// The roles of a [session.Part].
+const (
+	System    = "system"
+	User      = "user"
+	Assistant = "assistant"
+)
