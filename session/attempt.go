@@ -20,8 +20,8 @@ type attempt struct {
 	order Order
 	// newSite is the site that a navigate must ask for, if any.
 	newSite *address
-	// pageURL is where the page was when the target was found.
-	pageURL string
+	// page is the frame on which the target was found.
+	page *Frame
 	secrets []Secret
 	// answered is told once the operator's answer has taken effect.
 	answered chan<- error
@@ -117,7 +117,7 @@ func takenBack() *rejection {
 // prepare validates the action, passes it through policy and finds its target.
 func (s *Session) prepare(a *attempt) error {
 	action := a.step.Action
-	a.step.Target, a.newSite, a.pageURL = nil, nil, s.frame.URL
+	a.step.Target, a.newSite, a.page = nil, nil, s.frame
 	if err := action.Validate(); err != nil {
 		return &rejection{Failed, ByAgent, fmt.Sprintf("Not executed: %v.", err)}
 	}
@@ -203,10 +203,10 @@ func (s *Session) recheck(a *attempt, now *Frame) error {
 	if a.step.Action.Kind.Passive() {
 		return nil
 	}
-	if a.step.Action.Kind == Dialog && now.Dialog.describe() != s.frame.Dialog.describe() {
+	if a.step.Action.Kind == Dialog && now.Dialog.describe() != a.page.Dialog.describe() {
 		return withdrawn("the dialog changed")
 	}
-	if now.URL != a.pageURL && !a.step.Action.opensURL() {
+	if now.URL != a.page.URL && !a.step.Action.opensURL() {
 		return withdrawn("the page went to " + now.URL)
 	}
 	was := a.step.Target

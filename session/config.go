@@ -18,6 +18,8 @@ type Config struct {
 	// Past and ForkAt, in place of Run, go on from just before a stored step.
 	Past   *Past
 	ForkAt StepID
+	// ForkHint is an instruction for a fork's first turn.
+	ForkHint string
 
 	// Approval defaults to ApproveAll. With ApproveNone nobody is asked, and a
 	// guard or limit ends the run instead of pausing it.

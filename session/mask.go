@@ -78,27 +78,27 @@ func letterPattern(letter rune) string {
 	if letter < unicode.MaxASCII && (unicode.IsLetter(letter) || unicode.IsDigit(letter)) {
 		return text
 	}
+	// Backslashes pile up, and are URL-encoded in turn, when one encoding holds another.
+	const backslashes = `(?:\\|%5c)+`
 	var percent, escaped string
 	for _, octet := range []byte(text) {
 		percent += fmt.Sprintf("%%(?:25)*%02x", octet)
 	}
 	for _, unit := range utf16.Encode([]rune{letter}) {
-		escaped += fmt.Sprintf(`\\+u%04x`, unit)
+		escaped += fmt.Sprintf("%su%04x", backslashes, unit)
 	}
 	forms := []string{percent, escaped, fmt.Sprintf("&#0*%d;|&#x0*%x;", letter, letter), regexp.QuoteMeta(html.EscapeString(text))}
 	switch letter {
 	case '"':
-		forms = append(forms, `&quot;|(?:\\|%5c)+(?:"|%22)`)
+		forms = append(forms, "&quot;", backslashes+`(?:"|%22)`)
 	case '\\':
-		forms = append(forms, `(?:\\|%5c)+`)
+		forms = append(forms, backslashes)
 	case '/':
-		forms = append(forms, `\\+/`)
+		forms = append(forms, backslashes+`(?:/|%2f)`)
 	case ' ':
 		forms = append(forms, `\+|%(?:25)*2b|[\s\x{a0}]*`) // a line that wraps swallows its space
-	case '\n':
-		forms = append(forms, `\\+n|\s+`)
-	case '\t':
-		forms = append(forms, `\\+t|\s+`)
+	case '\n', '\r', '\t':
+		forms = append(forms, backslashes+`[nrt]|\s*`)
 	}
 	return "(?:" + strings.Join(append(forms, regexp.QuoteMeta(text)), "|") + ")"
 }

@@ -39,7 +39,7 @@ func (s *Session) openFork() error {
 	if err := s.commit(Change{Secrets: s.config.Secrets}, nil); err != nil {
 		return err
 	}
-	err := s.rewindTo(Command{Step: s.config.ForkAt}, nil)
+	err := s.rewindTo(Command{Step: s.config.ForkAt, Text: s.config.ForkHint}, nil)
 	if err != nil && s.currentWork().Err() != nil {
 		return errQuit
 	} else if err != nil {
