@@ -3,6 +3,7 @@ package webuse
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/tabstep/tabstep/session"
@@ -19,10 +20,10 @@ type caller struct {
 	asking   bool
 	finished bool
 	secrets  []string
-	// The session repeats what it has to say until it gets a turn, so notices
-	// and instructions count what was collected since the last one.
-	notices, instructions int
-	unread                []string
+	// The session repeats what it has to say until it gets a turn; heard is what
+	// it has said since the last one.
+	heard  []string
+	unread []string
 }
 
 func newCaller() *caller { return &caller{changed: make(chan struct{})} }
@@ -48,7 +49,7 @@ func (c *caller) Next(ctx context.Context, situation session.Situation) (*sessio
 			return nil, session.ErrFinished
 		}
 		if j != nil && j.take() {
-			c.update(func() { c.notices, c.instructions = 0, 0 })
+			c.update(func() { c.heard = nil })
 			proposal := session.Proposal{Action: j.action, Call: j.id, Withdraw: j.withdrawn}
 			return &session.Turn{Proposals: []session.Proposal{proposal}}, nil
 		}
@@ -64,15 +65,22 @@ func (c *caller) Next(ctx context.Context, situation session.Situation) (*sessio
 	return nil, ctx.Err()
 }
 
+// rewindNotice starts the session's own word of a rewind. That comes only after
+// the resume, when the caller has long been told, and would read as a second one.
+const rewindNotice = "The operator rewound"
+
 func (c *caller) collect(situation session.Situation) {
-	c.secrets = situation.Secrets
-	for _, notice := range situation.Notices[min(c.notices, len(situation.Notices)):] {
-		c.unread = append(c.unread, "Notice: "+notice)
+	var said []string
+	for _, notice := range situation.Notices {
+		if !strings.HasPrefix(notice, rewindNotice) {
+			said = append(said, "Notice: "+notice)
+		}
 	}
-	for _, instruction := range situation.Instructions[min(c.instructions, len(situation.Instructions)):] {
-		c.unread = append(c.unread, "The operator says: "+instruction)
+	for _, instruction := range situation.Instructions {
+		said = append(said, "The operator says: "+instruction)
 	}
-	c.notices, c.instructions = len(situation.Notices), len(situation.Instructions)
+	c.unread = append(c.unread, subtract(said, c.heard)...)
+	c.heard, c.secrets = said, situation.Secrets
 }
 
 // offer makes j the next action.

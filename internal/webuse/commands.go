@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/tabstep/tabstep/session"
 )
@@ -38,8 +37,8 @@ func (s *Server) answer(ctx context.Context, c *call) answer {
 	now := v.now()
 	footer := standing(now)
 	if now.ended {
-		s.setVisit(nil)
-		if s.life.Err() == nil && v.closing.Load() {
+		if !v.wasQuit() {
+			s.setVisit(nil)
 			footer = paragraphs(footer, "The next call starts a new run in a fresh browser.")
 		}
 	}
@@ -118,6 +117,9 @@ func (s *Server) observe(ctx context.Context, v *visit, c *call) (answer, error)
 func (s *Server) look(ctx context.Context, v *visit, c *call, kind session.Kind, show func(context.Context, *session.Frame) (answer, error)) (answer, error) {
 	earlier := v.concludeOpen(ctx)
 	showNewest := func(ctx context.Context, now *moment) (answer, error) {
+		if now.ended {
+			return answer{}, errors.New("there is no page to show")
+		}
 		frame, err := v.frame(ctx, now.Frame)
 		if frame == nil {
 			return answer{}, cmp.Or(err, errors.New("there is no page to show yet"))
@@ -162,88 +164,6 @@ func (s *Server) act(ctx context.Context, v *visit, c *call) (answer, error) {
 	return s.perform(ctx, v, c, action, v.reportAction(c.Screenshot))
 }
 
-// perform proposes an action, unless an earlier one is unaccounted for.
-func (s *Server) perform(ctx context.Context, v *visit, c *call, action session.Action, report reporter) (answer, error) {
-	previous := v.open
-	var executed bool
-	if previous != nil {
-		step := previous.step(&v.now().Snapshot)
-		executed = step != nil && !step.Started.IsZero() && !step.Action.Kind.Passive()
-	}
-	earlier := v.concludeOpen(ctx)
-	switch {
-	case v.open != nil:
-		return answer{}, fmt.Errorf(`not executed: action %s is still pending. Send {"command":"wait","id":%[1]q}, with "withdraw":true to take it back`, v.open.id)
-	case executed:
-		// The caller may be repeating an action that it believes was lost.
-		return answer{text: paragraphs("not executed: your previous action ran, and you have not seen its outcome. Read it, then decide again.", earlier), failed: true}, nil
-	}
-	reply, err := s.follow(ctx, v, c, v.propose(action, report))
-	if err != nil {
-		reply = refusal(err)
-	}
-	reply.text = paragraphs(earlier, reply.text)
-	return reply, nil
-}
-
-// follow waits for a job's outcome for as long as the call may.
-func (s *Server) follow(ctx context.Context, v *visit, c *call, j *job) (answer, error) {
-	j.claim(c.client.ID())
-	now, err := v.until(ctx, c.patience, func(now *moment) bool {
-		if settled(j, now) {
-			return true
-		}
-		if what, human := waitingFor(j, now); human {
-			c.progress.report(what + ". " + attachHint(now))
-		}
-		return false
-	})
-	switch {
-	case ctx.Err() != nil:
-		j.withdraw("its call was cancelled")
-		return answer{}, ctx.Err()
-	case errors.Is(err, errImpatient):
-		if c.remote {
-			j.expireAfter(s.options.Lease)
-		}
-		return pending(j, now), nil
-	}
-	return v.conclude(ctx, now), nil
-}
-
-// conclude reports the open job, which has settled.
-func (v *visit) conclude(ctx context.Context, now *moment) answer {
-	j := v.open
-	// The news comes first, since a rewind resets what the caller has seen.
-	news := v.news(now)
-	reply, err := j.report(ctx, j, now)
-	if err != nil {
-		reply = refusal(err)
-	}
-	reply.text = paragraphs(news, reply.text)
-	v.open, v.lastID, v.last = nil, j.id, reply
-	return reply
-}
-
-// concludeOpen returns the outcome of a job that settled while no call was
-// waiting for it. It gives a withdrawn job the moment that it needs to settle.
-func (v *visit) concludeOpen(ctx context.Context) string {
-	j := v.open
-	if j == nil {
-		return ""
-	}
-	now, _ := v.until(ctx, nil, func(now *moment) bool {
-		why, _ := j.withdrawal()
-		step := j.step(&now.Snapshot)
-		unfinished := why == "" && (step == nil || !step.Status.Finished()) || step != nil && step.Status == session.Running
-		return settled(j, now) || unfinished
-	})
-	if !settled(j, now) {
-		return ""
-	}
-	return fmt.Sprintf("Outcome of your earlier action %s:\n%s", j.id, v.conclude(ctx, now).text)
-}
-
 func (s *Server) wait(ctx context.Context, v *visit, c *call) (answer, error) {
 	switch {
 	case v.open != nil && (c.ID == v.open.id || c.ID == ""):
@@ -259,42 +179,13 @@ func (s *Server) wait(ctx context.Context, v *visit, c *call) (answer, error) {
 	return answer{}, fmt.Errorf(`no action with the id %q is pending; to let time pass, act with {"action":"wait","value":"2"}`, c.ID)
 }
 
-func (s *Server) verify(ctx context.Context, v *visit, c *call) (answer, error) {
-	checks := []session.Check{{Kind: session.CheckText, Want: c.Text}, {Kind: session.CheckURL, Want: c.URL}}
-	checks = slices.DeleteFunc(checks, func(check session.Check) bool { return check.Want == "" })
-	ctx, cancel := context.WithTimeout(ctx, s.options.Patience)
-	defer cancel()
-	text, passed := "", true
-	for _, check := range checks {
-		if v.open != nil && v.now().State == session.StateActing {
-			return answer{}, fmt.Errorf("the page cannot be read while action %s is under way; wait for it first", v.open.id)
-		}
-		check, err := v.run.Check(ctx, check)
-		if err != nil {
-			return answer{}, fmt.Errorf("the page could not be checked: %w", err)
-		}
-		text, passed = paragraphs(text, describeCheck(check)), passed && check.Passed
-	}
-	return answer{text: text, structured: func(text string) any {
-		return struct {
-			Verified bool   `json:"verified"`
-			Message  string `json:"message"`
-		}{passed, text}
-	}}, nil
-}
-
-func describeCheck(check session.Check) string {
-	subject := map[session.CheckKind]string{session.CheckText: "the page's text", session.CheckURL: "the page's URL"}[check.Kind]
-	if check.Passed {
-		return fmt.Sprintf("Yes: %s contains %q.", subject, check.Want)
-	}
-	return fmt.Sprintf("No: %s does not contain %q. %s", subject, check.Want, check.Detail)
-}
-
 func (s *Server) close(ctx context.Context, v *visit, _ *call) (answer, error) {
 	// A new run would be a way around the stop, and the operator may want this page.
 	if now := v.now(); !now.ended && (now.State == session.StateStopped || now.State == session.StateRewinding) {
 		return answer{}, fmt.Errorf("not closed: only the operator can end a run that is %s", now.State)
+	}
+	if v.ended() {
+		return answer{}, nil
 	}
 	if err := v.finish(context.WithoutCancel(ctx)); err != nil {
 		return answer{}, err

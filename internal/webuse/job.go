@@ -22,7 +22,7 @@ type job struct {
 
 	mu     sync.Mutex
 	why    string // why it was taken back
-	handed bool   // the session got it, and may make a step of it
+	handed bool   // the session got it, and will make a step of it
 	owner  string // the MCP session that last asked about it
 	lease  *time.Timer
 }
@@ -37,13 +37,12 @@ func (j *job) step(snapshot *session.Snapshot) *session.Step {
 	return nil
 }
 
-// take reports whether the session should get the action now. It can be true
-// again, since the session drops a turn that a pause overtook.
+// take reports, at most once, that the session should get the action now.
 func (j *job) take() bool {
-	snapshot, _ := j.run.Snapshot()
-	if j.step(&snapshot) != nil {
+	if _, handed := j.withdrawal(); handed {
 		return false
 	}
+	snapshot, _ := j.run.Snapshot()
 	j.withdrawIfOutdated(&snapshot)
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -53,13 +52,14 @@ func (j *job) take() bool {
 
 // withdrawIfOutdated takes back an action chosen for a page that is no more.
 func (j *job) withdrawIfOutdated(snapshot *session.Snapshot) {
+	onlyLooks := j.action.Kind.Passive() && j.action.Kind != session.Done
 	switch {
 	case snapshot.State == session.StateStopped:
-		j.withdraw("the run is stopped")
-	case !j.action.Kind.Passive() || j.action.Kind == session.Done:
-		if j.basis.outdatedBy(snapshot) {
-			j.withdraw("the operator changed the page after you last saw it; decide again")
-		}
+		j.withdraw("the operator stopped the run")
+	case snapshot.State == session.StateDone:
+		j.withdraw("the run is done")
+	case !onlyLooks && j.basis.outdatedBy(snapshot):
+		j.withdraw("the operator changed the page after you last saw it; decide again")
 	}
 }
 

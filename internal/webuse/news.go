@@ -35,7 +35,7 @@ func (v *visit) news(now *moment) string {
 			break
 		}
 		if step.Manual && step.Branch == now.Branch {
-			lines = append(lines, fmt.Sprintf("The operator took over and did step %d, %s: %s", step.ID, step.Headline(), step.Result))
+			lines = append(lines, describeStep(step))
 		}
 		v.known.steps++
 	}
@@ -80,6 +80,8 @@ func standing(now *moment) string {
 		return "The run is stopped" + why + ". Nothing runs until the operator resumes it; tell the user, and do not work around it."
 	case now.State == session.StatePaused:
 		return "The run is paused" + why + ". An action waits until the operator resumes it."
+	case now.State == session.StateDone && now.Status != session.RunDone:
+		return "The run needs a human and takes no more actions: " + now.Summary
 	case now.State == session.StateDone:
 		return "The task is marked done, so this run takes no more actions. Send close; the call after that starts a new run."
 	}

@@ -52,11 +52,15 @@ func verdict(j *job, step *session.Step) answer {
 	if step == nil {
 		return answer{text: "not executed: " + cmp.Or(why, "the run ended first") + ".", failed: true}
 	}
-	text := fmt.Sprintf("Step %d %s: %s", step.ID, step.Status, step.Result)
+	text := describeStep(step)
 	if step.Status == session.Withdrawn && step.DecidedBy == session.ByAgent && why != "" {
 		text = fmt.Sprintf("Step %d withdrawn, not executed: %s.", step.ID, why)
 	}
 	return answer{text: text, failed: !step.Status.Succeeded()}
+}
+
+func describeStep(step *session.Step) string {
+	return fmt.Sprintf("Step %d %s: %s", step.ID, step.Status, step.Result)
 }
 
 func attachPicture(reply *answer, frame *session.Frame, wanted bool) (err error) {

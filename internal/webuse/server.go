@@ -141,12 +141,8 @@ func (s *Server) ensureVisit() (*visit, error) {
 // watchForQuit ends the server when the operator ends its run: the caller must
 // not be able to carry on in a new one.
 func (s *Server) watchForQuit(v *visit) {
-	snapshot, _ := v.run.Snapshot()
-	unattended := snapshot.Approval == session.ApproveNone
 	<-v.run.Ended()
-	snapshot, _ = v.run.Snapshot()
-	byGuard := unattended && snapshot.Status == session.RunNeedsHuman
-	if v.closing.Load() || byGuard || snapshot.Status == session.RunFailed {
+	if !v.wasQuit() {
 		return
 	}
 	s.mu.Lock()

@@ -45,6 +45,12 @@ func (v *visit) ended() bool {
 	}
 }
 
+// wasQuit reports whether a run that has ended was ended by the operator.
+func (v *visit) wasQuit() bool {
+	snapshot, _ := v.run.Snapshot()
+	return !v.closing.Load() && snapshot.Status != session.RunFailed
+}
+
 // moment is a snapshot together with whether the session waits for the caller.
 type moment struct {
 	session.Snapshot
@@ -104,15 +110,13 @@ func (v *visit) propose(action session.Action, report reporter) *job {
 
 // settled reports whether j has its final outcome, and what followed from it is known.
 func settled(j *job, now *moment) bool {
-	if step := j.step(&now.Snapshot); step != nil {
-		return step.Status.Finished() && now.atRest()
-	}
-	if now.State == session.StateDone {
-		j.withdraw("the run is done")
+	step := j.step(&now.Snapshot)
+	if step != nil && step.Status.Finished() {
+		return now.atRest()
 	}
 	j.withdrawIfOutdated(&now.Snapshot)
 	why, handed := j.withdrawal()
-	return now.ended || why != "" && (!handed || now.atRest())
+	return now.ended || why != "" && !handed
 }
 
 // finish ends the run: as done if the session is waiting for the caller.
