@@ -162,8 +162,9 @@ func (c *Conn) abandon(id proto.TargetSessionID) {
 // cannot hold a call past its deadline.
 type orderedWire struct {
 	transport
-	outbox *queue[[]byte]
-	queued chan struct{}
+	outbox  *queue[[]byte]
+	queued  chan struct{}
+	tunnels tunnels
 }
 
 func (w *orderedWire) Send(message []byte) error {
@@ -174,6 +175,9 @@ func (w *orderedWire) Send(message []byte) error {
 
 func (w *orderedWire) Read() ([]byte, error) {
 	message, err := w.transport.Read()
+	for err == nil && w.tunnels.divert(message) {
+		message, err = w.transport.Read()
+	}
 	if err != nil {
 		return nil, ErrClosed
 	}
