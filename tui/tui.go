@@ -4,6 +4,7 @@
 package tui
 
 import (
+	"context"
 	"os"
 
 	"github.com/tabstep/tabstep/session"
@@ -37,4 +38,23 @@ type Result struct {
 	// step, with an optional hint for the agent and another model.
 	ForkAt      session.StepID
 	Hint, Model string
+}
+
+// Run shows a run until the operator leaves, ctx ends or a live run ends. An
+// operator who quits a live run, rather than detach, has ended it.
+//
+// ctrl+c calls the controller's Stop at once, however slow the terminal is. So
+// do a lost terminal and a panic in the UI. The terminal is always restored.
+func Run(ctx context.Context, controller session.Controller, options Options) (Result, error) {
+	var model *viewer
+	err := perform(ctx, options, func(stage *stage) (console.Model, console.Hooks) {
+		if model = newViewer(stage, controller, options); !model.snapshot.Live {
+			return model, console.Hooks{}
+		}
+		return model, console.Hooks{Interrupt: model.brake.pull, Abandon: model.brake.pull}
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	return model.result, nil
 }

@@ -25,10 +25,10 @@ type Canvas struct {
 // Graphic is an image in one of the terminal's own protocols.
 type Graphic struct {
 	Area image.Rectangle // in cells
-	// Data draws the image at the cursor. It is sent again only for another slice or Area.
-	Data []byte
+	// Data draws the image at the cursor. It is sent again only if it or Area changes.
+	Data string
 	// Erase removes the image where writing over its cells does not.
-	Erase []byte
+	Erase string
 	// Behind is set if the image shows through text that the canvas puts on Area.
 	Behind bool
 }
@@ -37,7 +37,7 @@ func (g *Graphic) same(other *Graphic) bool {
 	if g == nil || other == nil {
 		return g == other
 	}
-	return g.Area == other.Area && len(g.Data) == len(other.Data) && (len(g.Data) == 0 || &g.Data[0] == &other.Data[0])
+	return *g == *other
 }
 
 // span is a stretch of one row, and the unit in which a screen is updated.

@@ -42,7 +42,7 @@ func (k *keyboard) listen(terminal io.Reader) error {
 		if err != nil {
 			return err
 		}
-		if bytes.IndexByte(buffer[:count], ctrlC) >= 0 {
+		for range bytes.Count(buffer[:count], []byte{ctrlC}) {
 			k.urgent()
 		}
 		data = receiptPattern.ReplaceAllFunc(append(data, buffer[:count]...), func([]byte) []byte {

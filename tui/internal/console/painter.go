@@ -108,7 +108,7 @@ func (p *painter) leave(current *Canvas) error {
 	p.receipts.await() // or the shell would read the answer as typing
 	farewell := leaveScreen
 	if current != nil && current.Graphic != nil {
-		farewell = string(current.Graphic.Erase) + farewell
+		farewell = current.Graphic.Erase + farewell
 	}
 	_, err := io.WriteString(p.out, farewell)
 	return err

@@ -27,7 +27,7 @@ type Shown struct{ Mark string }
 
 // Hooks are called at once, whatever the model and the terminal are busy with.
 type Hooks struct {
-	// Interrupt is called when ctrl+c is read.
+	// Interrupt is called when ctrl+c is read, once for each [Interrupt] that follows.
 	Interrupt func()
 	// Abandon is called when the terminal is lost or the UI panics.
 	Abandon func()

@@ -16,7 +16,7 @@ func Repaint(old, next *Canvas) []byte {
 	var out bytes.Buffer
 	if old == nil || old.Width != next.Width || old.Height != next.Height {
 		if old != nil && old.Graphic != nil {
-			out.Write(old.Graphic.Erase)
+			out.WriteString(old.Graphic.Erase)
 		}
 		out.WriteString(ansi.ResetStyle + ansi.EraseEntireScreen)
 		old = NewCanvas(next.Width, next.Height)
@@ -26,7 +26,7 @@ func Repaint(old, next *Canvas) []byte {
 		out.WriteString(ansi.SetWindowTitle(next.Title))
 	}
 	if old.Graphic != nil && next.Graphic == nil {
-		out.Write(old.Graphic.Erase)
+		out.WriteString(old.Graphic.Erase)
 	}
 	for y, row := range next.rows {
 		for _, stretch := range row {
@@ -40,7 +40,7 @@ func Repaint(old, next *Canvas) []byte {
 		// The new image goes over the old one: erasing first would flicker.
 		corner := next.Graphic.Area.Min
 		out.WriteString(ansi.SaveCursor + ansi.CursorPosition(corner.X+1, corner.Y+1))
-		out.Write(next.Graphic.Data)
+		out.WriteString(next.Graphic.Data)
 		out.WriteString(ansi.RestoreCursor)
 	}
 	return out.Bytes()

@@ -1,0 +1,250 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"image"
+	"io"
+	"slices"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/tabstep/tabstep/internal/safetext"
+	"github.com/tabstep/tabstep/session"
+	"github.com/tabstep/tabstep/tui/internal/console"
+)
+
+// Entry is one line of a list of runs.
+type Entry struct {
+	Run   session.Run
+	Steps int
+}
+
+// Catalog is what [Pick] chooses from.
+type Catalog struct {
+	Title string
+	// List returns the runs in the order to show. It is called again every few seconds.
+	List func(ctx context.Context) ([]Entry, error)
+	// Open, if not nil, gives a run to preview. It is closed if it is an [io.Closer].
+	Open func(ctx context.Context, id string) (session.Controller, error)
+	// Selected is the id of the run to start on.
+	Selected string
+}
+
+// Pick lets the operator choose a run, and returns its id, or "" if they quit.
+func Pick(ctx context.Context, catalog Catalog, options Options) (string, error) {
+	entries, err := catalog.List(ctx)
+	if err != nil {
+		return "", err
+	}
+	var chooser *picker
+	err = perform(ctx, options, func(stage *stage) (console.Model, console.Hooks) {
+		chooser = newPicker(stage, catalog, entries)
+		return chooser, console.Hooks{}
+	})
+	if err != nil {
+		return "", err
+	}
+	return chooser.picked, nil
+}
+
+const listInterval = 2 * time.Second
+
+// picker is the model of the list of runs.
+type picker struct {
+	*stage
+	catalog Catalog
+	keymap  keymap[*picker]
+	picked  string
+
+	all, matching []Entry
+	list          chooser
+	filter        *field
+	filtering     bool
+	help          *helpPage
+
+	preview     preview
+	previewBusy bool
+}
+
+// preview is how a run ended.
+type preview struct {
+	of      previewKey
+	steps   []*session.Step // the last few
+	subject subject
+	err     error
+}
+
+type previewKey struct {
+	id     string
+	steps  int
+	status session.RunStatus
+}
+
+func (e *Entry) key() previewKey { return previewKey{e.Run.ID, e.Steps, e.Run.Status} }
+
+func newPicker(stage *stage, catalog Catalog, entries []Entry) *picker {
+	p := &picker{stage: stage, catalog: catalog, keymap: pickerKeys(), all: entries}
+	p.filter = stage.newField("Filter", "task, outcome, model or id")
+	p.applyFilter(catalog.Selected)
+	return p
+}
+
+func pickerKeys() keymap[*picker] {
+	move := func(by int) func(*picker, string) tea.Cmd {
+		return set(func(p *picker) { p.list.move(by, len(p.matching)) })
+	}
+	noRun := func(p *picker) string { return unless(p.selected() != nil, "there is no run to choose") }
+	const all = 1 << 30
+	return keymap[*picker]{{"List of runs", []binding[*picker]{
+		{keys: "enter", help: "Open the run", footer: always[*picker]("open"), refusal: noRun, do: act((*picker).choose)},
+		{keys: "j down", shown: "j ↓", help: "Next run", footer: always[*picker]("next"), do: move(1)},
+		{keys: "k up", shown: "k ↑", help: "Previous run", footer: always[*picker]("previous"), do: move(-1)},
+		{keys: "pgdown ctrl+d", help: "Ten runs down", do: move(10)},
+		{keys: "pgup ctrl+u", help: "Ten runs up", do: move(-10)},
+		{keys: "g home", help: "First run", do: move(-all)},
+		{keys: "G end", help: "Last run", do: move(all)},
+		{keys: "/", help: "Filter by task, outcome, model, address or id", footer: always[*picker]("filter"),
+			do: set(func(p *picker) { p.filtering = true })},
+		{keys: "esc", help: "Clear the filter", do: set((*picker).clearFilter)},
+		{keys: "y", help: "Copy the run's id (OSC 52)", footer: always[*picker]("copy id"), refusal: noRun,
+			do: act(func(p *picker) tea.Cmd { return p.copyText(safetext.Line(p.selectedID()), "the id") })},
+		{keys: "ctrl+z", help: "Suspend", do: act((*picker).suspend)},
+		{keys: "?", help: "Help", footer: always[*picker]("help"), do: set(func(p *picker) { p.help = &helpPage{groups: p.keymap.help()} })},
+		{keys: "q", shown: "q ctrl+c", help: "Quit", footer: always[*picker]("quit"), do: act(func(*picker) tea.Cmd { return tea.Quit })},
+	}}}
+}
+
+func (p *picker) selected() *Entry {
+	if len(p.matching) == 0 {
+		return nil
+	}
+	return &p.matching[p.list.index]
+}
+
+func (p *picker) selectedID() string {
+	if entry := p.selected(); entry != nil {
+		return entry.Run.ID
+	}
+	return ""
+}
+
+func (p *picker) choose() tea.Cmd {
+	if p.picked = p.selectedID(); p.picked == "" {
+		return nil
+	}
+	return tea.Quit
+}
+
+// applyFilter narrows the list, and keeps the cursor on a run if it is still there.
+func (p *picker) applyFilter(keep string) {
+	p.matching = p.all
+	if query := p.filter.text(); query != "" {
+		p.matching = slices.DeleteFunc(slices.Clone(p.all), func(entry Entry) bool {
+			run := &entry.Run
+			return !matchesAll(joined(" ", run.ID, run.Task, string(run.Status), run.Agent, run.URL, run.Summary), query)
+		})
+	}
+	p.list.index = max(slices.IndexFunc(p.matching, func(entry Entry) bool { return entry.Run.ID == keep }), 0)
+}
+
+func (p *picker) clearFilter() {
+	p.filtering = false
+	p.filter.input.Reset()
+	p.applyFilter(p.selectedID())
+}
+
+func (p *picker) Init() tea.Cmd { return p.refreshLater() }
+
+func (p *picker) refreshLater() tea.Cmd {
+	return tea.Tick(listInterval, func(time.Time) tea.Msg {
+		if p.ctx.Err() != nil {
+			return nil
+		}
+		entries, err := p.catalog.List(p.ctx)
+		return later(func() tea.Cmd {
+			if err != nil {
+				return tea.Batch(p.complain(err.Error()), p.refreshLater())
+			}
+			keep := p.selectedID()
+			p.all = entries
+			p.applyFilter(keep)
+			return p.refreshLater()
+		})
+	})
+}
+
+func (p *picker) Update(message tea.Msg) tea.Cmd {
+	var command tea.Cmd
+	switch message := message.(type) {
+	case console.Interrupt:
+		return tea.Quit
+	case tea.KeyMsg:
+		command = p.press(message)
+	default:
+		command = p.update(message)
+	}
+	wanted, room := shot{first: p.preview.subject}, image.Rectangle{}
+	if picture := p.arrange().picture; !picture.hidden() && p.selected() != nil {
+		room = picture.inside()
+	}
+	return tea.Batch(command, p.loadPreview(), p.exhibit(room, wanted))
+}
+
+func (p *picker) press(key tea.KeyMsg) tea.Cmd {
+	switch name := keyName(key); {
+	case p.help != nil:
+		if !p.help.press(name) {
+			p.help = nil
+		}
+	case p.filtering && !slices.Contains([]string{"enter", "esc", "up", "down"}, name):
+		p.filter.press(key)
+		p.applyFilter("")
+	default:
+		return p.keymap.press(p, p.stage, name)
+	}
+	return nil
+}
+
+func (p *picker) loadPreview() tea.Cmd {
+	entry := p.selected()
+	if entry == nil || p.catalog.Open == nil || p.previewBusy || entry.key() == p.preview.of {
+		return nil
+	}
+	p.previewBusy = true
+	key := entry.key()
+	return func() tea.Msg {
+		loaded := readPreview(p.ctx, p.catalog, key)
+		return later(func() tea.Cmd {
+			p.preview, p.previewBusy = loaded, false
+			return nil
+		})
+	}
+}
+
+func readPreview(ctx context.Context, catalog Catalog, key previewKey) preview {
+	const lastSteps = 12
+	run, err := catalog.Open(ctx, key.id)
+	if err != nil {
+		return preview{of: key, err: err}
+	}
+	if closer, ok := run.(io.Closer); ok {
+		defer func() { _ = closer.Close() }() // it was only read
+	}
+	snapshot, _ := run.Snapshot()
+	path := snapshot.Path(snapshot.Tip(max(snapshot.Branch, 1)))
+	result := preview{of: key, steps: slices.Clone(path[max(len(path)-lastSteps, 0):])}
+	last := snapshot.Opening
+	for _, step := range path {
+		last = cmp.Or(step.After, step.Before, last)
+	}
+	if last != 0 {
+		var frame *session.Frame
+		if frame, result.err = run.Frame(ctx, last); result.err == nil {
+			loaded := func(context.Context, session.FrameID) (*session.Frame, error) { return frame, nil }
+			result.subject = subject{reader: &source{frame: loaded}, frame: last}
+		}
+	}
+	return result
+}
