@@ -1,0 +1,81 @@
+package intake
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/tabstep/tabstep/session"
+)
+
+// Run is what an importer has read. Its bulk is loaded one piece at a time, in
+// order, while the [Input] is still open.
+type Run struct {
+	// Run may have no ID. If Branches is empty, all is put on branch 1.
+	session.Run
+	Steps    []*session.Step // Steps[i].ID is i+1
+	Branches []session.Branch
+	Events   []session.Event
+	// Frames and Turns have rising ids. A frame without an image has no Picture.
+	Frames []func() (*session.Frame, error)
+	Turns  []func() (*session.Turn, error)
+	Tape   []func() (session.TapeEntry, error)
+}
+
+// Changes checks the run and yields it for a recorder. A run that comes through
+// without an error is one that any viewer can rely on: every id in it leads
+// somewhere, and no path is a loop.
+func (r *Run) Changes() iter.Seq2[session.Change, error] {
+	return func(yield func(session.Change, error) bool) {
+		r.fillBranch()
+		if err := r.checkOutline(); err != nil {
+			yield(session.Change{}, err)
+			return
+		}
+		if !yield(session.Change{Run: &r.Run, Branches: r.Branches, Steps: r.Steps, Events: r.Events}, nil) {
+			return
+		}
+		var seen bulk
+		if each(r.Frames, seen.addFrame, yield) && each(r.Turns, seen.addTurn, yield) && each(r.Tape, r.addTapeEntry, yield) {
+			if err := r.checkReferences(&seen); err != nil {
+				yield(session.Change{}, err)
+			}
+		}
+	}
+}
+
+// each yields a change for every piece, and reports whether to go on.
+func each[T any](pieces []func() (T, error), wrap func(T) (session.Change, error), yield func(session.Change, error) bool) bool {
+	for _, load := range pieces {
+		var change session.Change
+		piece, err := load()
+		if err == nil {
+			change, err = wrap(piece)
+		}
+		if !yield(change, err) || err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *Run) fillBranch() {
+	if len(r.Branches) > 0 {
+		return
+	}
+	r.Branch, r.Branches = 1, []session.Branch{{ID: 1}}
+	for _, step := range r.Steps {
+		if step != nil {
+			step.Branch = 1
+		}
+	}
+	for i := range r.Events {
+		r.Events[i].Branch = 1
+	}
+}
+
+func (r *Run) addTapeEntry(entry session.TapeEntry) (session.Change, error) {
+	if err := r.checkStamp(entry.Step, entry.Branch, entry.At); err != nil {
+		return session.Change{}, fmt.Errorf("the tape: %w", err)
+	}
+	return session.Change{Tape: []session.TapeEntry{entry}}, nil
+}
