@@ -77,7 +77,7 @@ func (a *Agent) decide(ctx context.Context, turn *session.Turn, situation sessio
 		}
 		complaint := fmt.Sprintf("Your reply could not be used, and nothing was done: %s.", llm.Clip(problem.Error(), 600))
 		if repaired {
-			turn.Proposals = []session.Proposal{{Problem: complaint}}
+			turn.Proposals = []session.Proposal{{Action: session.Action{Kind: llm.NoAction}, Problem: complaint}}
 			return nil
 		}
 		parts = append(slices.Clip(parts),

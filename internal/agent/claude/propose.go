@@ -21,7 +21,7 @@ const maxReasonLength = 2000
 // proposals turns the last reply into one proposal for each call, or into done.
 func (s setup) proposals(c *conversation, problem string, situation session.Situation) []session.Proposal {
 	if problem != "" {
-		return []session.Proposal{{Call: c.last.call(endCall), Problem: problem}}
+		return []session.Proposal{{Action: session.Action{Kind: llm.NoAction}, Call: c.last.call(endCall), Problem: problem}}
 	}
 	hand := hand{space: c.last.Space, cursor: cursorAfter(situation.Path)}
 	var proposals []session.Proposal

@@ -40,10 +40,14 @@ func History(steps []*session.Step, from int, space Space) string {
 }
 
 func narrate(number int, step *session.Step, space Space, limit int) string {
-	lines := []string{fmt.Sprintf("%d. %s: %s", number, ActionJSON(step.Action, space), step.Status)}
+	action := ActionJSON(step.Action, space)
+	if step.Action.Kind == NoAction { // as JSON, it would invite imitation
+		action = "(no action)"
+	}
+	lines := []string{fmt.Sprintf("%d. %s: %s", number, action, step.Status)}
 	switch {
 	case step.Manual:
-		lines = append(lines, "The operator did this step by hand.")
+		lines = append(lines, "This was the operator's own step.")
 	case step.Proposed != nil:
 		lines = append(lines, "The operator ran this in place of your "+ActionJSON(*step.Proposed, space)+".")
 	case step.Reason != "":

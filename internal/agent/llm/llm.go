@@ -39,6 +39,9 @@ type Settings struct {
 	Transport http.RoundTripper
 }
 
+// NoAction is the kind of the failed step that stands for an unusable reply.
+const NoAction session.Kind = "no_action"
+
 // The roles of a [session.Part].
 const (
 	System    = "system"
