@@ -20,7 +20,7 @@ func Detect(in, out *os.File, want Mode) Terminal {
 		heard = interview(in, out, multiplexed(os.Getenv), firstPatience)
 	}
 	var client tmuxClient
-	if os.Getenv("TMUX") != "" && heard.rounds > 0 {
+	if os.Getenv("TMUX") != "" && heard.rounds > 0 && (heard.name == "" || hasPrefix(heard.name, "tmux")) {
 		client = askTmux()
 	}
 	terminal := decide(want, heard, client, os.Getenv)
@@ -99,7 +99,7 @@ func bestMode(terminal Terminal, heard answers, client tmuxClient, env environme
 	case hasPrefix(heard.name, "iterm2", "wezterm"),
 		heard.name == "" && heard.rounds > 0 && !multiplexed(env) && env("LC_TERMINAL") == "iTerm2":
 		return ITerm2
-	case heard.kitty:
+	case heard.kitty, hasPrefix(heard.name, "kitty", "ghostty"):
 		return Kitty
 	case heard.sixel:
 		return Sixel
