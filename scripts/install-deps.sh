@@ -37,7 +37,7 @@ want_for_tests() {
 	[ "$(uname)" = Linux ] || return 0
 	has ps || want ps procps
 	has Xvfb || want Xvfb xvfb
-	has xterm || want xterm xterm
+	has xterm || want xterm 'xterm xfonts-base'
 	has xdotool || want xdotool xdotool
 	has import || want ImageMagick imagemagick
 	has tmux || want tmux tmux

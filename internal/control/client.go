@@ -171,8 +171,31 @@ func (c *Client) Snapshot() (session.Snapshot, <-chan struct{}) {
 	return c.snapshot, c.changed
 }
 
+// AwaitEnd returns when the run's process has let go of it, or Dial's ctx has ended.
+func (c *Client) AwaitEnd() { <-c.ended }
+
 // Close stops following, and leaves the run as it is.
 func (c *Client) Close() {
 	c.hangUp()
 	<-c.ended
+}
+
+// Peek returns the run's present snapshot.
+func (e Endpoint) Peek(ctx context.Context) (session.Snapshot, error) {
+	first, err := getJSON[delta](ctx, e, "snapshots")
+	return first.Snapshot, err
+}
+
+// Quit ends the run, and returns once its process has let go of it.
+func (e Endpoint) Quit(ctx context.Context) error {
+	client, err := e.Dial(ctx)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	if err := e.Send(ctx, session.Command{Verb: session.Quit}); err != nil {
+		return err
+	}
+	client.AwaitEnd()
+	return ctx.Err()
 }
