@@ -1,0 +1,262 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/tabstep/tabstep/recorder"
+	"github.com/tabstep/tabstep/session"
+)
+
+// shell runs commands in this process, with a data folder and an environment of its own.
+type shell struct {
+	*testing.T
+	dir string
+	env map[string]string
+}
+
+func newShell(t *testing.T) *shell {
+	dir := t.TempDir()
+	return &shell{t, dir, map[string]string{"TABSTEP_HOME": filepath.Join(dir, "data")}}
+}
+
+func (s *shell) write(name, text string) string {
+	s.Helper()
+	path := filepath.Join(s.dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		s.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		s.Fatal(err)
+	}
+	return path
+}
+
+// stream can be read while a command writes to it.
+type stream struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (s *stream) Write(data []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.text.Write(data)
+}
+
+func (s *stream) String() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.text.String()
+}
+
+type job struct {
+	shell          *shell
+	args           []string
+	stdout, stderr stream
+	code           int
+	done           chan struct{}
+}
+
+func (s *shell) getenv(name string) string { return s.env[name] }
+
+func (s *shell) start(args ...string) *job {
+	j := &job{shell: s, args: args, done: make(chan struct{})}
+	go func() {
+		defer close(j.done)
+		j.code = Run(s.Context(), args, Process{strings.NewReader(""), &j.stdout, &j.stderr, s.getenv})
+	}()
+	s.Cleanup(func() { <-j.done })
+	return j
+}
+
+func (j *job) exits(want exitStatus) *job {
+	j.shell.Helper()
+	if <-j.done; j.code != int(want) {
+		j.shell.Fatalf("tabstep %q: exit code %d, want %d\n%s%s", j.args, j.code, want, &j.stdout, &j.stderr)
+	}
+	return j
+}
+
+func (s *shell) ok(args ...string) string {
+	s.Helper()
+	return s.start(args...).exits(exitOK).stdout.String()
+}
+
+func (s *shell) until(what string, holds func() bool) {
+	s.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.Fatalf("waited in vain until %s", what)
+		}
+	}
+}
+
+func fromJSON[T any](t *testing.T, text string) (value T) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(text), &value); err != nil {
+		t.Fatalf("%v in %q", err, text)
+	}
+	return value
+}
+
+func (s *shell) stored(ref string) session.Recording {
+	s.Helper()
+	return fromJSON[session.Recording](s.T, s.ok("show", ref, "--json"))
+}
+
+func wantText(t *testing.T, text string, wants ...string) {
+	t.Helper()
+	for _, want := range wants {
+		if !strings.Contains(text, want) {
+			t.Errorf("%q is missing from:\n%s", want, text)
+		}
+	}
+}
+
+const greeting = `{"action": "type", "target": "E0", "value": "hello"}
+{"action": "click", "name": "Submit"}
+{"action": "done", "value": "greeted"}`
+
+// onFake returns the arguments of a run of script on the synthetic screen.
+func (s *shell) onFake(script string, flags ...string) []string {
+	return append([]string{"run", "--backend", "fake", "--script", s.write("script.jsonl", script)}, flags...)
+}
+
+func TestBadInputIsOneSentenceWithItsFixAndLeavesNoRun(t *testing.T) {
+	s := newShell(t)
+	good, bad := s.write("good.jsonl", greeting), s.write("bad.jsonl", greeting+"\n{\"action\": \"clik\"}")
+	run := "run --url shop.test --script " + good
+	for line, want := range map[string]string{
+		"rn":                                     "did you mean `tabstep r",
+		"list --json":                            "did you mean `tabstep ls`",
+		"help nothing":                           "`tabstep --help` lists them",
+		"run":                                    "give --model PROVIDER/NAME or --script FILE",
+		"run --script " + good:                   "give --url",
+		"run --url shop.test --script " + bad:    "line 4",
+		"run --url shop.test --script none.json": "none.json",
+		"run --url shop.test --model ollama/x":   "a model needs a task",
+		"run task --url shop.test --model x":     "openai/NAME",
+		"run task --url a --model anthropic/x":   "ANTHROPIC_API_KEY",
+		"run --url file:///x --script " + good:   "http",
+		run + " --model ollama/x":                "give one of them",
+		run + " --aprove none":                   "did you mean --approve?",
+		run + " --approve some":                  "use all, risky or none",
+		run + " --backend firefox":               "cdp, playwright-mcp, devtools-mcp or fake",
+		run + " --viewport 800":                  "such as 1280x720",
+		run + " --max-steps -1":                  "whole number",
+		run + " --max-time 5":                    "with its unit",
+		run + " --max-cost NaN":                  "such as 0.25",
+		run + " --secret TOKEN":                  "export it first",
+		run + " --secret A=hunter2":              "not a value",
+		run + " --break soon":                    "action:",
+		run + " --break error --approve none":    "--approve risky",
+		run + " --browser /no/such":              "/no/such",
+		run + " --storage-state /no/such":        "/no/such",
+		run + " --upload-dir /no/such":           "/no/such",
+		run + " --url":                           "needs an argument",
+		"show":                                   "as in: tabstep show last",
+		"show last":                              "tabstep",
+		"show last --frame after":                "--step N",
+		"ls all":                                 "one argument too many",
+		"prune":                                  "--older-than 30d",
+		"fork last":                              "--at STEP",
+		"attach":                                 "needs a terminal",
+		"ctl":                                    "status, approve",
+		"ctl aprove p1":                          "`tabstep ctl approve`",
+		"ctl rewind first":                       "is not a step",
+		"ctl edit p1 {":                          "JSON",
+		"completion tcsh":                        "no command",
+		"import none.zip":                        "none.zip",
+		"replay none.zip":                        "none.zip",
+		"export last --format pdf":               "archive",
+	} {
+		job := s.start(strings.Fields(line)...)
+		<-job.done
+		said := job.stderr.String()
+		if job.code != 2 || !strings.Contains(said, want) || strings.Count(said, "\n") != 1 || job.stdout.String() != "" || strings.Contains(said, "hunter2") {
+			t.Errorf("tabstep %s: exit code %d and %q; want 2 and one line with %q", line, job.code, said, want)
+		}
+	}
+	if listed := s.ok("ls", "--json"); listed != "[]\n" {
+		t.Errorf("ls --json printed %q", listed)
+	}
+}
+
+func TestADamagedDatabaseIsAnErrorButNoObstacleToAStop(t *testing.T) {
+	s := newShell(t)
+	s.write("data/tabstep.db", strings.Repeat("not a database ", 500))
+	wantText(t, s.start("ls").exits(exitError).stderr.String(), "tabstep.db")
+	wantText(t, s.start("stop").exits(exitOK).stderr.String(), "no run is live")
+}
+
+func TestExitCodesFollowTheOutcome(t *testing.T) {
+	s := newShell(t)
+	s.ok(s.onFake(greeting, "--approve", "none", "--expect-text", "hello")...)
+	s.start(s.onFake(greeting, "--approve", "none", "--expect-text", "goodbye")...).exits(exitNeedsHuman)
+	s.start(s.onFake(greeting, "--approve", "none", "--max-steps", "1")...).exits(exitNeedsHuman)
+
+	stuck := strings.Repeat(`{"action": "click", "x": 5, "y": 5}`+"\n", 12)
+	s.start(s.onFake(stuck, "--approve", "none")...).exits(exitNeedsHuman)
+	s.ok(s.onFake(stuck, "--approve", "none", "--guard-repeats", "0", "--guard-stalls", "0", "--guard-cycles", "0")...)
+}
+
+func TestForeignTextNeverReachesATerminalRaw(t *testing.T) {
+	const hostile = "a\x1b]0;b\a\u009b2J\u202ec\x7f"
+	s := newShell(t)
+	encoded, _ := json.Marshal(hostile)
+	script := strings.ReplaceAll(`{"action": "type", "target": "E0", "value": X, "reason": X}
+{"action": "click", "name": X}
+{"action": "done", "value": X}`, "X", string(encoded))
+	printed := s.ok(s.onFake(script, "--approve", "none", "--json", hostile)...) + s.ok(s.onFake(script, "--approve", "none", hostile)...)
+	for _, line := range []string{"ls", "ls --json", "show last", "show last --json", "show last --step 1", "diff last last", "diff last last --json", "__complete show l"} {
+		printed += s.ok(strings.Fields(line)...)
+	}
+	printed += s.start("show", hostile).exits(exitUsage).stderr.String()
+	if at := strings.IndexAny(printed, "\x1b\a\u009b\u202e\x7f"); at >= 0 {
+		t.Errorf("printed %q", printed[max(0, at-80):at+1])
+	}
+	if got := s.stored("last").Task; got != hostile {
+		t.Errorf("JSON changed the task to %q", got)
+	}
+}
+
+func TestRecordingsAreListedShownAndRemoved(t *testing.T) {
+	s := newShell(t)
+	s.ok(s.onFake(`{"action": "done"}`, "--approve", "none", "first")...)
+	s.ok(s.onFake(greeting, "--approve", "none", "second")...)
+	runs := fromJSON[[]recorder.Summary](t, s.ok("ls", "--json"))
+	if len(runs) != 2 || runs[0].Task != "second" || runs[0].Steps != 3 {
+		t.Fatalf("listed %+v", runs)
+	}
+	wantText(t, s.ok(), runs[0].ID, runs[1].ID, "done")
+	wantText(t, s.ok("replay"), "second", `click button "Submit"`)
+	wantText(t, s.ok("show", runs[0].ID[:7], "--step", "2"), "turned green", `{"action":"click","name":"Submit"}`)
+	wantText(t, s.start("show", "last", "--step", "9").exits(exitUsage).stderr.String(), "has 3 steps")
+	wantText(t, s.start("diff", "last:2", "last").exits(exitUsage).stderr.String(), "no branch 2")
+
+	s.start("rm", "last", "typo0").exits(exitUsage)
+	wantText(t, s.ok("rm", "last", "last"), runs[0].ID)
+	wantText(t, s.ok("prune", "--older-than", "1d"), "0 runs")
+	wantText(t, s.ok("prune", "--older-than", "0s"), "1 run\n")
+}
+
+func TestAFailedWriteKeepsTheOldFile(t *testing.T) {
+	s := newShell(t)
+	path := s.write("out/report.html", "precious")
+	if err := new(app).writeOutput(path, func(io.Writer) error { return io.ErrShortWrite }); !errors.Is(err, io.ErrShortWrite) {
+		t.Errorf("got %v", err)
+	}
+	kept, _ := os.ReadFile(path)
+	if files, _ := os.ReadDir(filepath.Dir(path)); string(kept) != "precious" || len(files) != 1 {
+		t.Errorf("the file holds %q, among %v", kept, files)
+	}
+}

@@ -1,0 +1,203 @@
+package cli
+
+import (
+	"context"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tabstep/tabstep/internal/control"
+	"github.com/tabstep/tabstep/session"
+)
+
+// ctlVerb is a session verb as a command. Its use line names its arguments,
+// and flags lists the fields of the command that it offers.
+type ctlVerb struct {
+	use, short, example string
+	flags               []string
+}
+
+func ctlVerbs() []ctlVerb {
+	return []ctlVerb{
+		{"approve ID", "Let a waiting step, request or site go ahead", "approve p3", []string{"always"}},
+		{"veto ID", "Refuse a waiting step, request or site", `veto p3 --note "Not the warranty"`, []string{"note", "always"}},
+		{"edit ID JSON", "Run another action in a waiting step's place", `edit p3 '{"action":"click","name":"Cancel"}'`, nil},
+		{"again ID", "Withdraw a waiting step and ask the agent anew", `again p3 --hint "Use the search box"`, []string{"hint", "model"}},
+		{"say TEXT", "Give the agent an instruction with its next observation", `say "Pick the blue one"`, nil},
+		{"pause", "Pause at the next step boundary", "pause", nil},
+		{"resume", "Leave a pause or a stop", "resume", nil},
+		{"continue [ID]", "Approve ID, and run on until something risky or a breakpoint", "continue p3", nil},
+		{"rewind STEP", "Go back to just before STEP on a new branch, and pause", `rewind 7 --hint "Skip the warranty"`, []string{"hint", "model", "cautious"}},
+		{"do JSON", "Take over: do an action yourself, and pause", `do '{"action":"press","value":"Escape"}'`, nil},
+		{"break BREAKPOINT", "Wait at action:KIND, url:PATTERN, text:TEXT, step:N or error", "break url:/checkout", nil},
+		{"unbreak BREAKPOINT", "Clear a breakpoint", "unbreak url:/checkout", nil},
+		{"note STEP TEXT", "Keep a note on a step", `note 7 "It went wrong here"`, nil},
+		{"quit", "End the run and its process", "quit", nil},
+	}
+}
+
+func (a *app) ctlCommand() *cobra.Command {
+	var ref string
+	cmd := &cobra.Command{
+		Use:   "ctl VERB",
+		Short: "Steer a live run from a shell",
+		Long: `Steer a live run from a shell. It acts on the only live run, or on --run RUN.
+Exit code 0 means that it was done and recorded. "ctl status" gives the ID of
+what waits; an ID can be answered once.`,
+		Example: "  tabstep ctl status --json\n  tabstep ctl approve p3\n  tabstep ctl rewind 7 --run last",
+		Args:    noSuchCommand,
+		RunE:    needsVerb,
+	}
+	cmd.PersistentFlags().StringVar(&ref, "run", "", "the `RUN` to steer, if several are live")
+	_ = cmd.RegisterFlagCompletionFunc("run", a.completeRuns(math.MaxInt))
+	cmd.AddCommand(a.statusCommand(&ref))
+	for _, verb := range ctlVerbs() {
+		cmd.AddCommand(a.verbCommand(verb, &ref))
+	}
+	return cmd
+}
+
+func (a *app) verbCommand(verb ctlVerb, ref *string) *cobra.Command {
+	words := strings.Fields(verb.use)
+	command, parameters := session.Command{Verb: session.Verb(words[0])}, words[1:]
+	least, most := len(parameters)-strings.Count(verb.use, "["), len(parameters)
+	if strings.HasSuffix(verb.use, "TEXT") {
+		most = math.MaxInt
+	}
+	cmd := &cobra.Command{
+		Use: verb.use, Short: verb.short, Example: "  tabstep ctl " + verb.example,
+		Args: takes(least, most), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := readArguments(&command, parameters, args); err != nil {
+				return badUsage(err)
+			}
+			endpoint, err := a.liveEndpoint(cmd.Context(), *ref)
+			if err != nil {
+				return err
+			}
+			return a.send(cmd.Context(), endpoint, command)
+		},
+	}
+	for _, name := range verb.flags {
+		switch flags := cmd.Flags(); name {
+		case "always":
+			flags.BoolVar(&command.Always, name, false, "answer so for this site or endpoint from now on")
+		case "note":
+			flags.StringVar(&command.Text, name, "", "a `TEXT` that tells the agent why")
+		case "hint":
+			flags.StringVar(&command.Text, name, "", "a `TEXT` that the agent gets with its next observation")
+		case "model":
+			flags.StringVar(&command.Model, name, "", "switch to the model `PROVIDER/NAME`")
+		case "cautious":
+			flags.BoolVar(&command.Cautious, name, false, "keep the old page, and fail, if the rebuilt one diverges")
+		}
+	}
+	return cmd
+}
+
+func readArguments(command *session.Command, parameters, args []string) (err error) {
+	for i := 0; i < min(len(parameters), len(args)) && err == nil; i++ {
+		switch strings.Trim(parameters[i], "[]") {
+		case "ID":
+			command.ID = args[i]
+		case "TEXT":
+			command.Text = strings.Join(args[i:], " ")
+		case "STEP":
+			command.Step, err = parseStep(args[i])
+		case "BREAKPOINT":
+			command.Breakpoint, err = session.ParseBreakpoint(args[i])
+		case "JSON":
+			command.Action = new(session.Action)
+			*command.Action, err = session.ParseAction([]byte(args[i]))
+		}
+	}
+	return err
+}
+
+func parseStep(text string) (session.StepID, error) {
+	id, err := strconv.Atoi(strings.TrimPrefix(text, "#"))
+	if err != nil || id < 1 {
+		return 0, usagef("%q is not a step; give its number, from 1, as `tabstep show last` prints it", text)
+	}
+	return session.StepID(id), nil
+}
+
+func (a *app) send(ctx context.Context, endpoint control.Endpoint, command session.Command) error {
+	if command.Verb == session.Quit {
+		return endpoint.Quit(ctx)
+	}
+	if err := endpoint.Send(ctx, command); err != nil || command.Verb != session.Rewind && command.Verb != session.TakeOver {
+		return err
+	}
+	now, err := endpoint.Peek(ctx)
+	if err != nil {
+		return err
+	}
+	var text document
+	if command.Verb == session.TakeOver {
+		describeStep(&text, now.Steps[len(now.Steps)-1])
+		return text.writeTo(a.Stdout)
+	}
+	describeBranch(&text, now.Branches[len(now.Branches)-1])
+	for _, write := range now.WritesUndoneBy(command.Step) {
+		text.printf("%s %s has already happened: the server is not rewound\n", write.Method, write.URL)
+	}
+	return text.writeTo(a.Stdout)
+}
+
+// runStatus is the answer of ctl status --json.
+type runStatus struct {
+	Run         string               `json:"run"`
+	State       session.State        `json:"state"`
+	Pending     *session.Pending     `json:"pending"`
+	Queue       []session.Pending    `json:"queue"`
+	Notice      string               `json:"notice,omitempty"`
+	Approval    session.Approval     `json:"approval"`
+	Branch      session.BranchID     `json:"branch"`
+	Breakpoints []session.Breakpoint `json:"breakpoints"`
+}
+
+func (a *app) statusCommand(ref *string) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "status", Short: "Print the run's state and what waits", Example: "  tabstep ctl status --json",
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			endpoint, err := a.liveEndpoint(cmd.Context(), *ref)
+			if err != nil {
+				return err
+			}
+			now, err := endpoint.Peek(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return a.printStatus(now, asJSON)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func (a *app) printStatus(now session.Snapshot, asJSON bool) error {
+	status := runStatus{now.ID, now.State, nil, array(now.Queue), now.Notice, now.Approval, now.Branch, array(now.Breakpoints)}
+	if !now.Live { // the run is ending at this moment
+		status.State = session.StateDone
+		if now.Status == session.RunFailed {
+			status.State = session.StateFailed
+		}
+	}
+	if len(now.Queue) > 0 {
+		status.Pending = &now.Queue[0]
+	}
+	if asJSON {
+		return printJSON(a.Stdout, status)
+	}
+	var text document
+	text.printf("run %s is %s\n", status.Run, withDetail(string(status.State), status.Notice))
+	for _, pending := range status.Queue {
+		text.printf("  ID %s, %s: %s\n", pending.ID, describePending(pending), pending.Summary)
+	}
+	return text.writeTo(a.Stdout)
+}

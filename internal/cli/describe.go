@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tabstep/tabstep/session"
+)
+
+const stepIndent = "                "
+
+func place(run session.Run) string {
+	switch {
+	case run.Backend == backendFake:
+		return "the synthetic screen"
+	case run.URL == "":
+		return "a blank page"
+	}
+	return run.URL
+}
+
+func withDetail(text, detail string) string {
+	if detail == "" {
+		return text
+	}
+	return text + ": " + detail
+}
+
+func describeStep(text *document, step *session.Step) {
+	text.printf("%4d %-10s %s\n", step.ID, step.Status, shorten(step.Headline(), 200))
+	if step.Result != "" && step.Action.Kind != session.Done {
+		text.printf(stepIndent+"%s\n", shorten(strings.ReplaceAll(step.Result, "\n", " "), 300))
+	}
+}
+
+func describeBranch(text *document, branch session.Branch) {
+	text.printf("branch %d: rewound to just before step %d, %s\n", branch.ID, branch.ForkStep, branch.Fidelity)
+	for _, difference := range branch.Differences {
+		text.printf(stepIndent+"%s\n", difference)
+	}
+}
+
+func describePending(pending session.Pending) string {
+	switch {
+	case pending.Kind == session.PendingStep:
+		return fmt.Sprint("step ", pending.Step)
+	case pending.Kind == session.PendingSite:
+		return "a new site"
+	case pending.Background:
+		return "a background request"
+	}
+	return "a request"
+}
+
+func describeChecks(text *document, checks []session.Check) {
+	for _, check := range checks {
+		if check.Passed {
+			text.printf("check passed: %s \"%s\"\n", check.Kind, check.Want)
+		} else {
+			text.printf("check FAILED: %s\n", withDetail(fmt.Sprintf(`%s "%s"`, check.Kind, check.Want), shorten(check.Detail, 300)))
+		}
+	}
+}
+
+func describeEnd(text *document, run *session.Recording) {
+	describeChecks(text, run.Checks)
+	outcome := fmt.Sprintf("%s after %s", run.Status, plural(len(run.Steps), "step"))
+	if usage := describeUsage(run.Usage); usage != "" {
+		outcome += " (" + usage + ")"
+	}
+	text.printf("%s\nView it with: tabstep replay %s\n", withDetail(outcome, run.Summary), run.ID)
+}
+
+func describeUsage(usage session.Usage) string {
+	switch {
+	case usage == (session.Usage{}):
+		return ""
+	case usage.Cost == nil:
+		return plural(usage.Tokens(), "token") + ", cost unknown"
+	}
+	return plural(usage.Tokens(), "token") + ", " + describeCost(usage)
+}
+
+func describeCost(usage session.Usage) string {
+	switch {
+	case usage.Cost == nil:
+		return "-"
+	case *usage.Cost < 1:
+		return fmt.Sprintf("$%.4f", *usage.Cost)
+	}
+	return fmt.Sprintf("$%.2f", *usage.Cost)
+}

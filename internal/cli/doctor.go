@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tabstep/tabstep/internal/cli/rodscreen"
+	"github.com/tabstep/tabstep/session"
+	"github.com/tabstep/tabstep/tui"
+)
+
+// optional marks a lack that only some uses of tabstep would feel.
+type optional struct{ error }
+
+func (a *app) doctorCommand() *cobra.Command {
+	s := newSettings()
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the browser, the terminal, the data folder and the model settings",
+		Long: `Check the settings, the data folder, the browser, the model and the terminal's
+graphics, and name the fix for each fault. It starts the browser on a blank
+page and draws a test image. It calls no model, and exits with 1 on a fault.`,
+		Example: "  tabstep doctor\n  tabstep doctor --model anthropic/claude-sonnet-5-5",
+		Args:    takes(0, 0),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.doctor(cmd.Context(), s) },
+	}
+	a.bind(cmd, s, "model", "base-url", "backend", "browser", "no-sandbox", "cdp", "graphics")
+	cmd.PreRunE = nil // bad settings are a finding here, and the other checks go on
+	return cmd
+}
+
+func (a *app) doctor(ctx context.Context, s *settings) error {
+	checks := []struct {
+		name string
+		run  func(context.Context, *settings) (string, error)
+	}{
+		{"settings", a.checkSettings}, {"data", a.checkData}, {"browser", a.checkBrowser},
+		{"model", a.checkModel}, {"terminal", a.checkTerminal},
+	}
+	var outcome error
+	for _, check := range checks {
+		verdict := "ok"
+		finding, err := check.run(ctx, s)
+		if _, isOptional := errors.AsType[optional](err); isOptional {
+			verdict, finding = "note", err.Error()
+		} else if err != nil {
+			verdict, finding, outcome = "FAULT", err.Error(), exitError
+		}
+		if err := errors.Join(ctx.Err(), printf(a.Stdout, "%-5s  %-8s  %s\n", verdict, check.name, strings.ReplaceAll(finding, "\n", " "))); err != nil {
+			return err
+		}
+	}
+	if a.hasTerminal() {
+		return errors.Join(tui.DrawSample(a.uiOptions(s)), outcome)
+	}
+	return outcome
+}
+
+func (a *app) checkSettings(_ context.Context, s *settings) (string, error) {
+	if err := a.fillIn(s); err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(a.configPath()); err != nil {
+		return "the defaults; your own would go in " + a.configPath(), nil
+	}
+	return a.configPath(), nil
+}
+
+func (a *app) checkData(ctx context.Context, _ *settings) (string, error) {
+	library, err := a.library()
+	if err != nil {
+		return "", err
+	}
+	if err := library.Check(ctx); err != nil {
+		return "", err
+	}
+	runs, err := library.List(ctx)
+	return fmt.Sprintf("%s is sound, with %s", library.Path(), plural(len(runs), "run")), err
+}
+
+// idleAgent ends a run as soon as its page is open.
+type idleAgent struct{}
+
+func (idleAgent) Next(context.Context, session.Situation) (*session.Turn, error) {
+	return nil, session.ErrFinished
+}
+
+// checkBrowser takes the browser through a whole run, which is not recorded.
+func (a *app) checkBrowser(ctx context.Context, s *settings) (found string, err error) {
+	if s.CDP != "" {
+		found = "the browser at --cdp"
+	} else if found, err = rodscreen.FindBrowser(s.Browser); err != nil {
+		return "", err
+	}
+	screen, err := rodscreen.New(rodscreen.Options{Browser: s.Browser, NoSandbox: s.NoSandbox, CDP: s.CDP, Width: defaultWidth, Height: defaultHeight})
+	if err != nil {
+		return "", err
+	}
+	trial, err := session.New(session.Config{Screen: screen, Agent: idleAgent{}, Approval: session.ApproveNone})
+	if err != nil {
+		return "", err
+	}
+	return found + " opens a page and takes a screenshot", trial.Run(ctx)
+}
+
+func (a *app) checkModel(_ context.Context, s *settings) (string, error) {
+	if s.Model == "" {
+		return "", optional{errors.New(`none is set, and the demo and scripts need none; give --model PROVIDER/NAME, or model = "…" in config.toml`)}
+	}
+	_, err := a.newModel(s, s.Model)
+	return s.Model + " has all it needs; it was not called", err
+}
+
+func (a *app) checkTerminal(_ context.Context, s *settings) (string, error) {
+	if !a.hasTerminal() {
+		return "", optional{errors.New("there is none, so runs print plain lines; run doctor in a terminal to check its graphics")}
+	}
+	graphics, err := tui.Probe(a.uiOptions(s))
+	if err == nil && graphics.Advice != "" {
+		err = optional{errors.New(strings.TrimSuffix(graphics.Description, ".") + ". " + graphics.Advice)}
+	}
+	return graphics.Description, err
+}

@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// flagGroup is a set of flags that commands offer together, under one heading of their help.
+type flagGroup struct {
+	title  string
+	define func(*settings, flagSet)
+}
+
+// The names of the groups, for bind.
+const (
+	agentFlags    = "Agent"
+	modelFlags    = "Model"
+	budgetFlags   = "Budget"
+	approvalFlags = "Approval"
+	policyFlags   = "Policy"
+	browserFlags  = "Browser"
+	guardFlags    = "Guard"
+	checkFlags    = "Check"
+	displayFlags  = "Display"
+	outputFlags   = "Output"
+)
+
+const groupAnnotation = "group"
+
+func flagGroups() []flagGroup {
+	return []flagGroup{
+		{agentFlags, (*settings).defineAgent},
+		{approvalFlags, (*settings).defineApproval},
+		{policyFlags, (*settings).definePolicy},
+		{browserFlags, (*settings).defineBrowser},
+		{modelFlags, (*settings).defineModel},
+		{budgetFlags, (*settings).defineBudgets},
+		{guardFlags, (*settings).defineGuards},
+		{checkFlags, (*settings).defineChecks},
+		{displayFlags, (*settings).defineDisplay},
+		{outputFlags, (*settings).defineOutput},
+	}
+}
+
+// bind makes cmd offer the named groups and single flags, or all flags if none
+// is named. Before cmd runs, config.toml and the environment fill in the rest.
+func (a *app) bind(cmd *cobra.Command, s *settings, names ...string) {
+	s.flags = pflag.NewFlagSet("", pflag.ContinueOnError)
+	for _, group := range flagGroups() {
+		defined := flagSet{pflag.NewFlagSet(group.title, pflag.ContinueOnError)}
+		defined.SortFlags = false
+		group.define(s, defined)
+		defined.VisitAll(func(flag *pflag.Flag) {
+			flag.Annotations = map[string][]string{groupAnnotation: {group.title}}
+			s.flags.AddFlag(flag)
+			if len(names) == 0 || slices.Contains(names, group.title) || slices.Contains(names, flag.Name) {
+				cmd.Flags().AddFlag(flag)
+			}
+		})
+	}
+	cmd.PreRunE = func(*cobra.Command, []string) error { return badUsage(a.fillIn(s)) }
+}
+
+type flagSet struct{ *pflag.FlagSet }
+
+func (f flagSet) setting(value setting, name, usage string) { f.Var(flagValue{value}, name, usage) }
+func (f flagSet) text(value *string, name, usage string)    { f.StringVar(value, name, *value, usage) }
+func (f flagSet) on(value *bool, name, usage string)        { f.BoolVar(value, name, *value, usage) }
+
+// names is a repeatable flag that also splits at commas.
+func (f flagSet) names(value *[]string, name, usage string) {
+	f.StringSliceVar(value, name, nil, usage+" (repeatable)")
+}
+
+// texts is a repeatable flag whose values may hold commas.
+func (f flagSet) texts(value *[]string, name, usage string) {
+	f.StringArrayVar(value, name, nil, usage+" (repeatable)")
+}
+
+func (s *settings) defineAgent(f flagSet) {
+	f.text(&s.URL, "url", "the `URL` to start at")
+	f.text(&s.Model, "model", "the model, as `PROVIDER/NAME`: openai/…, ollama/… or anthropic/…")
+	f.text(&s.Script, "script", "take actions from a `FILE` instead of a model")
+}
+
+func (s *settings) defineModel(f flagSet) {
+	f.text(&s.BaseURL, "base-url", "the model server's `URL`, in place of the provider's")
+	f.text(&s.SystemPrompt, "system-prompt", "a `FILE` with your own rules for the model")
+	f.on(&s.Verify, "verify", "have a separate model call judge the page before done is accepted")
+	f.setting(&s.MaxOutputTokens, "max-output-tokens", "cap each reply at `N` tokens")
+	f.setting(&s.Observe, "observe", "`WHAT` an openai or ollama model sees: marks, tree, both (default) or pixels")
+	f.setting(&s.Coords, "coords", "the `KIND` of coordinates it writes: pixels or normalized (default: by its name)")
+	f.setting(&s.Toolset, "toolset", "the `NAME` of Claude's toolset: browser (default) or computer")
+	f.names(&s.EnableMember, "enable-member", "switch on the toolset's member `NAME`")
+	f.names(&s.DisableMember, "disable-member", "switch off the toolset's member `NAME`")
+	f.on(&s.NoBrowserState, "no-browser-state", "leave out the browser_state block, which some relays refuse")
+	f.on(&s.AllowKeyboard, "allow-keyboard", "give the computer toolset its keyboard even with --approve none")
+}
+
+func (s *settings) defineBudgets(f flagSet) {
+	f.setting(&s.MaxTokens, "max-tokens", "pause after `N` tokens in this run")
+	f.setting(&s.MaxCost, "max-cost", "pause after `USD` in this run; needs a price in config.toml")
+	f.setting(&s.MaxDayTokens, "max-day-tokens", "pause after `N` tokens today, over all runs")
+	f.setting(&s.MaxDayCost, "max-day-cost", "pause after `USD` today, over all runs")
+}
+
+func (s *settings) defineApproval(f flagSet) {
+	f.setting(&s.Approve, "approve", "`WHICH` steps wait for you: all, risky or none")
+	f.setting(&s.HoldWrites, "hold-writes", "hold POST, PUT, PATCH and DELETE for you (on unless --approve none; =false turns it off)")
+	f.Lookup("hold-writes").NoOptDefVal = "true"
+	f.texts(&s.Break, "break", "wait at a `BREAKPOINT`: action:KIND, url:PATTERN, text:TEXT, step:N or error")
+	f.setting(&s.SlowMo, "slow-mo", "pause for a `DURATION` between steps, for watching")
+}
+
+func (s *settings) definePolicy(f flagSet) {
+	f.names(&s.Allow, "allow", "let requests go only to this `HOST` and its subdomains")
+	f.names(&s.Deny, "deny", "never let a request go to this `HOST` or its subdomains")
+	f.names(&s.Site, "site", "a `HOST` that may be visited without asking; * is any public host")
+	f.names(&s.Secret, "secret", "type the environment variable `NAME` where the agent writes {{NAME}}")
+	f.text(&s.UploadDir, "upload-dir", "allow uploads, of files in this `FOLDER`")
+	f.on(&s.JavaScript, "javascript", "allow the agent to run JavaScript in the page")
+}
+
+func (s *settings) defineBrowser(f flagSet) {
+	f.setting(&s.Backend, "backend", "the `NAME` of what drives the page: cdp, playwright-mcp, devtools-mcp or fake")
+	f.text(&s.Browser, "browser", "the `PATH` of Chrome, Chromium or Edge (default: the first one found)")
+	f.on(&s.Headful, "headful", "show the browser's window")
+	f.text(&s.CDP, "cdp", "use the running browser at this `URL`, and never close it")
+	f.text(&s.StorageState, "storage-state", "start with the cookies and storage in this Playwright `FILE`")
+	f.setting(&s.Viewport, "viewport", "the page's size, `WxH` (default 1280x720)")
+	f.on(&s.NoSandbox, "no-sandbox", "turn off Chromium's sandbox, for containers where it cannot start")
+	f.setting(&s.PageTimeout, "page-timeout", "for what `DURATION` a page may hang; a server gets twice that")
+	f.on(&s.NoTape, "no-tape", "keep no network responses; the run then cannot be rewound")
+	f.setting(&s.MaxTapeMB, "max-tape-mb", "keep at most `N` MiB of responses; media is left out first")
+}
+
+func (s *settings) defineGuards(f flagSet) {
+	f.setting(&s.MaxSteps, "max-steps", "pause after `N` steps; 0 is no limit")
+	f.setting(&s.MaxTime, "max-time", "pause after a `DURATION`, not counting waits for you")
+	f.setting(&s.GuardRepeats, "guard-repeats", "the agent is stuck after the same action `N` times with no change; 0 is off")
+	f.setting(&s.GuardStalls, "guard-stalls", "the agent is stuck after `N` steps with no change; 0 is off")
+	f.setting(&s.GuardCycles, "guard-cycles", "the agent is stuck after `N` rounds of A-B-A-B; 0 is off")
+	f.setting(&s.NoChange, "no-change", "the `SHARE` of pixels up to which a page counts as unchanged")
+}
+
+func (s *settings) defineChecks(f flagSet) {
+	f.texts(&s.ExpectText, "expect-text", "the page must show this `TEXT`")
+	f.texts(&s.ExpectURL, "expect-url", "the URL must contain this `TEXT`")
+	f.texts(&s.ExpectJS, "expect-js", "this JavaScript `EXPRESSION` must be truthy")
+}
+
+func (s *settings) defineDisplay(f flagSet) {
+	f.setting(&s.Graphics, "graphics", "`HOW` to draw the page: auto, sixel, kitty, iterm2, blocks or none")
+	f.setting(&s.KeepAlive, "keep-alive", "for what `DURATION` a run that has lost its terminal can be attached")
+}
+
+func (s *settings) defineOutput(f flagSet) {
+	f.on(&s.NoTUI, "no-tui", "print plain lines; implied without a terminal")
+	f.on(&s.JSON, "json", "print JSON, one value a line")
+}

@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tabstep/tabstep/session"
+)
+
+func (a *app) forkCommand() *cobra.Command {
+	s := newSettings()
+	var at, hint string
+	cmd := &cobra.Command{
+		Use:   "fork RUN --at STEP",
+		Short: "Rebuild a stored run's browser before a step, and go on live",
+		Long: `Rebuild a stored run's browser just before STEP, from its tape and without any
+request, then go on live as a new branch of that run. The server is not rewound.
+
+A --script starts at its own first action. With neither --script nor --model,
+the run's own model goes on; if it had none, its steps from STEP on are offered
+again. Policy flags are not stored with a run: give them again.`,
+		Example: `  tabstep fork last --at 13 --hint "Skip the warranty"
+  tabstep fork last --at 13 --script other-way.json --approve none`,
+		Args:              takes(1, 1),
+		ValidArgsFunction: a.completeRuns(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if at == "" {
+				return usagef("say where to fork, with --at STEP; `tabstep show %s` lists the steps", args[0])
+			}
+			view, err := a.view(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			stored, _ := view.Snapshot()
+			closeRead(view)
+			step, err := stepOf(&stored.Recording, at)
+			if err != nil {
+				return err
+			}
+			return a.fork(cmd.Context(), s, &stored.Recording, step, hint)
+		},
+	}
+	flags := flagSet{cmd.Flags()}
+	flags.text(&at, "at", "go on from just before this `STEP`")
+	flags.text(&hint, "hint", "a `TEXT` that the agent gets with its first observation")
+	a.bind(cmd, s)
+	return cmd
+}
+
+// canFork is false for a run that another tool recorded.
+func canFork(run session.Run) bool { return slices.Contains(newSettings().Backend.words, run.Backend) }
+
+func (a *app) fork(ctx context.Context, s *settings, stored *session.Recording, step *session.Step, hint string) error {
+	library, err := a.library()
+	if err != nil {
+		return err
+	}
+	if library.IsLive(stored.ID) {
+		return fmt.Errorf("run %s is live; use `tabstep ctl rewind %d --run %[1]s`", stored.ID, step.ID)
+	}
+	if err := s.adopt(stored.Run); err != nil {
+		return badUsage(err)
+	}
+	actor, err := a.forkActor(s, stored, step)
+	if err != nil {
+		return err
+	}
+	p, err := a.plan(s, actor, stored.Task)
+	if err != nil {
+		return err
+	}
+	p.config.Run.ID, p.config.ForkAt, p.config.ForkHint = stored.ID, step.ID, hint
+	if stored.URL != "" && ranOnShop(library, stored.Run) {
+		closeShop, err := reopenShop(stored.URL)
+		if err != nil {
+			return err
+		}
+		defer closeShop()
+	}
+	for _, write := range stored.WritesUndoneBy(step.ID) {
+		a.notef("%s %s has already happened: the server is not rewound", write.Method, write.URL)
+	}
+	return a.supervise(ctx, p)
+}
+
+// adopt takes over what is fixed for a run's life.
+func (s *settings) adopt(run session.Run) error {
+	size := viewport{run.Width, run.Height}
+	switch {
+	case !canFork(run):
+		return fmt.Errorf("run %s was recorded by another tool and has no tape; try `tabstep export %[1]s --format script`, and run that", run.ID)
+	case s.given("backend") && s.Backend.word != run.Backend:
+		return fmt.Errorf("a run keeps its backend, here %s; leave out --backend", run.Backend)
+	case s.given("viewport") && s.Viewport != size:
+		return fmt.Errorf("a run keeps its viewport, here %s; leave out --viewport", &size)
+	case s.given("url") && !sameURL(s.URL, run.URL):
+		return errors.New("a fork starts from the recorded page; leave out --url")
+	}
+	s.Backend.word, s.Viewport, s.URL = run.Backend, size, run.URL
+	return nil
+}
+
+func sameURL(written, stored string) bool {
+	normal, err := session.NormalizeURL(written)
+	return err == nil && normal == stored
+}
+
+func (a *app) forkActor(s *settings, stored *session.Recording, from *session.Step) (actor, error) {
+	if s.namesActor() {
+		return a.actor(s)
+	}
+	if strings.Contains(stored.Agent, "/") {
+		s.Model = stored.Agent
+		return a.actor(s)
+	}
+	if stored.Agent == demoAgent {
+		if rest, found := demoFrom(stored.Backend, from); found {
+			return rest, nil
+		}
+	}
+	var actions []session.Action
+	for _, step := range stored.Path(stored.Tip(from.Branch)) {
+		ran := !step.Started.IsZero() || step.Action.Kind == session.Done
+		if step.ID == from.ID || step.ID > from.ID && ran {
+			actions = append(actions, step.Action)
+		}
+	}
+	script, err := scriptOf(actions)
+	if err != nil {
+		return actor{}, usagef("%w; give --script FILE or --model PROVIDER/NAME", err)
+	}
+	return actor{Agent: script, name: scriptAgent}, nil
+}

@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/tabstep/tabstep/internal/cli/rodscreen"
+	"github.com/tabstep/tabstep/internal/fakescreen"
+	"github.com/tabstep/tabstep/session"
+)
+
+// plan is a run that has not started. A command may adjust it before start.
+type plan struct {
+	settings *settings
+	// config lacks the Screen and the Recorder. With ForkAt set, Run is the stored run.
+	config  session.Config
+	browser rodscreen.Options
+	// onShop marks a run on the built-in shop, which a fork must serve again.
+	onShop bool
+	// hint, if not nil, gives the UI's hint line.
+	hint func(session.Snapshot) string
+}
+
+const defaultWidth, defaultHeight = 1280, 720
+
+// plan turns settings into a run of actor. Its errors are bad usage.
+func (a *app) plan(s *settings, actor actor, task string) (*plan, error) {
+	size := cmp.Or(s.Viewport, actor.viewport, viewport{defaultWidth, defaultHeight})
+	if s.Backend.word == backendFake {
+		size = viewport{fakescreen.Width, fakescreen.Height}
+	}
+	secrets, badSecret := a.secrets(s.Secret)
+	breakpoints, badBreakpoint := parseBreakpoints(s.Break)
+	if err := cmp.Or(badSecret, badBreakpoint, s.checkApproval()); err != nil {
+		return nil, badUsage(err)
+	}
+	var hint func(session.Snapshot) string
+	if actor.name == demoAgent {
+		hint = demoHint
+	}
+	approval := session.Approval(s.Approve.word)
+	return &plan{
+		settings: s,
+		hint:     hint,
+		config: session.Config{
+			Agent: actor.Agent,
+			Run: session.Run{
+				Task: cmp.Or(task, actor.task), URL: cmp.Or(s.URL, actor.url), Agent: actor.name,
+				Backend: s.Backend.word, Width: size.width, Height: size.height,
+			},
+			Approval:    approval,
+			HoldWrites:  s.HoldWrites.or(approval != session.ApproveNone),
+			Policy:      session.Policy{Allow: s.Allow, Deny: s.Deny, Sites: s.Site, UploadDir: s.UploadDir, JavaScript: s.JavaScript},
+			Breakpoints: breakpoints,
+			RiskyWords:  s.RiskyWords,
+			Secrets:     secrets,
+			Guards:      s.guards(),
+			Limits:      s.limits(),
+			Checks:      s.checks(),
+			SlowMo:      time.Duration(s.SlowMo),
+			TapeLimit:   s.tapeLimit(),
+			NewAgent:    func(model string) (session.Agent, error) { return a.newModel(s, model) },
+		},
+		browser: rodscreen.Options{
+			Browser: s.Browser, Headful: s.Headful, NoSandbox: s.NoSandbox, CDP: s.CDP,
+			StorageState: s.StorageState, Width: size.width, Height: size.height, PageTimeout: time.Duration(s.PageTimeout),
+		},
+	}, nil
+}
+
+// checkApproval refuses a question that nobody would be asked.
+func (s *settings) checkApproval() error {
+	if s.Approve.word == string(session.ApproveNone) && s.given("break") {
+		return errors.New("with --approve none nobody is asked, so --break would never stop; use --approve risky")
+	}
+	return nil
+}
+
+func (a *app) secrets(names []string) ([]session.Secret, error) {
+	var secrets []session.Secret
+	for _, name := range names {
+		if !isVariableName(name) {
+			// The text is not repeated: it may be the secret itself.
+			return nil, errors.New("--secret takes the name of an environment variable, not a value: export PASSWORD=…, then give --secret PASSWORD")
+		}
+		value := a.Getenv(name)
+		if value == "" {
+			return nil, fmt.Errorf("--secret %s: that environment variable is not set; export it first", name)
+		}
+		secrets = append(secrets, session.Secret{Name: name, Value: value})
+	}
+	return secrets, nil
+}
+
+func isVariableName(name string) bool {
+	for i, c := range name {
+		if letter := c == '_' || 'a' <= c|0x20 && c|0x20 <= 'z'; !letter && (i == 0 || c < '0' || c > '9') {
+			return false
+		}
+	}
+	return name != ""
+}
+
+func parseBreakpoints(texts []string) ([]session.Breakpoint, error) {
+	var breakpoints []session.Breakpoint
+	for _, text := range texts {
+		breakpoint, err := session.ParseBreakpoint(text)
+		if err != nil {
+			return nil, err
+		}
+		breakpoints = append(breakpoints, breakpoint)
+	}
+	return breakpoints, nil
+}
+
+// guards translates 0, which turns a guard off here and is a default to the session.
+func (s *settings) guards() session.Guards {
+	return session.Guards{
+		Repeats:  cmp.Or(int(s.GuardRepeats), -1),
+		Stalls:   cmp.Or(int(s.GuardStalls), -1),
+		Cycles:   cmp.Or(int(s.GuardCycles), -1),
+		NoChange: cmp.Or(float64(s.NoChange), math.SmallestNonzeroFloat64),
+	}
+}
+
+func (s *settings) limits() session.Limits {
+	return session.Limits{
+		Steps: int(s.MaxSteps), Time: time.Duration(s.MaxTime),
+		Tokens: int(s.MaxTokens), Cost: float64(s.MaxCost),
+		DayTokens: int(s.MaxDayTokens), DayCost: float64(s.MaxDayCost),
+	}
+}
+
+func (s *settings) tapeLimit() int64 {
+	if s.NoTape || s.MaxTapeMB == 0 {
+		return -1
+	}
+	return min(int64(s.MaxTapeMB), math.MaxInt64>>20) << 20
+}
+
+func (s *settings) checks() []session.Check {
+	var checks []session.Check
+	add := func(kind session.CheckKind, wants []string) {
+		for _, want := range wants {
+			checks = append(checks, session.Check{Kind: kind, Want: want})
+		}
+	}
+	add(session.CheckText, s.ExpectText)
+	add(session.CheckURL, s.ExpectURL)
+	add(session.CheckJS, s.ExpectJS)
+	return checks
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+func (a *app) removeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "rm RUN...",
+		SuggestFor:        []string{"remove", "delete"},
+		Short:             "Erase runs, with their frames, tape and downloads",
+		Example:           "  tabstep rm last",
+		Args:              takes(1, math.MaxInt),
+		ValidArgsFunction: a.completeRuns(math.MaxInt),
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.remove(cmd.Context(), args) },
+	}
+}
+
+// remove resolves every name first: a typo erases nothing, and "last" stays one run.
+func (a *app) remove(ctx context.Context, refs []string) error {
+	var ids []string
+	for _, ref := range refs {
+		_, id, err := a.resolve(ctx, ref)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	library, err := a.library()
+	for i := 0; i < len(ids) && err == nil; i++ {
+		if err = library.Remove(ctx, ids[i]); err == nil {
+			err = printf(a.Stdout, "removed %s\n", ids[i])
+		}
+	}
+	return err
+}
+
+func (a *app) pruneCommand() *cobra.Command {
+	var olderThan duration
+	cmd := &cobra.Command{
+		Use:     "prune --older-than AGE",
+		Short:   "Erase old runs and free their space",
+		Example: "  tabstep prune --older-than 30d",
+		Args:    takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !cmd.Flags().Changed("older-than") {
+				return usagef("say which runs to erase, as in: tabstep prune --older-than 30d")
+			}
+			library, err := a.library()
+			if err != nil {
+				return err
+			}
+			removed, err := library.Prune(cmd.Context(), time.Now().Add(-time.Duration(olderThan)))
+			return errors.Join(err, printf(a.Stdout, "removed %s\n", plural(len(removed), "run")))
+		},
+	}
+	flagSet{cmd.Flags()}.setting(&olderThan, "older-than", "erase runs older than `AGE`, such as 12h, 30d or 8w; never a live one")
+	return cmd
+}

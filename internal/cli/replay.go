@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tabstep/tabstep/recorder"
+	"github.com/tabstep/tabstep/session"
+	"github.com/tabstep/tabstep/tui"
+)
+
+func (a *app) replayCommand() *cobra.Command {
+	s := newSettings()
+	var step string
+	cmd := &cobra.Command{
+		Use:   "replay [RUN|FILE]",
+		Short: "View a recording frame by frame",
+		Long: `View a recording frame by frame; without an argument, the last one. A replay
+touches no browser and no network. It follows a run that is still live.
+
+A FILE is anything that "import" reads, and is imported first. Without a
+terminal the run is printed, as by "show".`,
+		Example: "  tabstep replay last\n  tabstep replay test-results/trace.zip",
+		Args:    takes(0, 1),
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			offers, _ := a.completeRuns(1)(cmd, args, typed)
+			return offers, cobra.ShellCompDirectiveDefault
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			id, err := a.runOrFile(cmd.Context(), append(args, "last")[0])
+			if err != nil {
+				return err
+			}
+			if !a.showsUI(s) {
+				return a.show(cmd.Context(), id, showOptions{asJSON: s.JSON, step: step})
+			}
+			return a.replay(cmd.Context(), s, id, step)
+		},
+	}
+	flagSet{cmd.Flags()}.text(&step, "step", "open at step `N`")
+	a.bind(cmd, s, "graphics", outputFlags)
+	return cmd
+}
+
+// runOrFile returns the id of the run that ref names, or imports the file.
+func (a *app) runOrFile(ctx context.Context, ref string) (string, error) {
+	_, id, err := a.resolve(ctx, ref)
+	if !errors.Is(err, recorder.ErrNoRun) {
+		return id, err
+	}
+	if _, missing := os.Stat(ref); missing == nil || strings.ContainsAny(ref, "./") {
+		return a.importFile(ctx, ref)
+	}
+	return "", err
+}
+
+// replay shows a stored run, and goes on live if the operator asks for a fork.
+func (a *app) replay(ctx context.Context, s *settings, id, firstStep string) error {
+	view, err := a.view(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer closeRead(view)
+	now, _ := view.Snapshot()
+	options := a.uiOptions(s)
+	options.Fork = canFork(now.Run)
+	if firstStep != "" {
+		step, err := stepOf(&now.Recording, firstStep)
+		if err != nil {
+			return err
+		}
+		options.Step = step.ID
+	}
+	result, err := tui.Run(ctx, view, options)
+	if err != nil || result.ForkAt == 0 {
+		return err
+	}
+	if result.Model != "" {
+		if err := s.flags.Set("model", result.Model); err != nil {
+			return err
+		}
+	}
+	now, _ = view.Snapshot()
+	return a.fork(ctx, s, &now.Recording, now.Step(result.ForkAt), result.Hint)
+}
+
+// browse is bare tabstep: the list of runs, to which a closed viewer returns.
+func (a *app) browse(ctx context.Context, s *settings) error {
+	runs, err := a.runs(ctx)
+	if err != nil {
+		return err
+	}
+	if len(runs) == 0 || !a.showsUI(s) {
+		return a.list(ctx, false)
+	}
+	catalog := a.catalog("Runs", func(recorder.Summary) bool { return true })
+	for ctx.Err() == nil {
+		if catalog.Selected, err = tui.Pick(ctx, catalog, a.uiOptions(s)); err != nil || catalog.Selected == "" {
+			return err
+		}
+		if endpoint, notLive := a.liveEndpoint(ctx, catalog.Selected); notLive == nil {
+			_, err = a.attachTo(ctx, s, endpoint)
+		} else {
+			err = a.replay(ctx, s, catalog.Selected, "")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) catalog(title string, keep func(recorder.Summary) bool) tui.Catalog {
+	return tui.Catalog{
+		Title: title,
+		List: func(ctx context.Context) (entries []tui.Entry, err error) {
+			runs, err := a.runs(ctx)
+			for _, run := range runs {
+				if keep(run) {
+					entries = append(entries, tui.Entry{Run: run.Run, Steps: run.Steps})
+				}
+			}
+			return entries, err
+		},
+		Open: func(ctx context.Context, id string) (session.Controller, error) { return a.view(ctx, id) },
+	}
+}

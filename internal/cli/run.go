@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	s := newSettings()
+	cmd := &cobra.Command{
+		Use:   "run [TASK]",
+		Short: "Supervise a model or a script in a browser",
+		Long: `Supervise a model or a script in a browser, and record every step.
+
+Each step waits for you in the terminal UI. Without a terminal it waits for
+"tabstep ctl" or "tabstep attach", unless --approve says otherwise.
+
+Exit codes: 0 done and every check passed, 1 error, 2 bad usage, 3 needs a
+human, 4 ended before the task was done.`,
+		Example: `  tabstep run "Find the opening hours" --url example.com --model ollama/qwen3-vl
+  tabstep run --url localhost:3000 --script login.json --secret PASSWORD --approve none --expect-text Welcome`,
+		Args:              cobra.ArbitraryArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p, err := a.planRun(s, strings.Join(args, " "))
+			if err != nil {
+				return err
+			}
+			return a.supervise(cmd.Context(), p)
+		},
+	}
+	a.bind(cmd, s)
+	return cmd
+}
+
+// planRun plans a run of the script or model that s names.
+func (a *app) planRun(s *settings, task string) (*plan, error) {
+	actor, err := a.actor(s)
+	if err != nil {
+		return nil, err
+	}
+	p, err := a.plan(s, actor, strings.TrimSpace(task))
+	switch {
+	case err != nil:
+		return nil, err
+	case p.config.Run.Task == "":
+		return nil, usagef(`a model needs a task, as in: tabstep run "Find the opening hours" --model %s`, s.Model)
+	case p.config.Run.URL == "" && s.Backend.word != backendFake && s.CDP == "":
+		return nil, usagef("a run needs a page to start at; give --url URL")
+	}
+	return p, nil
+}

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tabstep/tabstep/internal/agent"
+)
+
+// settings are the flags of run and its relatives. One with a TOML name can
+// also be set in config.toml and as TABSTEP_NAME. Copy them to vary a run.
+type settings struct {
+	URL    string `toml:"-"`
+	Script string `toml:"-"`
+
+	Model           string                 `toml:"model"`
+	BaseURL         string                 `toml:"base_url"`
+	SystemPrompt    string                 `toml:"system_prompt"`
+	Verify          bool                   `toml:"verify"`
+	MaxOutputTokens count                  `toml:"max_output_tokens"`
+	Observe         choice                 `toml:"observe"`
+	Coords          choice                 `toml:"coords"`
+	Toolset         choice                 `toml:"toolset"`
+	EnableMember    []string               `toml:"enable_member"`
+	DisableMember   []string               `toml:"disable_member"`
+	NoBrowserState  bool                   `toml:"no_browser_state"`
+	AllowKeyboard   bool                   `toml:"allow_keyboard"`
+	Prices          map[string]agent.Price `toml:"prices"`
+
+	Approve    choice   `toml:"approve"`
+	HoldWrites toggle   `toml:"hold_writes"`
+	Break      []string `toml:"break"`
+	RiskyWords []string `toml:"risky_words"`
+	SlowMo     duration `toml:"slow_mo"`
+
+	// Allow is nil when there is no list; an empty list refuses everything.
+	Allow      []string `toml:"allow"`
+	Deny       []string `toml:"deny"`
+	Site       []string `toml:"site"`
+	Secret     []string `toml:"secret"`
+	UploadDir  string   `toml:"upload_dir"`
+	JavaScript bool     `toml:"javascript"`
+
+	Backend      choice   `toml:"backend"`
+	Browser      string   `toml:"browser"`
+	Headful      bool     `toml:"headful"`
+	CDP          string   `toml:"cdp"`
+	StorageState string   `toml:"storage_state"`
+	Viewport     viewport `toml:"viewport"`
+	NoSandbox    bool     `toml:"no_sandbox"`
+	PageTimeout  duration `toml:"page_timeout"`
+	NoTape       bool     `toml:"no_tape"`
+	MaxTapeMB    count    `toml:"max_tape_mb"`
+
+	MaxSteps     count    `toml:"max_steps"`
+	MaxTime      duration `toml:"max_time"`
+	GuardRepeats count    `toml:"guard_repeats"`
+	GuardStalls  count    `toml:"guard_stalls"`
+	GuardCycles  count    `toml:"guard_cycles"`
+	NoChange     amount   `toml:"no_change"`
+
+	MaxTokens    count  `toml:"max_tokens"`
+	MaxCost      amount `toml:"max_cost"`
+	MaxDayTokens count  `toml:"max_day_tokens"`
+	MaxDayCost   amount `toml:"max_day_cost"`
+
+	ExpectText []string `toml:"-"`
+	ExpectURL  []string `toml:"-"`
+	ExpectJS   []string `toml:"-"`
+
+	Graphics  choice   `toml:"graphics"`
+	NoTUI     bool     `toml:"no_tui"`
+	JSON      bool     `toml:"-"`
+	KeepAlive duration `toml:"keep_alive"`
+
+	// baseURLModel is the model that config.toml names beside BaseURL, if that is where it is from.
+	baseURLModel string
+	// flags holds every flag, also those that the command does not offer.
+	flags *pflag.FlagSet
+}
+
+const (
+	backendCDP        = "cdp"
+	backendPlaywright = "playwright-mcp"
+	backendDevTools   = "devtools-mcp"
+	backendFake       = "fake"
+)
+
+// newSettings returns run's defaults. A command changes its own before it calls bind.
+func newSettings() *settings {
+	return &settings{
+		Observe:      oneOf("", "marks", "tree", "both", "pixels"),
+		Coords:       oneOf("", "pixels", "normalized"),
+		Toolset:      oneOf("", "browser", "computer"),
+		Approve:      oneOf("all", "all", "risky", "none"),
+		Backend:      oneOf(backendCDP, backendCDP, backendPlaywright, backendDevTools, backendFake),
+		Graphics:     oneOf("auto", "auto", "sixel", "kitty", "iterm2", "blocks", "none"),
+		PageTimeout:  duration(15 * time.Second),
+		MaxTapeMB:    512,
+		MaxSteps:     50,
+		GuardRepeats: 3,
+		GuardStalls:  5,
+		GuardCycles:  2,
+		NoChange:     0.0001,
+		KeepAlive:    duration(30 * time.Minute),
+	}
+}
+
+// given reports whether a flag was on the command line.
+func (s *settings) given(flag string) bool { return s.flags.Changed(flag) }

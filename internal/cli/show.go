@@ -1,0 +1,205 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tabstep/tabstep/session"
+)
+
+type showOptions struct {
+	asJSON bool
+	step   string
+	frame  choice
+	output string
+}
+
+func (a *app) showCommand() *cobra.Command {
+	options := showOptions{frame: oneOf("", "before", "after")}
+	cmd := &cobra.Command{
+		Use:   "show RUN",
+		Short: "Print a run or one step, or save a frame",
+		Example: `  tabstep show last
+  tabstep show last --json
+  tabstep show last --step 3 --frame after -o after.png`,
+		Args:              takes(1, 1),
+		ValidArgsFunction: a.completeRuns(1),
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.show(cmd.Context(), args[0], options) },
+	}
+	flags := flagSet{cmd.Flags()}
+	flags.on(&options.asJSON, "json", "print JSON")
+	flags.text(&options.step, "step", "show only step `N`, in full")
+	flags.setting(&options.frame, "frame", "`WHICH` frame of the step to save, without marks: before or after")
+	flags.StringVarP(&options.output, "output", "o", "", "the PNG `FILE` to save the frame as; - is standard output")
+	return cmd
+}
+
+func (a *app) show(ctx context.Context, ref string, options showOptions) error {
+	wantsFrame := options.frame.word != "" || options.output != ""
+	if wantsFrame && (options.step == "" || options.output == "") {
+		return usagef("to save a frame, give --step N --frame before|after -o FILE.png")
+	}
+	view, err := a.view(ctx, ref)
+	if err != nil {
+		return err
+	}
+	defer closeRead(view)
+	now, _ := view.Snapshot()
+	run := &now.Recording
+	if options.step == "" {
+		return a.showRun(run, options.asJSON)
+	}
+	step, err := stepOf(run, options.step)
+	switch {
+	case err != nil:
+		return err
+	case wantsFrame:
+		return a.saveFrame(ctx, view, step, options)
+	case options.asJSON:
+		return printJSON(a.Stdout, step)
+	}
+	events, err := view.Events(ctx, step.ID)
+	if err != nil {
+		return err
+	}
+	return stepInFull(step, events).writeTo(a.Stdout)
+}
+
+func stepOf(run *session.Recording, number string) (*session.Step, error) {
+	id, err := parseStep(number)
+	if err != nil {
+		return nil, err
+	}
+	if run.Step(id) == nil {
+		return nil, usagef("run %s has %s, so no step %d; `tabstep show %[1]s` lists them", run.ID, plural(len(run.Steps), "step"), id)
+	}
+	return run.Step(id), nil
+}
+
+func (a *app) showRun(run *session.Recording, asJSON bool) error {
+	if asJSON {
+		whole := *run
+		whole.Steps, whole.Branches = array(run.Steps), array(run.Branches)
+		return printJSON(a.Stdout, whole)
+	}
+	var text document
+	text.field("Run", run.ID)
+	text.field("Task", run.Task)
+	text.field("Status", withDetail(string(run.Status), run.Summary))
+	text.field("Agent", run.Agent)
+	text.field("Page", fmt.Sprintf("%s (%s, %dx%d)", place(run.Run), run.Backend, run.Width, run.Height))
+	text.field("Started", describePeriod(run.Started, run.Ended))
+	text.field("Usage", describeUsage(run.Usage))
+	text.field("Tape", run.TapeGaps)
+	text.printf("\n")
+	for _, event := range new(narrator).progress(run, true) {
+		if event.Step != nil {
+			describeStep(&text, event.Step)
+		} else {
+			describeBranch(&text, *event.Branch)
+		}
+	}
+	for _, step := range run.Steps {
+		if !step.Status.Finished() {
+			describeStep(&text, step)
+		}
+	}
+	describeChecks(&text, run.Checks)
+	for _, note := range run.Notes {
+		text.printf("note on step %d: %s\n", note.Step, note.Text)
+	}
+	return text.writeTo(a.Stdout)
+}
+
+func describePeriod(started, ended time.Time) string {
+	if started.IsZero() {
+		return ""
+	}
+	text := started.Local().Format(time.DateTime)
+	if !ended.IsZero() {
+		text += ", for " + ended.Sub(started).Round(time.Millisecond).String()
+	}
+	return text
+}
+
+// field prints a labelled value, unless it is empty. Its further lines are
+// indented, so that none can pass for a field.
+func (d *document) field(label, value string) {
+	for line := range strings.Lines(value) {
+		d.printf("%-9s %s\n", label, strings.TrimSuffix(line, "\n"))
+		label = ""
+	}
+}
+
+func stepInFull(step *session.Step, events []session.Event) *document {
+	actionText := func(action session.Action) string {
+		action.Reason = ""
+		encoded, _ := json.Marshal(action) // it holds only text and finite numbers
+		return string(encoded)
+	}
+	text := &document{}
+	text.field("Step", fmt.Sprintf("%d, on branch %d: %s", step.ID, step.Branch, step.Headline()))
+	text.field("Status", string(step.Status))
+	text.field("Decider", string(step.DecidedBy))
+	text.field("Action", actionText(step.Action))
+	if step.Proposed != nil {
+		text.field("Proposed", actionText(*step.Proposed))
+	}
+	text.field("Told", strings.Join(step.Instructions, "\n"))
+	text.field("Reason", step.Reason)
+	text.field("Risk", step.Risk)
+	text.field("Note", step.Note)
+	text.field("Result", step.Result)
+	text.field("Changed", fmt.Sprintf("%.2f%% of the pixels", 100*step.Changed))
+	text.field("URL", step.URL)
+	text.field("Started", describePeriod(step.Started, step.Ended))
+	text.field("Usage", describeUsage(step.Usage))
+	for _, event := range events {
+		text.field(string(event.Kind), describeEvent(event))
+	}
+	return text
+}
+
+func describeEvent(event session.Event) string {
+	switch {
+	case event.Download != nil:
+		return event.Download.Name + " " + event.Download.State
+	case event.URL == "":
+		return event.Text
+	case event.Status != 0:
+		return withDetail(fmt.Sprint(event.Method, " ", event.URL, " ", event.Status), event.Text)
+	}
+	return withDetail(event.Method+" "+event.URL, event.Text)
+}
+
+func (a *app) saveFrame(ctx context.Context, reader session.Reader, step *session.Step, options showOptions) error {
+	which, id := cmp.Or(options.frame.word, "after"), step.After
+	if which == "before" {
+		id = step.Before
+	}
+	missing := fmt.Errorf("step %d (%s) has no picture from %s it; try its other frame, or another step", step.ID, step.Status, which)
+	if id == 0 {
+		return missing
+	}
+	frame, err := reader.Frame(ctx, id)
+	if err != nil {
+		return err
+	}
+	if frame.Picture == nil {
+		return missing
+	}
+	return a.writeOutput(options.output, func(out io.Writer) error {
+		encoded, err := frame.Picture.PNG()
+		if err == nil {
+			_, err = out.Write(encoded)
+		}
+		return err
+	})
+}

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tabstep/tabstep/internal/control"
+)
+
+func (a *app) stopCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "stop [RUN]",
+		Short: "Emergency stop, of one live run or all of them",
+		Long: `Emergency stop. Once this command returns, no input event and no request leaves.
+Without RUN it stops every live run in the data folder.
+
+A stopped run stays alive: inspect it with "attach", then "ctl resume" or "ctl quit".`,
+		Example:           "  tabstep stop\n  tabstep stop last",
+		Args:              takes(0, 1),
+		ValidArgsFunction: a.completeRuns(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			live, err := a.toStop(cmd.Context(), args)
+			if err != nil {
+				return err
+			}
+			return a.stop(live)
+		},
+	}
+}
+
+func (a *app) toStop(ctx context.Context, refs []string) ([]control.Endpoint, error) {
+	if len(refs) == 0 {
+		return control.Find(ctx, a.home())
+	}
+	endpoint, err := a.liveEndpoint(ctx, refs[0])
+	return []control.Endpoint{endpoint}, err
+}
+
+// stop reaches all runs at once, so that one that hangs delays no other.
+func (a *app) stop(live []control.Endpoint) error {
+	if len(live) == 0 {
+		a.notef("no run is live in %s", a.home())
+	}
+	failures := make([]error, len(live))
+	var stops sync.WaitGroup
+	for i, endpoint := range live {
+		stops.Go(func() { failures[i] = endpoint.Stop() })
+	}
+	stops.Wait()
+	var text document
+	for i, endpoint := range live {
+		if failures[i] == nil {
+			text.printf("stopped %s\n", endpoint.RunID)
+		} else {
+			failures[i] = fmt.Errorf("run %s: %w", endpoint.RunID, failures[i])
+		}
+	}
+	return errors.Join(append(failures, text.writeTo(a.Stdout))...)
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tabstep/tabstep/internal/formats"
+)
+
+func (a *app) exportCommand() *cobra.Command {
+	format := oneOf("archive", formats.Names()...)
+	var output string
+	var options formats.Options
+	cmd := &cobra.Command{
+		Use:   "export RUN[:BRANCH] -o FILE",
+		Short: "Save a run as an archive, a page, a GIF, a script or training data",
+		Long: `Save a run in one of these formats:
+
+  archive   one file that "import" reads, with every step, branch and pixel
+  html      one self-contained page, for a colleague or a ticket
+  gif       the run as an animation, with the actions as captions
+  script    the path that worked, for "run --script"
+  training  JSON lines in chat form, with a chosen/rejected pair for each correction
+
+Without --format, a FILE that ends in .html or .gif picks that format.`,
+		Example: `  tabstep export last -o checkout.tabstep
+  tabstep export last --format html -o report.html
+  tabstep export last:2 --format script -o checkout.json`,
+		Args:              takes(1, 1),
+		ValidArgsFunction: a.completeRuns(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options.Format = format.word
+			if implied := strings.ToLower(filepath.Ext(output)); !cmd.Flags().Changed("format") && (implied == ".html" || implied == ".gif") {
+				options.Format = implied[1:]
+			}
+			return a.export(cmd.Context(), args[0], output, options)
+		},
+	}
+	flags := flagSet{cmd.Flags()}
+	flags.setting(&format, "format", "the `FORMAT`: "+either(format.words))
+	flags.StringVarP(&output, "output", "o", "", "the `FILE` to write; - is standard output")
+	flags.on(&options.Tape, "tape", "put the tape in the archive, so that it can be forked; it holds cookies and private pages")
+	return cmd
+}
+
+func (a *app) export(ctx context.Context, ref, output string, options formats.Options) error {
+	if output == "" && terminal(a.Stdout) != nil {
+		return usagef("say where to write, with -o FILE")
+	}
+	view, branch, err := a.viewBranch(ctx, ref)
+	if err != nil {
+		return err
+	}
+	run, _ := view.Snapshot()
+	closeRead(view)
+	options.Branch = branch
+	library, err := a.library()
+	if err != nil {
+		return err
+	}
+	options.Warn = func(warning string) { a.notef("%s", warning) }
+	err = a.writeOutput(cmp.Or(output, "-"), func(out io.Writer) error { return formats.Export(ctx, library, run.ID, out, options) })
+	if err == nil && options.Tape {
+		a.notef("this archive holds the tape, with the run's cookies and private pages; share it with care")
+	}
+	return err
+}
+
+func (a *app) importCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "import FILE",
+		Short: "Add an archive, a Playwright trace or a browser-use history as a run",
+		Long: `Add a recording as a run, and print its id. FILE is a tabstep archive, a
+Playwright trace (zip or folder) or a browser-use history. Importing executes
+nothing, and the same file twice makes one run.`,
+		Example: "  tabstep import test-results/trace.zip\n  tabstep replay $(tabstep import history.json)",
+		Args:    takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			id, err := a.importFile(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			return printf(a.Stdout, "%s\n", id)
+		},
+	}
+}
+
+func (a *app) importFile(ctx context.Context, path string) (string, error) {
+	library, err := a.library()
+	if err != nil {
+		return "", err
+	}
+	return formats.Import(ctx, library, path)
+}
