@@ -1,0 +1,93 @@
+package relay
+
+import (
+	"errors"
+	"time"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
+)
+
+// Gesture is a time in which the client may act on the page.
+type Gesture struct {
+	relay *Relay
+	// The fields below are guarded by the relay's lock.
+	activity   Activity
+	unanswered map[callID]bool
+}
+
+type callID struct {
+	session proto.TargetSessionID
+	id      int
+}
+
+// Activity is what a client has done in a gesture. Unlike the client's own
+// report, it is what really reached the browser.
+type Activity struct {
+	// Inputs counts input events and navigations, and Scripts calls of script.
+	Inputs, Scripts int
+	// Unanswered counts the inputs that the browser has not acknowledged.
+	Unanswered int
+	// Last is when an input was last sent or acknowledged, or else when the gesture began.
+	Last time.Time
+	// Dialog is set once the page has opened a dialog.
+	Dialog bool
+}
+
+// Begin opens a gesture, in place of any other.
+func (r *Relay) Begin() *Gesture {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.gesture = &Gesture{relay: r, activity: Activity{Last: time.Now()}, unanswered: map[callID]bool{}}
+	return r.gesture
+}
+
+// End closes the gesture: once it returns, nothing more of it reaches the page.
+func (g *Gesture) End() {
+	g.relay.mu.Lock()
+	defer g.relay.mu.Unlock()
+	if g.relay.gesture == g {
+		g.relay.gesture = nil
+	}
+}
+
+// Activity returns what has happened so far.
+func (g *Gesture) Activity() Activity {
+	g.relay.mu.Lock()
+	defer g.relay.mu.Unlock()
+	activity := g.activity
+	activity.Unanswered = len(g.unanswered)
+	return activity
+}
+
+func (r *Relay) sendInGesture(call chrome.Message, how treatment) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	g := r.gesture
+	if g == nil {
+		return errors.New("no step is running")
+	}
+	var sendErr error
+	if err := r.admit(func() { sendErr = r.tunnel.Send(call) }); err != nil || sendErr != nil {
+		return errors.Join(err, sendErr)
+	}
+	if how == script {
+		g.activity.Scripts++
+		return nil
+	}
+	g.activity.Inputs++
+	g.activity.Last, g.unanswered[callID{call.Session, call.ID}] = time.Now(), true
+	return nil
+}
+
+// note needs the relay's lock.
+func (g *Gesture) note(message chrome.Message) {
+	if id := (callID{message.Session, message.ID}); g.unanswered[id] {
+		delete(g.unanswered, id)
+		g.activity.Last = time.Now()
+	}
+	if message.Method == "Page.javascriptDialogOpening" {
+		g.activity.Dialog = true
+	}
+}

@@ -1,0 +1,47 @@
+package rodscreen
+
+import (
+	"context"
+	"image"
+
+	"github.com/tabstep/tabstep/session"
+)
+
+// Executor sends a screen's input in its place, as another automation tool
+// does. The screen still finds and checks the target, gates the network, waits
+// for the page and judges the outcome. Calls do not overlap.
+type Executor interface {
+	// Attach connects to the one page that wire shows, in place of any other. It
+	// is called before the first gesture, and again when the page is another or
+	// a gesture was cut short.
+	Attach(ctx context.Context, wire Wire) error
+	// Perform returns once the gesture is done, or soon after ctx ends. A
+	// session.Miss refuses a gesture that the executor lacks.
+	Perform(ctx context.Context, gesture Gesture) error
+}
+
+// Wire carries DevTools messages to a browser that has one page. It passes
+// script and input only during Attach and Perform, and none after a stop.
+type Wire interface {
+	Send(message []byte) error
+	// Receive fails once the screen has closed the wire.
+	Receive() ([]byte, error)
+}
+
+// Gesture is the input for an action whose target is found, in view and, if it
+// is to take keys, focused.
+type Gesture struct {
+	// Kind is one of the clicks, Hover, MouseDown, MouseUp, Drag, Scroll, Type
+	// (at the focus), Press, Select (in the focused drop-down) or Navigate.
+	Kind session.Kind
+	// At is where the pointer goes, in viewport pixels. To is where a drag ends,
+	// or how far to scroll.
+	At, To image.Point
+	// Element is what is at At, and Drop what is at To, where that is known.
+	Element, Drop session.Element
+	// Text is the text to type, the key's DOM name, the option's label, or a URL,
+	// back, forward or reload.
+	Text string
+	// Modifiers are held meanwhile: Alt, Control, Meta or Shift.
+	Modifiers []string
+}
