@@ -28,10 +28,15 @@ type Script struct {
 	URL           string
 	Width, Height int
 
+	// adapt holds, by index, what settles an action once its page is known.
+	adapt map[int]adapter
 	// prefix marks the steps that this very Script proposed, so that a fork's
 	// script does not count those of the script that made the recording.
 	prefix string
 }
+
+// adapter returns the action as it fits the page, or false if it is not needed there.
+type adapter func(session.Action, *session.Frame) (session.Action, bool)
 
 // LoadScript reads a script file. An error is the user's to fix, and names the line.
 func LoadScript(path string) (*Script, error) {
@@ -62,12 +67,16 @@ func ParseScript(name string, data []byte) (*Script, error) {
 
 // Next offers the action after the last one that was settled on the path.
 func (s *Script) Next(_ context.Context, situation session.Situation) (*session.Turn, error) {
-	next := s.position(situation.Path)
-	if next >= len(s.Actions) {
-		return nil, session.ErrFinished
+	for next := s.position(situation.Path); next < len(s.Actions); next++ {
+		action, needed := s.Actions[next], true
+		if adapt := s.adapt[next]; adapt != nil {
+			action, needed = adapt(action, situation.Frame)
+		}
+		if needed {
+			return &session.Turn{Proposals: []session.Proposal{{Action: action, Call: s.prefix + strconv.Itoa(next)}}}, nil
+		}
 	}
-	proposal := session.Proposal{Action: s.Actions[next], Call: s.prefix + strconv.Itoa(next)}
-	return &session.Turn{Proposals: []session.Proposal{proposal}}, nil
+	return nil, session.ErrFinished
 }
 
 func (s *Script) position(path []*session.Step) int {

@@ -21,6 +21,9 @@ func parseScript(text string) (*Script, error) {
 	if len(entries) == 0 {
 		return nil, errors.New("the script has no actions; write one a line, such as " + exampleAction)
 	}
+	if len(entries) == 1 && isRecorderFile(entries[0].object) {
+		return parseRecorderFile(entries[0])
+	}
 	script := &Script{}
 	for _, entry := range entries {
 		action, err := session.ParseAction(entry.object)
