@@ -1,0 +1,145 @@
+package tape
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tabstep/tabstep/session"
+)
+
+func load(t *testing.T, entries ...Entry) *Reel {
+	t.Helper()
+	var stored []session.TapeEntry
+	for _, entry := range entries {
+		stored = append(stored, entry.Encode())
+	}
+	reel, err := Load(stored)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return reel
+}
+
+// request reads "METHOD URL TYPE [BODY]".
+func request(text string) Request {
+	words := append(strings.Fields(text), "")
+	return Request{Method: words[0], URL: words[1], Type: words[2], Digest: Digest([]byte(words[3]))}
+}
+
+func answer(id string, at Time, text string) Entry {
+	asked := request(text)
+	asked.At, asked.Chain = at, "chain"
+	return Entry{Kind: KindResponse, ID: id, At: at + 1, Request: &asked, Status: 200}
+}
+
+func TestMatch(t *testing.T) {
+	for name, test := range map[string]struct {
+		tape     []Entry
+		requests []string
+		want     string
+	}{
+		"the same request, in order": {
+			[]Entry{answer("b", 12, "GET /n XHR"), answer("a", 11, "GET /n XHR")},
+			[]string{"GET /n XHR", "GET /n XHR"}, "a b",
+		},
+		"the same body before an earlier one": {
+			[]Entry{answer("a", 11, "POST /n XHR one"), answer("b", 12, "POST /n XHR two")},
+			[]string{"POST /n XHR two", "POST /n XHR other"}, "b a",
+		},
+		"a write is answered once": {
+			[]Entry{answer("a", 11, "POST /n XHR one")},
+			[]string{"POST /n XHR one", "POST /n XHR one"}, "a -",
+		},
+		"a loose match only from this window": {
+			[]Entry{answer("past", 1, "POST /n?1 XHR"), answer("now", 11, "POST /n?2 XHR"), answer("later", 31, "POST /n?3 XHR")},
+			[]string{"POST /n?4 XHR", "POST /n?5 XHR"}, "now -",
+		},
+		"another method or path is a miss": {
+			[]Entry{answer("a", 11, "GET /n XHR")},
+			[]string{"POST /n XHR", "GET /m XHR"}, "- -",
+		},
+		"an image that a cache spared the recording": {
+			[]Entry{answer("old", 1, "GET /i Image"), answer("new", 2, "GET /i Image"), answer("later", 31, "GET /i Image")},
+			[]string{"GET /i Image", "GET /i Image"}, "new new",
+		},
+		"a poll waits for its next answer": {
+			[]Entry{answer("a", 11, "GET /n XHR"), answer("b", 31, "GET /n XHR")},
+			[]string{"GET /n XHR", "GET /n XHR"}, "a b",
+		},
+		"a poll cannot spin": {
+			[]Entry{answer("a", 11, "GET /n XHR")},
+			slices.Repeat([]string{"GET /n XHR"}, 4), "a a a -",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			reel := load(t, test.tape...)
+			var got []string
+			for _, text := range test.requests {
+				id := "-"
+				if exchange := reel.Match(request(text), Window{10, 20}); exchange != nil {
+					id = exchange.ID
+				}
+				got = append(got, id)
+			}
+			if strings.Join(got, " ") != test.want {
+				t.Errorf("matched %v, want %s", got, test.want)
+			}
+		})
+	}
+}
+
+func TestCookiesJoinTheirOwnHop(t *testing.T) {
+	cookies := func(status, index int, value string) Entry {
+		return Entry{Kind: KindCookies, ID: "chain", Status: status, Index: index, Headers: []Header{{"Set-Cookie", value}}}
+	}
+	first, second := answer("a", 1, "POST /login Document"), answer("b", 2, "GET /sso Document")
+	first.Status, second.Status = 302, 302
+	reel := load(t, cookies(302, 1, "second"), first, second, answer("c", 3, "GET /home Document"), cookies(304, 0, "revalidated"))
+	for i, want := range []string{"", "second", "revalidated"} {
+		if got := HeaderValue(reel.Exchanges[i].Headers, "set-cookie"); got != want {
+			t.Errorf("hop %d sets %q, want %q", i, got, want)
+		}
+	}
+}
+
+func TestAStreamIsOrderedAndWhatAnAbandonedPageGotIsLeftOut(t *testing.T) {
+	head := answer("s", 1, "GET /feed XHR")
+	head.Streamed = true
+	chunk := func(index int, at Time, text string) Entry {
+		return Entry{Kind: KindChunk, ID: "s", Index: index, At: at, Body: []byte(text)}
+	}
+	reel := load(t, head, chunk(1, 5, "b"), chunk(0, 2, "a"), chunk(2, 15, "abandoned"), Entry{Kind: KindResumed, At: 20, Played: 10})
+	stream := reel.Exchanges[0]
+	if early, all := string(stream.Body(3)), string(stream.Body(Never)); early != "a" || all != "ab" || stream.Ended != Never || reel.End != 20 {
+		t.Errorf("bodies %q and %q, ended %v, tape ends %v", early, all, stream.Ended, reel.End)
+	}
+}
+
+func TestASocketIsTakenOnce(t *testing.T) {
+	reel := load(t,
+		Entry{Kind: KindSocket, ID: "w", Request: &Request{At: 11, Method: "GET", URL: "ws://h/live?token=1"}},
+		Entry{Kind: KindSignal, ID: "w", At: 12, Signal: "text", Body: []byte("hi")})
+	if socket := reel.TakeSocket("ws://h/live?token=2", Window{10, 20}); socket == nil || socket.Signals[0] != (Signal{12, "text", "hi"}) {
+		t.Errorf("got %+v", socket)
+	}
+	if reel.TakeSocket("ws://h/live?token=1", Window{10, 20}) != nil {
+		t.Error("it was taken twice")
+	}
+}
+
+func TestReadingsAreGatheredByDocumentAndJunkIsSkipped(t *testing.T) {
+	batch := func(text string) Entry { return Entry{Kind: KindReadings, Body: []byte(text)} }
+	reel := load(t, batch(`{"id":"b","born":2,"readings":[1]}`), batch(`{"id":7}`), batch(`{"id":"a","born":1}`), batch(`{"id":"b","readings":[2]}`))
+	if d := reel.Documents; len(d) != 2 || d[0].ID != "a" || len(d[1].Readings) != 2 {
+		t.Errorf("got %+v", d)
+	}
+}
+
+func TestATapeThatCannotBeReadSaysWhy(t *testing.T) {
+	for meta, want := range map[string]string{`{"v":99}`: "upgrade", `{}`: "damaged", `junk`: "damaged"} {
+		if _, err := Load([]session.TapeEntry{{Meta: []byte(meta)}}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v, want %q", meta, err, want)
+		}
+	}
+}
