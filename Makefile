@@ -33,5 +33,19 @@ bench:
 	@scripts/install-deps.sh test
 	go test -p 1 -run '^$$' -bench . -timeout 60m ./...
 
+# Rewrites the files that tests keep from drifting. Read the diff of surface.txt: it is a promise.
+generate:
+	go test ./internal/cli -run '^TestGenerated' -update
+
+dist:
+	@scripts/install-deps.sh build
+	rm -rf dist
+	go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o dist/stage/tabstep .
+	scripts/dist.sh '$(VERSION)'
+
+check-dist: dist
+	@scripts/install-deps.sh demo
+	scripts/check-dist.sh
+
 clean:
 	rm -rf bin dist

@@ -162,6 +162,7 @@ func TestBadInputIsOneSentenceWithItsFixAndLeavesNoRun(t *testing.T) {
 		run + " --browser /no/such":              "/no/such",
 		run + " --storage-state /no/such":        "/no/such",
 		run + " --upload-dir /no/such":           "/no/such",
+		run + " --hold-writes false":             "--hold-writes=false",
 		run + " --url":                           "needs an argument",
 		"show":                                   "as in: tabstep show last",
 		"show last":                              "tabstep",

@@ -36,7 +36,7 @@ With no browser installed it runs on the synthetic screen.
 		Example: `  tabstep demo
   tabstep demo --approve none --no-tui
   tabstep demo "Buy the cheapest mug" --model ollama/qwen3-vl`,
-		Args:              cobra.ArbitraryArgs,
+		Args:              taskWords,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if serveOnly {

@@ -92,7 +92,7 @@ func (s *settings) defineModel(f flagSet) {
 	f.setting(&s.MaxOutputTokens, "max-output-tokens", "cap each reply at `N` tokens")
 	f.setting(&s.Observe, "observe", "`WHAT` an openai or ollama model sees: marks, tree, both (default) or pixels")
 	f.setting(&s.Coords, "coords", "the `KIND` of coordinates it writes: pixels or normalized (default: by its name)")
-	f.setting(&s.Toolset, "toolset", "the `NAME` of Claude's toolset: browser (default) or computer")
+	f.setting(&s.Toolset, "toolset", "Claude's `TOOLSET`: browser (default) or computer")
 	f.names(&s.EnableMember, "enable-member", "switch on the toolset's member `NAME`")
 	f.names(&s.DisableMember, "disable-member", "switch off the toolset's member `NAME`")
 	f.on(&s.NoBrowserState, "no-browser-state", "leave out the browser_state block, which some relays refuse")
@@ -124,14 +124,14 @@ func (s *settings) definePolicy(f flagSet) {
 }
 
 func (s *settings) defineBrowser(f flagSet) {
-	f.setting(&s.Backend, "backend", "the `NAME` of what drives the page: cdp, playwright-mcp, devtools-mcp or fake")
+	f.setting(&s.Backend, "backend", "the `BACKEND` that drives the page: cdp, playwright-mcp, devtools-mcp or fake")
 	f.text(&s.Browser, "browser", "the `PATH` of Chrome, Chromium or Edge (default: the first one found)")
 	f.on(&s.Headful, "headful", "show the browser's window")
 	f.text(&s.CDP, "cdp", "use the running browser at this `URL`, and never close it")
 	f.text(&s.StorageState, "storage-state", "start with the cookies and storage in this Playwright `FILE`")
-	f.setting(&s.Viewport, "viewport", "the page's size, `WxH` (default 1280x720)")
+	f.setting(&s.Viewport, "viewport", "the page's size in pixels, as `WxH` (default 1280x720)")
 	f.on(&s.NoSandbox, "no-sandbox", "turn off Chromium's sandbox, for containers where it cannot start")
-	f.setting(&s.PageTimeout, "page-timeout", "for what `DURATION` a page may hang; a server gets twice that")
+	f.setting(&s.PageTimeout, "page-timeout", "give up on a hung page after a `DURATION`, and on a server after twice that")
 	f.on(&s.NoTape, "no-tape", "keep no network responses; the run then cannot be rewound")
 	f.setting(&s.MaxTapeMB, "max-tape-mb", "keep at most `N` MiB of responses; media is left out first")
 }
@@ -153,7 +153,7 @@ func (s *settings) defineChecks(f flagSet) {
 
 func (s *settings) defineDisplay(f flagSet) {
 	f.setting(&s.Graphics, "graphics", "`HOW` to draw the page: auto, sixel, kitty, iterm2, blocks or none")
-	f.setting(&s.KeepAlive, "keep-alive", "for what `DURATION` a run that has lost its terminal can be attached")
+	f.setting(&s.KeepAlive, "keep-alive", "keep a run that has lost its terminal open to attach for a `DURATION`")
 }
 
 func (s *settings) defineOutput(f flagSet) {

@@ -184,6 +184,9 @@ func flagSections(cmd *cobra.Command) (sections []section) {
 
 func flagRow(flag *pflag.Flag) row {
 	placeholder, meaning := pflag.UnquoteUsage(flag)
+	if word := strings.ToLower(placeholder); !slices.Contains([]string{"n", "url", "usd", "name", "provider/name", "wxh"}, word) {
+		meaning = strings.Replace(meaning, placeholder, word, 1)
+	}
 	name := "--" + flag.Name
 	if flag.Shorthand != "" {
 		name = "-" + flag.Shorthand + ", " + name
@@ -200,10 +203,16 @@ func flagRow(flag *pflag.Flag) row {
 func usage(cmd *cobra.Command) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Usage:\n  %s\n\nExamples:\n%s\n", cmd.UseLine(), cmd.Example)
-	for _, section := range slices.Concat(commandSections(cmd), flagSections(cmd)) {
+	sections, width := slices.Concat(commandSections(cmd), flagSections(cmd)), 0
+	for _, section := range sections {
+		for _, row := range section.rows {
+			width = max(width, len(row.name))
+		}
+	}
+	for _, section := range sections {
 		fmt.Fprintf(&text, "\n%s:\n", section.title)
 		for _, row := range section.rows {
-			fmt.Fprintf(&text, "  %-24s %s\n", row.name, row.meaning)
+			fmt.Fprintf(&text, "  %-*s  %s\n", width, row.name, row.meaning)
 		}
 	}
 	if cmd.HasSubCommands() {

@@ -41,6 +41,7 @@ Without a command, tabstep opens the list of runs.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.Flags().BoolP("version", "v", false, "print the version")
 	a.bind(root, s, "graphics")
 	addGroup(root, "Supervise", a.demoCommand(), a.runCommand(), a.forkCommand())
 	addGroup(root, "Steer a live run", a.attachCommand(), a.stopCommand(), a.ctlCommand())

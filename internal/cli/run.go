@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,7 +21,7 @@ Exit codes: 0 done and every check passed, 1 error, 2 bad usage, 3 needs a
 human, 4 ended before the task was done.`,
 		Example: `  tabstep run "Find the opening hours" --url example.com --model ollama/qwen3-vl
   tabstep run --url localhost:3000 --script login.json --secret PASSWORD --approve none --expect-text Welcome`,
-		Args:              cobra.ArbitraryArgs,
+		Args:              taskWords,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p, err := a.planRun(s, strings.Join(args, " "))
@@ -32,6 +33,14 @@ human, 4 ended before the task was done.`,
 	}
 	a.bind(cmd, s)
 	return cmd
+}
+
+// taskWords accepts a task, quoted or not, but not a switch's value that has lost its "=".
+func taskWords(_ *cobra.Command, args []string) error {
+	if slices.Contains(args, "false") || slices.Contains(args, "true") {
+		return usagef("a switch takes its value after =, as in --hold-writes=false; if the word is part of the task, put the task in quotes")
+	}
+	return nil
 }
 
 // planRun plans a run of the script or model that s names.

@@ -17,7 +17,7 @@ func (a *app) exportCommand() *cobra.Command {
 	var output string
 	var options formats.Options
 	cmd := &cobra.Command{
-		Use:   "export RUN[:BRANCH] -o FILE",
+		Use:   "export RUN -o FILE",
 		Short: "Save a run as an archive, a page, a GIF, a script or training data",
 		Long: `Save a run in one of these formats:
 
@@ -27,7 +27,8 @@ func (a *app) exportCommand() *cobra.Command {
   script    the path that worked, for "run --script"
   training  JSON lines in chat form, with a chosen/rejected pair for each correction
 
-Without --format, a FILE that ends in .html or .gif picks that format.`,
+Without --format, a FILE that ends in .html or .gif picks that format.
+RUN:BRANCH picks the branch for the formats that follow one path.`,
 		Example: `  tabstep export last -o checkout.tabstep
   tabstep export last --format html -o report.html
   tabstep export last:2 --format script -o checkout.json`,
