@@ -21,7 +21,7 @@ func (s *Server) answer(ctx context.Context, c *call) answer {
 	if s.visit() == nil && c.Command == "wait" {
 		return refusal(fmt.Errorf("no action with the id %q is pending", c.ID))
 	}
-	v, err := s.ensureVisit()
+	v, err := s.ensureVisit(c.clientName())
 	if err != nil {
 		return refusal(err)
 	}

@@ -51,7 +51,7 @@ type rig struct {
 func newRig(t *testing.T, config session.Config, options Options) *rig {
 	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 	r := &rig{t: t, ctx: ctx, served: make(chan error, 1), progress: make(chan string, 1000)}
-	options.Start = func(ctx context.Context, agent session.Agent) (Run, error) {
+	options.Start = func(ctx context.Context, agent session.Agent, _ string) (Run, error) {
 		config := config
 		config.Screen, config.Agent, config.Linger = fakescreen.New(), agent, true
 		live, err := session.New(config)

@@ -34,7 +34,8 @@ type Run interface {
 type Options struct {
 	// Start begins a run that asks agent for its actions. It is called at first
 	// use, and again after a run has ended. The run ends, at the latest, with ctx.
-	Start func(ctx context.Context, agent session.Agent) (Run, error)
+	// Client is what the first caller calls itself.
+	Start func(ctx context.Context, agent session.Agent, client string) (Run, error)
 	// Backend is used unless the first bind asks for another; Fixed forbids that.
 	Backend string
 	Fixed   bool
@@ -120,7 +121,7 @@ func (s *Server) nextJobID() string {
 }
 
 // ensureVisit returns the present run, and starts one if there is none.
-func (s *Server) ensureVisit() (*visit, error) {
+func (s *Server) ensureVisit(client string) (*visit, error) {
 	if v := s.visit(); v != nil {
 		return v, nil
 	}
@@ -128,7 +129,7 @@ func (s *Server) ensureVisit() (*visit, error) {
 		return nil, errShuttingDown
 	}
 	agent := newCaller()
-	run, err := s.options.Start(s.life, agent)
+	run, err := s.options.Start(s.life, agent, client)
 	if err != nil {
 		return nil, fmt.Errorf("the browser could not be started: %w", err)
 	}

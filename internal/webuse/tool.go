@@ -95,6 +95,13 @@ type call struct {
 	progress *progress
 }
 
+func (c *call) clientName() string {
+	if params := c.client.InitializeParams(); params != nil && params.ClientInfo != nil && params.ClientInfo.Name != "" {
+		return params.ClientInfo.Name
+	}
+	return "an MCP client"
+}
+
 // handle never returns an error: what goes wrong is for the model to read.
 func (s *Server) handle(ctx context.Context, request *mcp.CallToolRequest) (result *mcp.CallToolResult, _ error) {
 	defer func() {
