@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,8 @@ import (
 	"github.com/tabstep/tabstep/internal/textfile"
 	"github.com/tabstep/tabstep/session"
 )
+
+const maxScriptBytes = 64 << 20
 
 // Script is an agent that offers a fixed list of actions, one a turn. It finds
 // its place from the path, so one Script may serve many runs at once.
@@ -40,14 +41,14 @@ type adapter func(session.Action, *session.Frame) (session.Action, bool)
 
 // LoadScript reads a script file. An error is the user's to fix, and names the line.
 func LoadScript(path string) (*Script, error) {
-	data, err := os.ReadFile(path)
+	text, err := textfile.Read(path, maxScriptBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no script at %s; check the path", path)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the script: %w", err)
 	}
-	return ParseScript(path, data)
+	return ParseScript(path, []byte(text))
 }
 
 // ParseScript reads a JSON array of actions, one action a line, or a Chrome

@@ -3,8 +3,6 @@ package eval
 import (
 	"encoding/json"
 	"fmt"
-
-	"github.com/tabstep/tabstep/internal/textfile"
 )
 
 // costlierBy is the growth in steps or cost that is worth a mention.
@@ -32,13 +30,9 @@ type Difference struct {
 func LoadBaseline(paths ...string) (Baseline, error) {
 	baseline := Baseline{}
 	for _, path := range paths {
-		data, err := readFile("baseline", path)
+		text, err := readFile("baseline", path)
 		if err != nil {
 			return nil, err
-		}
-		text, err := textfile.Decode(data)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		notReport := fmt.Errorf("%s is not a report; make one with: tabstep eval SUITE.toml --json > baseline.json", path)
 		var report Report

@@ -7,13 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/tabstep/tabstep/internal/agent"
+	"github.com/tabstep/tabstep/internal/textfile"
 	"github.com/tabstep/tabstep/session"
 )
+
+const maxFileBytes = 64 << 20
 
 // Suite is a list of tasks with names of their own.
 type Suite struct {
@@ -45,22 +47,22 @@ const DemoScheme = "demo:"
 
 // Load reads a suite file with its scripts. An error is the user's to fix.
 func Load(path string) (*Suite, error) {
-	data, err := readFile("suite", path)
+	text, err := readFile("suite", path)
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, data)
+	return Parse(path, []byte(text))
 }
 
-func readFile(what, path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
+func readFile(what, path string) (string, error) {
+	text, err := textfile.Read(path, maxFileBytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no %s at %s; check the path", what, path)
+		return "", fmt.Errorf("there is no %s at %s; check the path", what, path)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the %s: %w", what, err)
+		return "", fmt.Errorf("cannot read the %s: %w", what, err)
 	}
-	return data, nil
+	return text, nil
 }
 
 // Parse reads a suite. Its scripts are looked for beside path.
