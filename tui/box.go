@@ -21,6 +21,9 @@ func (b box) hidden() bool { return b.area.Empty() }
 
 // inside is the room within the border.
 func (b box) inside() image.Rectangle {
+	if b.hidden() {
+		return image.Rectangle{}
+	}
 	if b.open {
 		return image.Rectangle{Min: b.area.Min.Add(image.Pt(0, 1)), Max: b.area.Max}
 	}

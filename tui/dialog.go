@@ -177,6 +177,9 @@ func (f *form) press(v *viewer, key tea.KeyMsg) tea.Cmd {
 // chooser is a cursor in a list that is too long to show whole.
 type chooser struct{ index, top int }
 
+// farthest is a move to either end of any list.
+const farthest = 1 << 30
+
 func (c *chooser) move(by, count int) { c.index = clamp(c.index+by, 0, count-1) }
 
 // rows renders the part of the list that is in view.

@@ -113,7 +113,7 @@ func (s *stage) drawPhoto(canvas *console.Canvas, room image.Rectangle, absent s
 
 // pointAt returns the pixels of the frame that a cell of the picture shows.
 func (g *gallery) pointAt(cell image.Point) image.Rectangle {
-	photo := g.photo()
+	photo := g.shown
 	if photo == nil || photo.Cols == 0 || photo.Rows == 0 {
 		return image.Rectangle{}
 	}

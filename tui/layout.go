@@ -22,13 +22,6 @@ type layout struct {
 	strip, timeline, status image.Rectangle
 }
 
-func (l layout) pictureRoom() image.Rectangle {
-	if l.picture.hidden() {
-		return image.Rectangle{}
-	}
-	return l.picture.inside()
-}
-
 func cutTop(area image.Rectangle, rows int) (top, rest image.Rectangle) {
 	top, rest = area, area
 	top.Max.Y = area.Min.Y + clamp(rows, 0, area.Dy())
@@ -95,7 +88,7 @@ func (v *viewer) stack(l *layout, body image.Rectangle, cardRows int) {
 // spreadOut puts the card beside the picture, and the steps where there is more room.
 func (v *viewer) spreadOut(l *layout, body image.Rectangle) {
 	const leastList = 9
-	left, right := cutRight(body, clamp(body.Dx()*36/100, 44, 72))
+	left, right := cutRight(body, clamp(body.Dx()*36/100, 46, 72))
 	pictureRows := v.rowsFor(image.Pt(v.snapshot.Width, v.snapshot.Height), left.Dx()-2) + 2
 	switch {
 	case left.Dy()-pictureRows >= leastList:

@@ -3,7 +3,6 @@ package tui
 import (
 	"cmp"
 	"context"
-	"image"
 	"io"
 	"slices"
 	"time"
@@ -96,15 +95,14 @@ func pickerKeys() keymap[*picker] {
 		return set(func(p *picker) { p.list.move(by, len(p.matching)) })
 	}
 	noRun := func(p *picker) string { return unless(p.selected() != nil, "there is no run to choose") }
-	const all = 1 << 30
 	return keymap[*picker]{{"List of runs", []binding[*picker]{
 		{keys: "enter", help: "Open the run", footer: always[*picker]("open"), refusal: noRun, do: act((*picker).choose)},
 		{keys: "j down", shown: "j ↓", help: "Next run", footer: always[*picker]("next"), do: move(1)},
 		{keys: "k up", shown: "k ↑", help: "Previous run", footer: always[*picker]("previous"), do: move(-1)},
 		{keys: "pgdown ctrl+d", help: "Ten runs down", do: move(10)},
 		{keys: "pgup ctrl+u", help: "Ten runs up", do: move(-10)},
-		{keys: "g home", help: "First run", do: move(-all)},
-		{keys: "G end", help: "Last run", do: move(all)},
+		{keys: "g home", help: "First run", do: move(-farthest)},
+		{keys: "G end", help: "Last run", do: move(farthest)},
 		{keys: "/", help: "Filter by task, outcome, model, address or id", footer: always[*picker]("filter"),
 			do: set(func(p *picker) { p.filtering = true })},
 		{keys: "esc", help: "Clear the filter", do: set((*picker).clearFilter)},
@@ -185,11 +183,7 @@ func (p *picker) Update(message tea.Msg) tea.Cmd {
 	default:
 		command = p.update(message)
 	}
-	wanted, room := shot{first: p.preview.subject}, image.Rectangle{}
-	if picture := p.arrange().picture; !picture.hidden() && p.selected() != nil {
-		room = picture.inside()
-	}
-	return tea.Batch(command, p.loadPreview(), p.exhibit(room, wanted))
+	return tea.Batch(command, p.loadPreview(), p.exhibit(p.arrange().picture.inside(), shot{first: p.preview.subject}))
 }
 
 func (p *picker) press(key tea.KeyMsg) tea.Cmd {

@@ -76,7 +76,7 @@ func (v *viewer) whyOneSided() string {
 
 func (v *viewer) whyNotPan() string { return unless(v.view.lens.level > 0, "zoom in with + first") }
 
-func (v *viewer) whyNoImage() string {
-	photo := v.gallery.photo()
+func (s *stage) whyNoImage() string {
+	photo := s.gallery.photo()
 	return unless(photo != nil && photo.size.X > 0, "there is no image here")
 }

@@ -161,7 +161,7 @@ func (v *viewer) showPicture() tea.Cmd {
 		wanted.lens = v.view.lens
 		caption += fmt.Sprintf(" at %g×", wanted.lens.factor())
 	}
-	command := v.exhibit(v.layout.pictureRoom(), wanted, neighbours...)
+	command := v.exhibit(v.layout.picture.inside(), wanted, neighbours...)
 	if v.gallery.current() {
 		v.view.caption = caption
 	}

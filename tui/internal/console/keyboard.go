@@ -5,18 +5,22 @@ import (
 	"io"
 	"regexp"
 	"sync"
+	"time"
 	"unicode/utf8"
 )
 
 const (
 	ctrlC  = 0x03
 	escape = 0x1b
+	// escapeDelay is how long the rest of a sequence may lag behind its escape.
+	escapeDelay = 30 * time.Millisecond
 )
 
 var (
-	receiptPattern = regexp.MustCompile(`\x1b\[\?[0-9;]*c`)
+	// replyPattern is a receipt, or a late answer to another query.
+	replyPattern = regexp.MustCompile(`\x1b\[\?[0-9;]*c|\x1b[\]P_][ -~]*(\a|\x1b\\)`)
 	// cutSequence is the start of a control sequence whose end is still on its way.
-	cutSequence = regexp.MustCompile(`\x1b\[[<?]?[0-9;]*$`)
+	cutSequence = regexp.MustCompile(`\x1b(\[[<?]?[0-9;]*)?$`)
 )
 
 // keyboard stands between the terminal and Bubble Tea. It reads without ever
@@ -28,36 +32,56 @@ type keyboard struct {
 	receipt         func()
 	closed          <-chan struct{}
 
-	mutex sync.Mutex
-	typed []byte
-	wake  chan struct{}
+	mutex             sync.Mutex
+	typed, unfinished []byte
+	wake              chan struct{}
 }
 
 // listen reads the terminal until that fails.
 func (k *keyboard) listen(terminal io.Reader) error {
 	buffer := make([]byte, 4096)
-	var data []byte
+	loneEscape := time.AfterFunc(escapeDelay, k.releaseEscape)
+	defer loneEscape.Stop()
 	for {
 		count, err := terminal.Read(buffer)
 		if err != nil {
 			return err
 		}
+		loneEscape.Stop()
 		for range bytes.Count(buffer[:count], []byte{ctrlC}) {
 			k.urgent()
 		}
-		data = receiptPattern.ReplaceAllFunc(append(data, buffer[:count]...), func([]byte) []byte {
+		k.accept(buffer[:count])
+		loneEscape.Reset(escapeDelay)
+	}
+}
+
+func (k *keyboard) accept(read []byte) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	data := replyPattern.ReplaceAllFunc(append(k.unfinished, read...), func(reply []byte) []byte {
+		if reply[1] == '[' {
 			k.receipt()
-			return nil
-		})
-		whole := completeLength(data)
-		k.mutex.Lock()
-		k.typed = append(k.typed, data[:whole]...)
-		k.mutex.Unlock()
-		data = data[whole:]
-		select {
-		case k.wake <- struct{}{}:
-		default:
 		}
+		return nil
+	})
+	k.release(data, completeLength(data))
+}
+
+// releaseEscape lets an escape that nothing followed count as the key.
+func (k *keyboard) releaseEscape() {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	if bytes.Equal(k.unfinished, []byte{escape}) {
+		k.release(k.unfinished, 1)
+	}
+}
+
+func (k *keyboard) release(data []byte, count int) {
+	k.typed, k.unfinished = append(k.typed, data[:count]...), data[count:]
+	select {
+	case k.wake <- struct{}{}:
+	default:
 	}
 }
 
@@ -107,8 +131,7 @@ func (k *keyboard) take(buffer []byte) (count int, interrupted bool) {
 		return 0, true
 	}
 	if len(next) > len(buffer) {
-		next = bytes.TrimSuffix(next[:len(buffer)], []byte{escape})
-		next = next[:max(completeLength(next), 1)]
+		next = next[:max(completeLength(next[:len(buffer)]), 1)]
 	}
 	count = copy(buffer, next)
 	k.typed = k.typed[count:]
