@@ -7,7 +7,7 @@ name=$1
 shift
 case $name in
 golangci-lint) package=github.com/golangci/golangci-lint/v2/cmd/golangci-lint version=2.15.0 ;;
-nfpm) package=github.com/goreleaser/nfpm/v2/cmd/nfpm version=2.49.1 ;;
+nfpm) package=github.com/goreleaser/nfpm/v2/cmd/nfpm version=2.46.3 ;;
 *) echo "tool.sh: no pinned version of $name" >&2 && exit 2 ;;
 esac
 

@@ -56,16 +56,12 @@ func scriptOf(actions []session.Action) (*agent.Script, error) {
 // newModel makes the named model. It dials nothing.
 func (a *app) newModel(s *settings, name string) (session.Agent, error) {
 	options := agent.Options{
-		Model: name, Getenv: a.Getenv, Verify: s.Verify, MaxOutputTokens: int(s.MaxOutputTokens),
+		Model: name, BaseURL: s.baseURLFor(name), Getenv: a.Getenv, Verify: s.Verify, MaxOutputTokens: int(s.MaxOutputTokens),
 		Prices: s.Prices, NeedPrice: s.MaxCost > 0 || s.MaxDayCost > 0,
 		Upload: s.UploadDir != "", JavaScript: s.JavaScript,
 		Observe: s.Observe.word, Coords: s.Coords.word,
 		Toolset: s.Toolset.word, Enable: s.EnableMember, Disable: s.DisableMember,
 		NoBrowserState: s.NoBrowserState, Keyboard: s.AllowKeyboard,
-	}
-	// One provider's key must not go to the server that was named for another.
-	if provider(name) == provider(cmp.Or(s.baseURLModel, s.Model, name)) {
-		options.BaseURL = s.BaseURL
 	}
 	if s.SystemPrompt != "" {
 		var err error
@@ -74,6 +70,14 @@ func (a *app) newModel(s *settings, name string) (session.Agent, error) {
 		}
 	}
 	return agent.NewModel(options)
+}
+
+// baseURLFor keeps one provider's key from the server that was named for another.
+func (s *settings) baseURLFor(model string) string {
+	if provider(model) != provider(cmp.Or(s.baseURLModel, s.Model, model)) {
+		return ""
+	}
+	return s.BaseURL
 }
 
 func provider(model string) string {

@@ -29,11 +29,15 @@ func (a *app) configPath() string {
 // fillIn completes parsed flags: a flag beats a variable, which beats config.toml.
 func (a *app) fillIn(s *settings) error {
 	restoreFlags := rememberGiven(s.flags)
+	s.Model = "" // so that what is there next is the file's
 	if err := a.readConfig(s); err != nil {
 		return err
 	}
-	if s.BaseURL != "" && !s.given("base-url") && a.Getenv(variableFor("base_url")) == "" {
+	if !s.given("base-url") {
 		s.baseURLModel = s.Model
+		if a.Getenv(variableFor("base_url")) != "" {
+			s.baseURLModel = a.Getenv(variableFor("model"))
+		}
 	}
 	for _, key := range configKeys() {
 		name, flag := variableFor(key), s.flags.Lookup(flagFor(key))

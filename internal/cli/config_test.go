@@ -118,3 +118,18 @@ func TestEveryConfigKeyButTheTablesIsAFlag(t *testing.T) {
 		}
 	}
 }
+
+func TestABaseURLServesOnlyTheProviderThatItWasSetFor(t *testing.T) {
+	const config = "model = 'openai/a'\nbase_url = 'http://file.test'"
+	for _, c := range []struct{ flags, model, want string }{
+		{"", "openai/b", "http://file.test"},
+		{"--model anthropic/b", "anthropic/b", ""},
+		{"--model anthropic/b --base-url http://flag.test", "anthropic/b", "http://flag.test"},
+		{"--model anthropic/b --base-url http://flag.test", "openai/switched-to", ""},
+	} {
+		got, err := newShell(t).settings(config, strings.Fields(c.flags)...)
+		if err != nil || got.baseURLFor(c.model) != c.want {
+			t.Errorf("%s with %q: got %q, %v; want %q", c.model, c.flags, got.baseURLFor(c.model), err, c.want)
+		}
+	}
+}

@@ -74,7 +74,7 @@ type settings struct {
 	JSON      bool     `toml:"-"`
 	KeepAlive duration `toml:"keep_alive"`
 
-	// baseURLModel is the model that config.toml names beside BaseURL, if that is where it is from.
+	// baseURLModel is the model that was set beside BaseURL, in config.toml or the environment.
 	baseURLModel string
 	// flags holds every flag, also those that the command does not offer.
 	flags *pflag.FlagSet

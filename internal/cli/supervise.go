@@ -160,10 +160,9 @@ func (w *watch) afterLoss() {
 	defer ticker.Stop()
 	for deadline := time.Now().Add(w.keepAlive); ; {
 		snapshot, changed := w.run.Snapshot()
-		finished := snapshot.State == session.StateDone || snapshot.State == session.StateFailed
 		if w.run.server.Watched() {
 			deadline = time.Now().Add(w.keepAlive)
-		} else if finished || time.Now().After(deadline) {
+		} else if snapshot.Status != session.RunLive || time.Now().After(deadline) {
 			w.run.end()
 			return
 		}
