@@ -25,11 +25,11 @@ func (db *DB) migrate() error {
 	switch {
 	case err != nil:
 		return err
+	case version < 0 || application != applicationID && (tables > 0 || version > 0):
+		return &fault{ErrDamaged, db.path + " is another program's database: move it away, or set TABSTEP_HOME to another folder"}
 	case version > format:
 		return &fault{ErrNewer, fmt.Sprintf("the database %s is in format %d, and this tabstep reads up to %d: "+
 			"upgrade tabstep, or set TABSTEP_HOME to another folder", db.path, version, format)}
-	case version < 0 || application != applicationID && (tables > 0 || version > 0):
-		return &fault{ErrDamaged, db.path + " is another program's database: move it away, or set TABSTEP_HOME to another folder"}
 	case version == format:
 		return nil
 	case version == 0:
