@@ -9,7 +9,9 @@ import (
 	"io/fs"
 
 	"github.com/tabstep/tabstep/internal/formats/archive"
+	"github.com/tabstep/tabstep/internal/formats/browseruse"
 	"github.com/tabstep/tabstep/internal/formats/intake"
+	"github.com/tabstep/tabstep/internal/formats/playwright"
 	"github.com/tabstep/tabstep/recorder"
 	"github.com/tabstep/tabstep/session"
 )
@@ -26,6 +28,8 @@ type importer struct {
 func importers() []importer {
 	return []importer{
 		{archive.Detect, archive.Read},
+		{playwright.Detect, playwright.Read},
+		{browseruse.Detect, browseruse.Read},
 	}
 }
 
