@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"image"
+	"image/color"
 	"sync"
 
 	"github.com/mattn/go-sixel"
+
+	"github.com/tabstep/tabstep/internal/palette"
 )
 
 const (
@@ -17,7 +20,7 @@ const (
 
 // sixelWriter holds the buffers that one encoding needs.
 type sixelWriter struct {
-	quantizer quantizer
+	quantizer palette.Quantizer
 	encoder   *sixel.Encoder
 	out       bytes.Buffer
 }
@@ -50,8 +53,20 @@ func encodeSixel(pixels *image.RGBA, colors int) (string, error) {
 	writer := sixelWriters.Get().(*sixelWriter)
 	defer sixelWriters.Put(writer)
 	writer.out.Reset()
-	if err := writer.encoder.Encode(writer.quantizer.quantize(pixels, colors)); err != nil {
+	paletted := writer.quantizer.Quantize(pixels, colors)
+	for i, entry := range paletted.Palette {
+		red, green, blue, _ := entry.RGBA()
+		paletted.Palette[i] = color.RGBA{sixelLevel(red), sixelLevel(green), sixelLevel(blue), 255}
+	}
+	if err := writer.encoder.Encode(paletted); err != nil {
 		return "", fmt.Errorf("encode the frame as sixel: %w", err)
 	}
 	return writer.out.String(), nil
+}
+
+// sixelLevel returns the byte that go-sixel, which truncates, writes as the
+// percentage nearest to a 16-bit value.
+func sixelLevel(value uint32) uint8 {
+	percent := (value*100 + 0x7fff) / 0xffff
+	return uint8((percent*255 + 99) / 100)
 }

@@ -1,4 +1,5 @@
-package termimg
+// Package palette reduces a screenshot to at most 256 colours, for sixel and GIF.
+package palette
 
 import (
 	"encoding/binary"
@@ -10,8 +11,8 @@ import (
 const (
 	// binCount is the size of a histogram with six bits a channel.
 	binCount = 1 << 18
-	// fineError is a mean squared error a channel, 52 dB, below which sixel's own
-	// hundred levels are the limit and more colours would only cost time and bytes.
+	// fineError is a mean squared error a channel, 52 dB, below which more
+	// colours would not show, and only cost time and bytes.
 	fineError = 0.4
 )
 
@@ -29,10 +30,11 @@ type cluster struct {
 	spread [3]float64 // the squared error in each channel
 }
 
-// quantizer reduces an image to a palette by splitting the cluster with the
+// Quantizer reduces an image to a palette by splitting the cluster with the
 // largest error at its mean. It does not dither, which would blur text and
-// triple the bytes. It keeps its tables between images.
-type quantizer struct {
+// triple the bytes. The zero value is ready. It keeps large tables between
+// images, so reuse one, on one goroutine at a time.
+type Quantizer struct {
 	slots [binCount]uint32 // while counting: the bin's place in bins, plus one
 	index [binCount]uint8
 	bins  []bin
@@ -42,13 +44,13 @@ func binKey(pixel uint32) uint32 {
 	return pixel>>2&0x3f | pixel>>4&0xfc0 | pixel>>6&0x3f000
 }
 
-// quantize takes an image without row padding, and 2 to 256 colours.
-func (q *quantizer) quantize(source *image.RGBA, colors int) *image.Paletted {
+// Quantize takes an opaque image without row padding, and 2 to 256 colours.
+func (q *Quantizer) Quantize(source *image.RGBA, colors int) *image.Paletted {
 	q.count(source.Pix)
 	clusters := split(q.bins, colors, fineError*3*float64(len(source.Pix)/4))
 	palette := make(color.Palette, len(clusters))
 	for i, group := range clusters {
-		palette[i] = color.RGBA{sixelLevel(group.mean[0]), sixelLevel(group.mean[1]), sixelLevel(group.mean[2]), 255}
+		palette[i] = color.RGBA{level(group.mean[0]), level(group.mean[1]), level(group.mean[2]), 255}
 		for _, member := range group.bins {
 			q.index[member.key], q.slots[member.key] = uint8(i), 0
 		}
@@ -80,7 +82,7 @@ func runAt(pix []byte, at int) (pixel uint32, length int) {
 	return pixel, (len(pix) - len(rest) - at) / 4
 }
 
-func (q *quantizer) count(pix []byte) {
+func (q *Quantizer) count(pix []byte) {
 	q.bins = q.bins[:0]
 	for at := 0; at < len(pix); {
 		pixel, length := runAt(pix, at)
@@ -163,8 +165,4 @@ func (c *cluster) halves() (low, high []bin) {
 	return c.bins[:cut], c.bins[cut:]
 }
 
-// sixelLevel returns the value that go-sixel, which truncates, writes as the
-// percentage nearest to value.
-func sixelLevel(value float64) uint8 {
-	return uint8((int(math.Round(value*100/255))*255 + 99) / 100)
-}
+func level(mean float64) uint8 { return uint8(math.Round(mean)) }
