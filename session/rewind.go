@@ -75,6 +75,8 @@ func (s *Session) rewindTo(command Command, agent Agent) error {
 	if err != nil {
 		s.unlatch(func() {
 			s.phase, s.stopped = StateObserving, s.stopped || wasStopped
+			// The operator meant to go back, so the agent must not go on by itself.
+			s.paused = s.recording.Status == RunLive
 			if s.stopped {
 				s.stopWork()
 			}
