@@ -88,9 +88,9 @@ func outline(name string, items []item) session.Run {
 	return run
 }
 
-func (i item) started() time.Time { return foreign.Time(1000 * float64(i.Metadata.Start)) }
+func (i item) started() time.Time { return i.Metadata.Start.time() }
 
-func (i item) ended() time.Time { return foreign.Time(1000 * float64(i.Metadata.End)) }
+func (i item) ended() time.Time { return i.Metadata.End.time() }
 
 func (i item) usage() session.Usage {
 	if tokens := i.Metadata.InputTokens; tokens != nil && *tokens > 0 && *tokens < 1e9 {

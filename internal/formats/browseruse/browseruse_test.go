@@ -135,6 +135,14 @@ func TestAHistorySavedOnWindowsIsTheSame(t *testing.T) {
 	mustLoad(t, historyOf(string(wide))).wantTheSampleRun(t)
 }
 
+func TestNumbersAreReadAsPythonAndPeopleWriteThem(t *testing.T) {
+	run := mustLoad(t, historyOf(`[{"model_output": {"next_goal": "a \"NaN\""}, "result": [{"score": NaN, "cost": -Infinity}],
+		"metadata": {"step_start_time": "1750000000", "step_end_time": 1750000002000}}]`))
+	if run.Steps[0].Reason != `a "NaN"` || run.Started.Unix() != 1750000000 || run.Ended.Unix() != 1750000002 {
+		t.Errorf("step %+v", run.Steps[0])
+	}
+}
+
 func TestActionsOfEveryAgeAreTranslated(t *testing.T) {
 	for recorded, want := range map[string]string{
 		`{"done": null, "open_tab": {"url": "http://a.test"}}`:    "new_tab http://a.test",

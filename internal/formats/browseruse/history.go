@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/tabstep/tabstep/internal/formats/foreign"
 	"github.com/tabstep/tabstep/internal/textfile"
 )
 
@@ -19,7 +22,7 @@ type item struct {
 	State        state           `json:"state"`
 	StateMessage string          `json:"state_message"`
 	Metadata     struct {
-		Start       number  `json:"step_start_time"` // seconds since 1970
+		Start       number  `json:"step_start_time"`
 		End         number  `json:"step_end_time"`
 		InputTokens *number `json:"input_tokens"`
 	} `json:"metadata"`
@@ -84,6 +87,11 @@ func (n *number) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// time reads seconds since 1970, or milliseconds, which cannot be mistaken for them.
+func (n number) time() time.Time {
+	return cmp.Or(foreign.Time(1000*float64(n)), foreign.Time(float64(n)))
+}
+
 // scalar is a string, or any other value as it was written.
 type scalar string
 
@@ -94,11 +102,23 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// pythonPattern matches the numbers that Python writes and JSON lacks, and
+// strings, so as to pass over them.
+var pythonPattern = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+
 // parse reads {"history": […]}, or the list alone.
 func parse(data []byte) ([]item, error) {
 	text, err := textfile.Decode(data)
 	if err != nil {
 		return nil, err
+	}
+	if !json.Valid([]byte(text)) {
+		text = pythonPattern.ReplaceAllStringFunc(text, func(token string) string {
+			if token[0] == '"' {
+				return token
+			}
+			return "null"
+		})
 	}
 	var file struct {
 		History []item `json:"history"`
