@@ -88,8 +88,10 @@ func (v *viewer) drawCard(canvas *console.Canvas) {
 // tabs returns the row of pane names, which starts at a cell, and makes them clickable.
 func (v *viewer) tabs(at image.Point, width int) string {
 	gap := v.faint.on(" · ")
-	if width < 52 {
+	if width < 46 {
 		gap = " "
+	} else if width < 52 {
+		gap = "  "
 	}
 	names := make([]string, paneCount)
 	for pane := range paneCount {

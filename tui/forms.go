@@ -14,6 +14,7 @@ import (
 func (v *viewer) openVeto() tea.Cmd {
 	question, note := *v.question(), v.newField("Note", "why not, for the agent (optional)")
 	_, verb := v.answerWords()
+	v.arming.waiting = false // a change of mind is in time while a is still to act
 	form := &form{name: fmt.Sprintf("Veto step %d", question.Step), verb: "veto", fields: []*field{note}}
 	if question.Kind != session.PendingStep && verb != "" {
 		form.name, form.verb = strings.ToUpper(verb[:1])+verb[1:]+" this "+words(question.Kind), verb

@@ -78,6 +78,12 @@ func (s *stage) exhibit(room image.Rectangle, wanted shot, neighbours ...shot) t
 	return nil
 }
 
+// redraw trusts neither the terminal nor a picture that could not be loaded.
+func (s *stage) redraw() {
+	s.gallery.photos = slices.DeleteFunc(s.gallery.photos, func(photo *photo) bool { return photo.problem != nil })
+	s.console.Redraw()
+}
+
 func (s *stage) startDeveloping(shot shot) tea.Cmd {
 	s.gallery.busy = append(s.gallery.busy, shot)
 	terminal := s.terminal

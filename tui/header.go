@@ -41,6 +41,7 @@ func (v *viewer) drawHeader(canvas *console.Canvas) {
 	canvas.Put(0, 1, canvas.Width, spread(task, v.muted.on(strings.Join(totals, " · "))+" ", canvas.Width))
 }
 
+// stateBadge pads the states that come at every step alike, so that what follows stays put.
 func (v *viewer) stateBadge() string {
 	snapshot := &v.snapshot
 	switch {
@@ -53,11 +54,11 @@ func (v *viewer) stateBadge() string {
 	case v.busy():
 		frames := spinner.MiniDot.Frames
 		word := strings.ToUpper(words(snapshot.State)) + unless(!snapshot.Pausing, ", THEN PAUSING")
-		return badge(v.quietBadge, frames[v.spin%len(frames)]+" "+fmt.Sprintf("%-13s", word))
+		return badge(v.quietBadge, frames[v.spin%len(frames)]+" "+word) + strings.Repeat(" ", max(len("WAITING FOR YOU")-2-len(word), 0))
 	case snapshot.State == session.StatePaused:
 		return badge(v.warnBadge, "PAUSED")
 	case len(snapshot.Queue) > 0 || snapshot.State == session.StateWaiting:
-		return badge(v.warnBadge, fmt.Sprintf("%-15s", "WAITING"))
+		return badge(v.warnBadge, "WAITING") + strings.Repeat(" ", len(" FOR YOU"))
 	case snapshot.State == session.StateFailed:
 		return badge(v.badBadge, "! FAILED")
 	case v.failedChecks() > 0:

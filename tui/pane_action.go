@@ -82,6 +82,9 @@ func (v *viewer) writeComparison(s *sheet, subject string, comparison session.Co
 	for _, difference := range comparison.Differences {
 		s.item(" ", v.plain, difference)
 	}
+	if v.dialog == nil && comparison.Rebuilt != 0 && comparison.Rebuilt == v.comparison().Rebuilt {
+		s.item(" ", v.muted, "x shows both pages.")
+	}
 	if len(comparison.Checked) > 0 {
 		s.item(" ", v.muted, "Compared: "+strings.Join(comparison.Checked, ", "))
 	}

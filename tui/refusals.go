@@ -74,6 +74,10 @@ func (v *viewer) whyOneSided() string {
 	return cmp.Or(v.whyNoStep(), unless(step == nil || step.After != 0, "this step has no picture of afterwards"))
 }
 
+func (v *viewer) whyNoComparison() string {
+	return unless(v.comparison().Rebuilt != 0, "this branch has no rebuilt page that differs from its recording")
+}
+
 func (v *viewer) whyNotPan() string { return unless(v.view.lens.level > 0, "zoom in with + first") }
 
 func (s *stage) whyNoImage() string {

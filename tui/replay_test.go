@@ -38,6 +38,8 @@ func TestReplayShowsEverySideOfAStep(t *testing.T) {
 	u.reads("g4", "◇ Start", "200 GET http://shop.test/")
 	u.reads(":7"+enter, "download completed: bill.pdf")
 	u.reads("1", "Branch 2, in place of step 6: close", "a clock differs")
+	u.reads("x", "The rebuilt page is close", "recorded │ rebuilt")
+	u.escapes("The rebuilt page")
 	u.reads("Gf", "Run done: Order 1042 placed", "No image was recorded", "the page crashed")
 	u.Press(ctrlC)
 	u.leaves()

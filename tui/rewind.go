@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"image"
 
@@ -31,7 +32,7 @@ func (v *viewer) writeRewindWarning(s *sheet, step *session.Step) {
 	s.text(v.strong, shorten(step.Headline(), s.width))
 	s.gap()
 	if writes := v.snapshot.WritesUndoneBy(step.ID); len(writes) > 0 {
-		has := map[bool]string{true: "has", false: "have"}[len(writes) == 1]
+		has := cmp.Or(unless(len(writes) == 1, "have"), "has")
 		s.item(v.warn.on("▲"), v.warn, fmt.Sprintf("The server is not rewound. %s %s already happened:", plural(len(writes), "write"), has))
 		v.writeWrites(s, writes)
 	} else {
@@ -45,6 +46,7 @@ func (v *viewer) writeRewindWarning(s *sheet, step *session.Step) {
 // rewind sends the command. If it fails other than by diverging, asked comes back with the reason.
 func (v *viewer) rewind(command session.Command, asked *form) tea.Cmd {
 	v.dialog, v.card.pane, v.view = nil, actionPane, pictureView{caption: v.view.caption}
+	v.refusedRewind = nil
 	v.trail.follow(&v.snapshot)
 	pulls := v.pulls
 	return v.send(command, func(err error) tea.Cmd {
@@ -52,7 +54,7 @@ func (v *viewer) rewind(command session.Command, asked *form) tea.Cmd {
 			return nil
 		}
 		if command.Cautious {
-			v.refusedRewind = &command
+			v.refusedRewind = &refusedRewind{command, asked}
 			if v.offerDivergence() {
 				return nil
 			}
@@ -65,22 +67,42 @@ func (v *viewer) rewind(command session.Command, asked *form) tea.Cmd {
 	})
 }
 
+// refusedRewind waits for its comparison, which may come after its error.
+type refusedRewind struct {
+	command session.Command
+	asked   dialog
+}
+
 // offerDivergence asks whether to go on, once a refused rewind is known to have diverged.
 func (v *viewer) offerDivergence() bool {
 	refused, progress := v.refusedRewind, v.snapshot.Rewind
-	if refused == nil || progress == nil || progress.Step != refused.Step || progress.Adopted || progress.Comparison.Fidelity != session.Diverged {
+	if refused == nil || progress == nil || progress.Step != refused.command.Step || progress.Adopted || progress.Comparison.Fidelity != session.Diverged {
 		return false
 	}
-	if form, ok := v.dialog.(*form); v.dialog != nil && (!ok || form.verb != "rewind") {
+	if v.dialog != nil && v.dialog != refused.asked {
 		return false
 	}
-	v.dialog, v.refusedRewind, v.message.text = &divergence{command: *refused, comparison: progress.Comparison}, nil, ""
+	v.dialog, v.refusedRewind, v.message.text = &divergence{refused: &refused.command, comparison: progress.Comparison}, nil, ""
 	return true
 }
 
-// divergence shows how a rebuilt page differs from its recording, and asks whether to take it.
+// comparison is how the branch in view was rebuilt.
+func (v *viewer) comparison() session.Comparison {
+	if index := int(v.trail.branch) - 1; index < len(v.snapshot.Branches) {
+		return v.snapshot.Branches[index].Comparison
+	}
+	return session.Comparison{}
+}
+
+func (v *viewer) openComparison() tea.Cmd {
+	v.dialog, v.player.playing = &divergence{comparison: v.comparison()}, false
+	return nil
+}
+
+// divergence shows how a rebuilt page differs from its recording.
 type divergence struct {
-	command    session.Command
+	// refused, if not nil, is the rewind to repeat should the operator take the page anyway.
+	refused    *session.Command
 	comparison session.Comparison
 	view       pairView
 }
@@ -112,14 +134,18 @@ func (p pairView) of(first, second subject, firstName, secondName string) (shot,
 	return shot{first: first, second: second, treatment: sideBySide}, firstName + " │ " + secondName
 }
 
-func (d *divergence) title() string  { return "The rebuilt page diverged" }
+func (d *divergence) title() string {
+	return "The rebuilt page " + unless(d.comparison.Fidelity == session.Diverged, "is ") + words(d.comparison.Fidelity)
+}
+
 func (d *divergence) hasDraft() bool { return false }
 
 func (d *divergence) hints() []keyHint {
-	return []keyHint{
-		{key: "y", meaning: "go on from it anyway"}, {key: "n", meaning: "keep the old page"},
-		{key: "f", meaning: "both/difference/each"},
+	flip := keyHint{key: "f", meaning: "both/difference/each"}
+	if d.refused == nil {
+		return []keyHint{flip, {key: "esc", meaning: "back"}}
 	}
+	return []keyHint{{key: "y", meaning: "go on from it anyway"}, {key: "n", meaning: "keep the old page"}, flip}
 }
 
 func (d *divergence) picture(v *viewer) (shot, string) {
@@ -134,7 +160,7 @@ func (d *divergence) lines(v *viewer, width, height int) []string {
 	}
 	v.writeComparison(s, where, d.comparison)
 	ending := v.newSheet(width, true)
-	ending.text(v.plain, "The old page is still live and unharmed.")
+	ending.text(v.plain, unless(d.refused == nil, "The old page is still live and unharmed."))
 	if height == 0 {
 		height = 8
 	}
@@ -144,9 +170,11 @@ func (d *divergence) lines(v *viewer, width, height int) []string {
 func (d *divergence) press(v *viewer, key tea.KeyMsg) tea.Cmd {
 	switch keyName(key) {
 	case "y":
-		d.command.Cautious = false
-		return v.rewind(d.command, nil)
-	case "n", "esc":
+		if d.refused != nil {
+			d.refused.Cautious = false
+			return v.rewind(*d.refused, nil)
+		}
+	case "n", "esc", "x":
 		v.dialog = nil
 	case "f", "tab":
 		d.view = d.view.next()

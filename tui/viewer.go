@@ -30,9 +30,8 @@ type viewer struct {
 	pulls  int64
 	arming arming
 	// chosen is the queue item that the operator picked over the first.
-	chosen string
-	// refusedRewind waits for its comparison, which may come after its error.
-	refusedRewind *session.Command
+	chosen        string
+	refusedRewind *refusedRewind
 
 	trail   trail
 	listTop int
@@ -158,7 +157,7 @@ func (v *viewer) interrupted() tea.Cmd {
 	v.arming.waiting = false
 	v.help, v.player.playing = nil, false
 	if err := v.brake.failure(); err != nil {
-		return v.complain("The stop failed: " + err.Error())
+		return v.complain("ctrl+c: " + err.Error())
 	}
 	if v.dialog != nil && !v.dialog.hasDraft() {
 		v.dialog = nil

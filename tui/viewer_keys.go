@@ -114,6 +114,7 @@ func browseKeys() []viewerBinding {
 		{keys: "B", help: "The tree of branches",
 			footer: when("branches", func(v *viewer) bool { return len(v.snapshot.Branches) > 1 }), do: act((*viewer).openBranches)},
 		{keys: "] [", help: "Next or previous branch", do: towards((*viewer).nextBranch, "]")},
+		{keys: "x", help: "Compare a rebuilt page with its recording", refusal: (*viewer).whyNoComparison, do: act((*viewer).openComparison)},
 		{keys: "#", help: "Write a note on the selected step", refusal: (*viewer).whyNoStep, do: act((*viewer).openNote)},
 	}
 }
@@ -162,7 +163,7 @@ func anywhereKeys() []viewerBinding {
 		{shown: "ctrl+c", help: "Emergency stop, in every pane, dialog and text field. Quits a replay"},
 		{keys: "esc", help: "Back: out of a dialog, a zoom, or history", footer: (*viewer).escapeWord, do: set((*viewer).back)},
 		{keys: "ctrl+z", help: "Suspend", do: act(func(v *viewer) tea.Cmd { return v.suspend() })},
-		{keys: "ctrl+l", help: "Draw the screen again", do: set(func(v *viewer) { v.console.Redraw() })},
+		{keys: "ctrl+l", help: "Draw the screen again", do: set((*viewer).redraw)},
 		{keys: "d", help: "Detach, and leave the run waiting",
 			footer:  when("detach", func(v *viewer) bool { return v.whyNotDetach() == "" }),
 			refusal: (*viewer).whyNotDetach, do: act((*viewer).detach)},
