@@ -65,7 +65,9 @@ func (r *Relay) attachPage(call chrome.Message) error {
 		return r.answer(call, "{}")
 	}
 	target := r.page.Target
-	if slices.ContainsFunc(request.Filter, func(entry *proto.TargetFilterEntry) bool { return entry != nil && entry.Type == "page" && entry.Exclude }) {
+	if slices.ContainsFunc(request.Filter, func(entry *proto.TargetFilterEntry) bool {
+		return entry != nil && entry.Type == "page" && entry.Exclude
+	}) {
 		target = r.page.Tab
 	}
 	call.Method, call.Params = "Target.attachToTarget", encode(proto.TargetAttachToTarget{TargetID: target, Flatten: true})

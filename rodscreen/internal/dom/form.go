@@ -1,0 +1,177 @@
+package dom
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var paymentField = regexp.MustCompile(`(?i)(^|\s)cc-|card.?(num|no\b)|credit.?card|debit.?card|\b(cc.?num|cvv|cvc|csc|iban)|` +
+	`security.?code|expir(y|ation)|\bexp.?(date|month|year)|(account|routing).?(num|no\b)|sort.?code|卡号|安全码|有效期|银行账`)
+
+// IsPayment reports whether the field asks for a card's or an account's details.
+func (n *Node) IsPayment() bool {
+	if !n.TakesText() && !n.IsPicker() && n.Tag != "select" {
+		return false
+	}
+	words := strings.Join([]string{n.Attr("autocomplete"), n.Attr("name"), n.Attr("id"), n.Attr("placeholder"), n.Name()}, " ")
+	return paymentField.MatchString(strings.ReplaceAll(words, "_", " "))
+}
+
+func (n *Node) form() *Node {
+	if !n.Is("input", "button", "select", "textarea") {
+		return nil
+	}
+	if n.Has("form") {
+		return n.byID(n.Attr("form"))
+	}
+	return n.closestTag("form")
+}
+
+// activated returns the link or button that a click on n sets off, or n.
+func (n *Node) activated() *Node {
+	found := n.Closest(func(at *Node) bool { return at.Is("a", "button", "input") || at.labelsControl() })
+	switch {
+	case found == nil:
+		return n
+	case found.Tag == "label":
+		return found.labelled()
+	}
+	return found
+}
+
+// SubmitsOnClick reports whether a click on the element submits a form.
+func (n *Node) SubmitsOnClick() bool {
+	button := n.activated()
+	kind := strings.ToLower(button.Attr("type"))
+	submits := button.Tag == "button" && kind != "button" && kind != "reset" || button.Tag == "input" && (kind == "submit" || kind == "image")
+	return submits && button.form() != nil
+}
+
+// SubmitsOnEnter reports whether Enter in the element submits a form.
+func (n *Node) SubmitsOnEnter() bool {
+	return n.SubmitsOnClick() || n.Tag == "input" && n.Role != "button" && n.form() != nil
+}
+
+// Link returns where a link leads or where a control's form is sent, or "".
+func (n *Node) Link() string {
+	element := n.activated()
+	address, isLink := element.lookUp("href")
+	if form := element.form(); form != nil {
+		if address = firstOf(element.Attr("formaction"), form.Attr("action")); address == "" {
+			return n.Doc.URL
+		}
+	} else if !isLink {
+		return ""
+	}
+	base, err := url.Parse(n.Doc.base)
+	if err != nil {
+		return address
+	}
+	resolved, err := base.Parse(strings.TrimSpace(address))
+	if err != nil {
+		return address
+	}
+	return resolved.String()
+}
+
+// FormValues returns every field's content, for comparing pages. Of a password
+// it says only whether there is one.
+func (p *Page) FormValues() []string {
+	var values []string
+	for _, n := range p.Nodes {
+		if n.Is("input", "textarea", "select") || n.isEditingHost() {
+			content := n.Value()
+			if n.InputType() == "hidden" {
+				content = n.value
+			}
+			values = append(values, n.Tag+n.InputType()+strconv.FormatBool(n.checked)+strconv.FormatBool(n.value != "")+content)
+		}
+	}
+	return values
+}
+
+// Select returns the select element that an option belongs to, or nil.
+func (n *Node) Select() *Node {
+	if n.Tag != "option" {
+		return nil
+	}
+	return n.closestTag("select")
+}
+
+// InDropDown reports whether n is an option in a list that the browser draws itself.
+func (n *Node) InDropDown() bool { return n.layout == nil && n.Select() != nil }
+
+// Options returns a select element's options.
+func (n *Node) Options() []*Node {
+	var options []*Node
+	for node := range n.Descendants() {
+		if node.Tag == "option" {
+			options = append(options, node)
+		}
+	}
+	return options
+}
+
+// OptionValue returns what a form sends for the option.
+func (n *Node) OptionValue() string {
+	if value, has := n.lookUp("value"); has {
+		return value
+	}
+	return n.Name()
+}
+
+// Option returns the option with that label or value, or nil.
+func (n *Node) Option(want string) *Node {
+	options := n.Options()
+	for _, matches := range []func(*Node) bool{
+		func(option *Node) bool { return option.Name() == collapse(want) },
+		func(option *Node) bool { return option.OptionValue() == want },
+		func(option *Node) bool { return strings.EqualFold(option.Name(), collapse(want)) },
+		func(option *Node) bool { return strings.EqualFold(option.OptionValue(), strings.TrimSpace(want)) },
+	} {
+		if i := slices.IndexFunc(options, matches); i >= 0 {
+			return options[i]
+		}
+	}
+	return nil
+}
+
+// Unfold makes controls of an open drop-down's options. The browser draws that
+// list outside the page and does not say where, so the rows are placed as it
+// places them: below the element, or above it if there is more room there.
+func (p *Page) Unfold(list *Node, rowHeight float64) {
+	const mostRows = 20
+	var rows []*Node
+	for n := range list.Descendants() {
+		if n.Is("option", "optgroup") && n.layout == nil && !n.Has("hidden") {
+			rows = append(rows, n)
+		}
+	}
+	view := p.Main.View
+	top, height := list.Box.Y+list.Box.H, float64(min(len(rows), mostRows))*rowHeight+2
+	if below := view.H - top; height > below && list.Box.Y > below {
+		height = min(height, list.Box.Y)
+		top = list.Box.Y - height
+	}
+	window := Rect{list.Box.X, top + 1, list.Box.W, height - 2}.Intersect(view)
+	// The list opens scrolled just far enough to show the chosen row.
+	chosen := slices.IndexFunc(rows, func(row *Node) bool { return row.selected })
+	scrolled := max(0, float64(chosen+1)*rowHeight-window.H)
+	for i, row := range rows {
+		row.Box = Rect{list.Box.X, window.Y + float64(i)*rowHeight - scrolled, list.Box.W, rowHeight}
+		row.clip, row.shown, row.Interactive = window, row.Tag == "option", row.Tag == "option"
+	}
+	p.OpenSelect = list
+	p.listControls()
+}
+
+// OptionAt returns the option of the open drop-down that shows at a point, or nil.
+func (p *Page) OptionAt(point Point) *Node {
+	if p.OpenSelect == nil {
+		return nil
+	}
+	return p.OpenSelect.first(func(n *Node) bool { return n.InDropDown() && n.Visible().Holds(point) })
+}

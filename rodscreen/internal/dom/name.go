@@ -1,0 +1,183 @@
+package dom
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+const longestName = 200
+
+// Name returns the accessible name, or the text of an element that has no role.
+func (n *Node) Name() string {
+	if n.name == nil {
+		n.name = new(Shorten(n.computeName(), longestName))
+	}
+	return *n.name
+}
+
+func (n *Node) computeName() string {
+	var labels []*Node
+	for _, id := range strings.Fields(n.Attr("aria-labelledby")) {
+		if label := n.byID(id); label != nil {
+			labels = append(labels, label)
+		}
+	}
+	if name := firstOf(n.spoken(labels...), n.Attr("aria-label"), n.spoken(n.Doc.labels[n]...), n.nativeName()); name != "" {
+		return name
+	}
+	if n.namedByContent() {
+		if name := n.spoken(n); name != "" {
+			return name
+		}
+	}
+	return firstOf(n.Attr("title"), n.Attr("placeholder"), n.Attr("aria-placeholder"), n.Attr("data-placeholder"))
+}
+
+func (n *Node) nativeName() string {
+	switch n.InputType() {
+	case "submit":
+		return firstOf(n.value, "Submit")
+	case "reset":
+		return firstOf(n.value, "Reset")
+	case "button", "image":
+		return firstOf(n.Attr("alt"), n.value)
+	case "file":
+		return firstOf(n.Attr("title"), "Choose File")
+	}
+	switch n.Tag {
+	case "img", "area":
+		return n.Attr("alt")
+	case "option", "optgroup":
+		return n.Attr("label")
+	case "fieldset", "table", "svg":
+		for _, child := range n.Children {
+			if child.Is("legend", "caption", "title") {
+				return n.spoken(child)
+			}
+		}
+	}
+	return ""
+}
+
+func (n *Node) namedByContent() bool {
+	switch n.Role {
+	case "textbox", "searchbox", "combobox", "listbox", "spinbutton", "slider":
+		return false
+	case "":
+		// The text of a whole region would say that a click hit all of it.
+		return !n.Is("html", "body") && n.first(func(at *Node) bool { return at.Interactive }) == nil
+	}
+	return n.Interactive || n.Role == "heading" || n.Role == "option" || strings.HasSuffix(n.Role, "cell")
+}
+
+// spoken returns what a screen reader would say for the nodes, without n's own value.
+func (n *Node) spoken(nodes ...*Node) string {
+	var text strings.Builder
+	for _, node := range nodes {
+		for _, child := range node.Children {
+			n.speak(&text, child, !node.shown || node.Tag == "option")
+		}
+		text.WriteByte(' ')
+	}
+	return collapse(text.String())
+}
+
+func (n *Node) speak(text *strings.Builder, at *Node, evenHidden bool) {
+	switch {
+	case text.Len() > 8*longestName || at == n || at.Doc != n.Doc:
+		return
+	case at.Tag == "#text":
+		if at.shown || evenHidden || strings.TrimSpace(at.text) == "" || at.forScreenReaders() {
+			text.WriteString(at.text)
+		}
+		return
+	case at.generated:
+		if at.shown && at.Tag != "::marker" {
+			text.WriteString(at.layout.text)
+		}
+		return
+	case at.Attr("aria-hidden") == "true" || at.Is("script", "style", "select", "textarea", "input", "template", "noscript"):
+		return
+	}
+	if at.breaksLine() {
+		text.WriteByte(' ')
+		defer text.WriteByte(' ')
+	}
+	if own := firstOf(at.Attr("aria-label"), at.nativeName()); own != "" && (at.layout != nil || evenHidden) {
+		text.WriteString(" " + own + " ")
+		return
+	}
+	for _, child := range at.Children {
+		n.speak(text, child, evenHidden)
+	}
+}
+
+// forScreenReaders reports whether a text is laid out in a box too small to see.
+func (n *Node) forScreenReaders() bool {
+	return n.layout != nil && n.style(styleVisibility) == "visible"
+}
+
+func (n *Node) breaksLine() bool {
+	display := n.style(styleDisplay)
+	return n.Tag == "br" || n.IsElement() && display != "" && !strings.HasPrefix(display, "inline") && !strings.HasPrefix(display, "ruby")
+}
+
+// String describes the node for a result: `button "Save"`, or `div#veil` if it has no name.
+func (n *Node) String() string {
+	if name := n.Name(); name != "" {
+		return n.Kind() + ` "` + Shorten(name, 80) + `"`
+	}
+	if n.Role == "" {
+		return n.Tag + n.mark()
+	}
+	return strings.TrimSpace(n.Role + " " + n.mark())
+}
+
+// Kind returns the role, or the tag of an element that has none.
+func (n *Node) Kind() string { return cmp.Or(n.Role, n.Tag) }
+
+// mark returns what the page's author called the element.
+func (n *Node) mark() string {
+	if id := n.Attr("id"); id != "" {
+		return "#" + Shorten(collapse(id), 40)
+	}
+	if name := n.Attr("name"); name != "" {
+		return "name=" + strconv.Quote(Shorten(name, 40))
+	}
+	if classes := strings.Fields(n.Attr("class")); len(classes) > 0 {
+		return "." + Shorten(strings.Join(classes[:min(2, len(classes))], "."), 40)
+	}
+	return ""
+}
+
+func firstOf(texts ...string) string {
+	for _, text := range texts {
+		if text = collapse(text); text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+// collapse joins white space, and drops the private characters of icon fonts.
+func collapse(text string) string {
+	if text == "" {
+		return ""
+	}
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || isIcon(r) }), " ")
+}
+
+func isIcon(r rune) bool { return r >= 0xE000 && unicode.Is(unicode.Co, r) }
+
+// Shorten cuts text to at most limit characters, and then ends it in "…".
+func Shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return text
+}

@@ -1,0 +1,264 @@
+package dom
+
+import (
+	"slices"
+	"strings"
+)
+
+// Page is a tab's documents, joined and laid out in its viewport. It is not
+// safe for concurrent use.
+type Page struct {
+	Main      *Document
+	Documents []*Document
+	// Nodes and Controls, the interactive ones, are in document order.
+	Nodes, Controls []*Node
+	// Focus is the focused element, if whoever took the snapshot asked for it.
+	Focus *Node
+	// OpenSelect is the drop-down whose list is showing; see [Page.Unfold].
+	OpenSelect *Node
+
+	byKey       map[Key]*Node
+	deviceScale float64
+}
+
+// Compose lays out a tab. Every frame's document must be embedded, and its
+// element's Inner set. deviceScale is the snapshot's pixels for each CSS pixel.
+func Compose(main *Document, viewport Rect, deviceScale float64) *Page {
+	p := &Page{Main: main, byKey: map[Key]*Node{}, deviceScale: deviceScale}
+	main.View, main.scale = viewport, 1/deviceScale
+	p.enter(main, inherited{flow: viewport})
+	for _, document := range p.Documents {
+		document.joinLabels()
+	}
+	classify(main.Root, false)
+	p.listControls()
+	return p
+}
+
+func (p *Page) listControls() {
+	p.Controls = slices.DeleteFunc(slices.Clone(p.Nodes), func(n *Node) bool { return !n.Interactive })
+}
+
+// Node returns the node with that key, or nil.
+func (p *Page) Node(key Key) *Node { return p.byKey[key] }
+
+// inherited is what ancestors impose: the clip for each way of positioning, and concealment.
+type inherited struct {
+	flow, absolute, fixed Rect
+	hidden, faded         bool
+}
+
+func (p *Page) enter(document *Document, from inherited) {
+	if owner := document.Owner; owner != nil {
+		document.View, document.scale = owner.Doc.localRoot().FromClient(owner.Inner), owner.Doc.scale
+		if root := document.Root.layout; root != nil && root.bounds.W > 0 && !document.View.Empty() {
+			document.scale = document.View.W / root.bounds.W
+		}
+		from.hidden = from.hidden || !owner.shown || document.View.Empty()
+	}
+	document.css = document.scale * p.deviceScale
+	document.Scroll = Point{document.Scroll.X * document.scale, document.Scroll.Y * document.scale}
+	document.Size = Point{document.Size.X * document.scale, document.Size.Y * document.scale}
+	document.ids, document.labels = map[string][]*Node{}, map[*Node][]*Node{}
+	p.Documents = append(p.Documents, document)
+	clip := from.flow.Intersect(document.View)
+	p.visit(document.Root, inherited{clip, clip, clip, from.hidden, from.faded})
+}
+
+func (p *Page) visit(n *Node, from inherited) {
+	n.order = len(p.Nodes)
+	p.Nodes = append(p.Nodes, n)
+	p.byKey[n.Key] = n
+	if id := n.Attr("id"); id != "" {
+		n.Doc.ids[id] = append(n.Doc.ids[id], n)
+	}
+	within := n.settle(from)
+	for _, child := range n.Children {
+		folded := within
+		folded.hidden = within.hidden || n.Tag == "details" && !n.Has("open") && !child.isOrHoldsSummary()
+		if child.Doc != n.Doc {
+			p.enter(child.Doc, folded)
+		} else {
+			p.visit(child, folded)
+		}
+	}
+	n.last = len(p.Nodes) - 1
+	if n.Box.Empty() && n.IsElement() {
+		n.spanChildren(from)
+	}
+}
+
+func (n *Node) isOrHoldsSummary() bool {
+	return n.Tag == "summary" || n.Tag == "slot" && slices.ContainsFunc(n.Children, (*Node).isOrHoldsSummary)
+}
+
+// settle gives n its box and clip, and returns what its children inherit.
+func (n *Node) settle(from inherited) inherited {
+	n.clip, n.faded = from.flow, from.faded
+	if n.layout == nil {
+		return from
+	}
+	n.Box = n.Doc.place(n.layout.bounds)
+	n.shown = !from.hidden && n.style(styleVisibility) == "visible"
+	if strings.HasPrefix(n.Tag, "#") {
+		return from // a text has its parent's styles, which have been applied
+	}
+	position := n.style(stylePosition)
+	switch position {
+	case "absolute":
+		n.clip = from.absolute
+	case "fixed":
+		n.clip = from.fixed
+	}
+	n.faded = from.faded || n.style(styleOpacity) == "0"
+	within := inherited{n.clipChildren(), from.absolute, from.fixed, from.hidden || n.concealsChildren(), n.faded}
+	if position != "static" {
+		within.absolute = within.flow
+	}
+	return within
+}
+
+func (n *Node) concealsChildren() bool {
+	collapsed := (n.Box.W <= 1 || n.Box.H <= 1) && n.style(styleOverflow) == "hidden" &&
+		n.style(stylePosition) != "static" && !n.Is("html", "body") && n.first(isFixed) == nil
+	return collapsed || n.style(styleContentVisibility) == "hidden"
+}
+
+func isFixed(n *Node) bool { return n.style(stylePosition) == "fixed" }
+
+func (n *Node) clipChildren() Rect {
+	across, down, differ := strings.Cut(n.style(styleOverflow), " ")
+	if !differ {
+		down = across
+	}
+	// The overflow of html and body belongs to the viewport.
+	if n.Is("html", "body") || n.style(styleDisplay) == "inline" {
+		return n.clip
+	}
+	limit := n.clip
+	if across != "visible" {
+		limit.X, limit.W = n.Box.X, n.Box.W
+	}
+	if down != "visible" {
+		limit.Y, limit.H = n.Box.Y, n.Box.H
+	}
+	return n.clip.Intersect(limit)
+}
+
+// spanChildren gives a box to an element that has none of its own, such as a
+// link around a floated image or one with display: contents.
+func (n *Node) spanChildren(from inherited) {
+	if overflow := n.style(styleOverflow); overflow != "" && overflow != "visible" {
+		return
+	}
+	for _, child := range n.Children {
+		if child.shown && !child.Box.Empty() {
+			n.Box, n.shown = n.Box.union(child.Box), !from.hidden
+		}
+	}
+}
+
+func (d *Document) joinLabels() {
+	for label := range d.Root.Descendants() {
+		if label.Tag == "label" && label.Doc == d {
+			if control := label.labelled(); control != nil {
+				d.labels[control] = append(d.labels[control], label)
+			}
+		}
+	}
+}
+
+// byID returns the element that n means by an id. Each shadow tree has ids of
+// its own, so of several the one that shares the nearest ancestor wins.
+func (n *Node) byID(id string) *Node {
+	candidates := n.Doc.ids[id]
+	if len(candidates) > 1 && n.shadow != "" {
+		for scope := n; scope != nil; scope = scope.Parent {
+			if i := slices.IndexFunc(candidates, scope.Contains); i >= 0 {
+				return candidates[i]
+			}
+		}
+	}
+	if len(candidates) == 0 {
+		return nil
+	}
+	return candidates[0]
+}
+
+// labelled returns the control that a label belongs to.
+func (n *Node) labelled() *Node {
+	labelable := func(at *Node) bool {
+		return at != nil && at.Is("input", "select", "textarea", "button") && at.InputType() != "hidden"
+	}
+	if !n.Has("for") {
+		return n.first(labelable)
+	}
+	if control := n.byID(n.Attr("for")); labelable(control) {
+		return control
+	}
+	return nil
+}
+
+// layer is the paint order of the node, or of the nearest ancestor that has one.
+func (n *Node) layer() int {
+	if laid := n.Closest(func(at *Node) bool { return at.layout != nil }); laid != nil {
+		return laid.layout.paint
+	}
+	return 0
+}
+
+// over reports whether n is painted above other, wherever they overlap.
+func (n *Node) over(other *Node) bool {
+	for other.Doc != n.Doc {
+		if other = other.Doc.Owner; other == nil {
+			return false
+		}
+	}
+	return n.layout.paint > other.layer() && !other.Contains(n) && !n.Contains(other)
+}
+
+// layers returns the visible elements that start a paint layer of their own.
+func (p *Page) layers() []*Node {
+	var layers []*Node
+	for _, n := range p.Nodes {
+		if n.layout != nil && n.Parent != nil && n.Tag != "#text" && !n.Is("#document", "html") &&
+			n.layout.paint != n.Parent.layer() && !n.Visible().Empty() {
+			layers = append(layers, n)
+		}
+	}
+	return layers
+}
+
+// Suspects returns the controls in view that something may cover. Only the
+// browser's own hit test can tell, and this spares asking it about the rest.
+func (p *Page) Suspects() []*Node {
+	layers := p.layers()
+	modal := slices.ContainsFunc(layers, func(n *Node) bool { return n.Tag == "dialog" })
+	var suspects []*Node
+	for _, n := range p.Controls {
+		area := n.Visible()
+		if area.Empty() || n.InDropDown() {
+			continue
+		}
+		center, face := area.Center(), n.Face()
+		overlaps := func(layer *Node) bool { return layer.Visible().Holds(center) && layer.over(face) }
+		if modal || n.Closest(func(at *Node) bool { return at.Has("inert") }) != nil || slices.ContainsFunc(layers, overlaps) {
+			suspects = append(suspects, n)
+		}
+	}
+	return suspects
+}
+
+// ClosedRootMembers returns nodes from which every closed shadow root can be reached.
+func (p *Page) ClosedRootMembers() []*Node {
+	var members []*Node
+	for _, n := range p.Nodes {
+		if n.shadow != "closed" || !n.IsElement() || n.Parent.shadow == "closed" && !strings.Contains(n.Parent.Tag, "-") {
+			continue
+		}
+		if len(members) == 0 || members[len(members)-1].Parent != n.Parent {
+			members = append(members, n)
+		}
+	}
+	return members
+}

@@ -1,0 +1,163 @@
+package dom
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tabstep/tabstep/session"
+)
+
+// RenderedText returns the text within n that is not hidden, a line for each
+// block, whether or not it is in the viewport.
+func (n *Node) RenderedText() string {
+	var text strings.Builder
+	n.render(&text)
+	var lines []string
+	for line := range strings.Lines(text.String()) {
+		if line = collapse(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (n *Node) render(text *strings.Builder) {
+	gap := ""
+	switch {
+	case n.Is("textarea", "select", "input"):
+		if n.shown && !n.faded && n.Role == "button" {
+			text.WriteString(" " + n.nativeName() + " ")
+		}
+		return
+	case n.style(styleDisplay) == "table-cell" && n.IsElement():
+		gap = " "
+	case n.breaksLine() || n.IsFrame():
+		gap = "\n"
+	}
+	text.WriteString(gap + n.ownText())
+	for _, child := range n.Children {
+		child.render(text)
+	}
+	text.WriteString(gap)
+}
+
+// ownText returns what a text node or generated content shows, as it is painted.
+func (n *Node) ownText() string {
+	switch {
+	case n.Tag == "#text" && strings.TrimSpace(n.text) == "":
+		return " "
+	case !n.shown || n.faded || n.layout == nil || n.Tag == "::marker" || n.Tag == "br":
+		return ""
+	case n.Parent != nil && n.Parent.closestTag("pre") != nil:
+		return n.layout.text
+	}
+	return strings.ReplaceAll(n.layout.text, "\n", " ")
+}
+
+// Shows reports whether the page's rendered text, in any frame, contains want.
+// How white space falls does not matter.
+func (p *Page) Shows(want string) bool {
+	return strings.Contains(collapse(p.Main.Root.RenderedText()), collapse(want))
+}
+
+// Article returns the page's rendered text, with its main content first.
+func (p *Page) Article() string {
+	whole := p.Main.Root.RenderedText()
+	main := p.Main.Root.first(func(n *Node) bool { return n.shown && (n.Role == "main" || n.Tag == "article") })
+	if main == nil {
+		return whole
+	}
+	text := main.RenderedText()
+	before, after, found := strings.Cut(whole, text)
+	rest := strings.TrimSpace(strings.TrimSpace(before) + "\n" + strings.TrimSpace(after))
+	if !found || text == "" || rest == "" {
+		return whole
+	}
+	return text + "\n\n[The rest of the page]\n" + rest
+}
+
+// TextBoxes returns the text that is painted in the viewport, line by line.
+func (p *Page) TextBoxes() []session.TextBox {
+	curtains := slices.DeleteFunc(p.layers(), func(n *Node) bool { return !n.opaque() })
+	var boxes []session.TextBox
+	for _, n := range p.Nodes {
+		if !n.shown || n.faded || n.layout == nil && !n.InDropDown() || n.Visible().Empty() {
+			continue
+		}
+		for _, line := range n.paintedLines() {
+			seen := line.bounds.Intersect(n.clip)
+			hides := func(curtain *Node) bool { return curtain.Visible().Encloses(seen) && curtain.over(n) }
+			if seen.W < 2 || seen.H < 2 || collapse(line.text) == "" || !n.InDropDown() && slices.ContainsFunc(curtains, hides) {
+				continue
+			}
+			color, _ := parseColor(n.style(styleColor))
+			weight, _ := strconv.Atoi(n.style(styleWeight))
+			boxes = append(boxes, session.TextBox{Text: line.text, Box: line.bounds.Round(), Color: color, Bold: weight >= 600})
+		}
+	}
+	return boxes
+}
+
+func (n *Node) opaque() bool {
+	_, solid := parseColor(n.style(styleBackground))
+	return solid && n.Closest(func(at *Node) bool { return at.style(styleOpacity) != "1" && at.style(styleOpacity) != "" }) == nil
+}
+
+// paintedLines returns the node's lines in viewport pixels. A snapshot has none
+// for what a field shows, so that gets the field's whole box.
+func (n *Node) paintedLines() []line {
+	if n.Is("input", "textarea", "select", "option") {
+		return []line{{collapse(n.fieldText()), n.Box}}
+	}
+	lines := make([]line, len(n.layout.lines))
+	for i, laid := range n.layout.lines {
+		lines[i] = line{laid.text, n.Doc.place(laid.bounds)}
+	}
+	return lines
+}
+
+func (n *Node) fieldText() string {
+	switch {
+	case n.Tag == "option":
+		return n.Name()
+	case n.Role == "button":
+		return firstOf(n.Value(), n.nativeName())
+	case n.IsToggle() || n.Tag == "select" && n.Role == "listbox" || n.InputType() == "range" || n.InputType() == "color":
+		return ""
+	case n.Tag == "select":
+		return n.Value()
+	case n.InputType() == "password" && n.value != "":
+		return "••••••••"
+	}
+	return firstOf(n.value, n.Attr("placeholder"))
+}
+
+// Passages returns the page's pieces of rendered text, but those within the areas.
+func (p *Page) Passages(except []Rect) []string {
+	var passages []string
+	for _, n := range p.Nodes {
+		if n.Tag != "#text" || slices.ContainsFunc(except, func(area Rect) bool { return area.Holds(n.Box.Center()) }) {
+			continue
+		}
+		if text := collapse(n.ownText()); text != "" && n.Closest((*Node).isEditingHost) == nil {
+			passages = append(passages, text)
+		}
+	}
+	return passages
+}
+
+// Added returns the passages that after has more often than before.
+func Added(before, after []string) []string {
+	counts := make(map[string]int, len(before))
+	for _, passage := range before {
+		counts[passage]++
+	}
+	var added []string
+	for _, passage := range after {
+		if counts[passage]--; counts[passage] < 0 {
+			added = append(added, passage)
+		}
+	}
+	return added
+}

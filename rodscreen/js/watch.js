@@ -1,0 +1,254 @@
+// Runs first in every document. It tells what an action set off (timers,
+// mutations, animations, scrolling) from what the page does anyway.
+(() => {
+  const key = Symbol.for("tabstep.watch");
+  if (globalThis[key]) return globalThis[key].begin();
+
+  const LONGEST_TIMER = 1000;
+  const LONGEST_FIRST_TICK = 250;
+  const LONGEST_ANIMATION = 2000;
+  const MEMORY = 2500; // how long something counts as recurring after it last ran
+
+  const now = performance.now.bind(performance);
+  const { setTimeout: later, clearTimeout: cancel, requestAnimationFrame: nextFrame } = globalThis;
+  const sourceOf = Function.prototype.call.bind(Function.prototype.toString);
+
+  let action = 0; // counts the actions; the document's loading is the first
+  let acting = true;
+  let lastInput = 0;
+  let lastChange = now();
+  let mutated = false;
+  let cause = null; // the timer whose callback is running
+  let earlier = new WeakSet(); // animations that were running when the action began
+  let restlessAtStart = [];
+  const pending = new Set();
+  const habits = new Map(); // a timer's delay and code -> how it has recurred
+  const beats = new WeakMap(); // a node -> how it has been changing
+  const restless = new Set();
+  const shadowRoots = new Set();
+  const scrolled = new Set();
+  const scrolledNow = new Set();
+
+  const inInput = () => Boolean(globalThis.event?.isTrusted && (event instanceof UIEvent || event.type === "submit" || event.type === "change"));
+
+  // Timers. One that keeps setting itself again is a loop, and is not waited for.
+
+  function habitOf(callback, delay) {
+    const name = delay + sourceOf(callback).slice(0, 200);
+    if (habits.size > 500) habits.clear();
+    if (!habits.has(name)) habits.set(name, { rounds: 0, fired: 0 });
+    const habit = habits.get(name);
+    if (inInput() || now() - habit.fired > MEMORY) habit.rounds = 0;
+    else if (habit.fired > lastInput && habit.counted !== habit.fired) habit.rounds++;
+    habit.counted = habit.fired;
+    return habit;
+  }
+
+  // The requests and errors of a timer that is not the action's are known by this name in their stack.
+  function tabstepBackground(callback, self, values) {
+    return Reflect.apply(callback, self, values);
+  }
+
+  function schedule(native, self, [callback, wanted, ...rest], repeats) {
+    const delay = Number(wanted) || 0;
+    const habit = habitOf(callback, delay);
+    const timer = { action: acting && !cause?.background ? action : -1, loop: habit.rounds >= 2 };
+    const id = Reflect.apply(native, self, [function (...values) {
+      pending.delete(id);
+      habit.fired = now();
+      noteMutations(observer.takeRecords());
+      const background = timer.loop || timer.action !== action || !acting;
+      cause = { background, steady: repeats || timer.loop };
+      timer.loop ||= repeats;
+      if (!background) lastChange = now();
+      try {
+        return background ? tabstepBackground(callback, this, values) : Reflect.apply(callback, this, values);
+      } finally {
+        noteMutations(observer.takeRecords());
+        cause = null;
+      }
+    }, wanted, ...rest]);
+    if (timer.action === action && !timer.loop && delay <= (repeats ? LONGEST_FIRST_TICK : LONGEST_TIMER)) pending.add(id);
+    return id;
+  }
+
+  function intercept(owner, name, apply) {
+    owner[name] = new Proxy(owner[name], { apply });
+  }
+  for (const name of ["setTimeout", "setInterval"]) {
+    intercept(globalThis, name, (native, self, values) =>
+      typeof values[0] === "function" ? schedule(native, self, values, name === "setInterval") : Reflect.apply(native, self, values));
+  }
+  for (const name of ["clearTimeout", "clearInterval"]) {
+    intercept(globalThis, name, (native, self, values) => (pending.delete(values[0]), Reflect.apply(native, self, values)));
+  }
+
+  // Mutations. A node that changes again and again with no input is restless.
+
+  function noteMutations(records) {
+    if (records.length === 0) return;
+    const time = now();
+    const byInput = inInput();
+    for (const node of new Set(records.map((record) => record.target))) {
+      let beat = beats.get(node);
+      if (!beat || time - beat.at > MEMORY || byInput) beats.set(node, (beat = { count: 0, at: 0, since: time }));
+      if (time - beat.at > 200) beat.since = time;
+      const unprompted = !byInput && (beat.at === 0 || beat.at > lastInput);
+      if (unprompted && cause?.steady && (!acting || lastInput === 0)) beat.count += 2;
+      else if (unprompted && (!acting || cause?.background)) beat.count++;
+      else if (time - beat.since > LONGEST_TIMER) beat.count = 2;
+      beat.at = time;
+      if (beat.count >= 2) restless.add(node);
+      else if (acting) [mutated, lastChange] = [true, time];
+    }
+    if (restless.size > 500) restless.clear();
+  }
+  const observer = new MutationObserver(noteMutations);
+
+  function noteScroll({ target }) {
+    if (target instanceof Element) [scrolled, scrolledNow].forEach((set) => set.add(target));
+    else if (globalThis !== top) scrolledNow.add(document.scrollingElement);
+    lastChange = now();
+  }
+  const noteInput = () => (lastInput = lastChange = now());
+
+  function watch(root) {
+    observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+    root.addEventListener("scroll", noteScroll, { capture: true, passive: true });
+  }
+  intercept(Element.prototype, "attachShadow", (native, self, values) => {
+    const root = Reflect.apply(native, self, values);
+    shadowRoots.add(new WeakRef(root));
+    watch(root);
+    return root;
+  });
+
+  function animations() {
+    const running = document.getAnimations();
+    for (const reference of shadowRoots) {
+      const root = reference.deref();
+      if (!root) shadowRoots.delete(reference);
+      else if (root.host.isConnected) running.push(...root.getAnimations());
+    }
+    return running.filter((animation) => animation.playState === "running" && animation.effect?.target);
+  }
+
+  function restlessAreas(running) {
+    const moving = running.filter((animation) => earlier.has(animation)).map((animation) => animation.effect.target);
+    for (const node of restless) {
+      if (node.isConnected && beats.get(node).count >= 2 && now() - beats.get(node).at < MEMORY) moving.push(node.host ?? (node instanceof Element ? node : node.parentElement));
+      else restless.delete(node);
+    }
+    for (const element of document.querySelectorAll("video, marquee, progress:indeterminate, img[src*='.gif'], animate, animateTransform, animateMotion")) {
+      if (element.paused !== true) moving.push(element.ownerSVGElement ?? element);
+    }
+    const areas = [];
+    for (const element of new Set(moving.slice(0, 200))) {
+      const { x, y, width, height } = element?.getBoundingClientRect() ?? {};
+      const margin = Math.min(width, height, 80) / 4 + 2; // a spinner's box breathes as it turns
+      if (width * height > 0 && (width * height < innerWidth * innerHeight / 4 || element.localName === "video")) {
+        areas.push({ x: x - margin, y: y - margin, w: width + 2 * margin, h: height + 2 * margin });
+      }
+    }
+    return areas;
+  }
+
+  function describePane(pane) {
+    const name = pane === document.scrollingElement ? "of a frame" : pane.localName + (pane.id ? "#" + pane.id : "");
+    const [down, across] = [pane.scrollHeight - pane.clientHeight, pane.scrollWidth - pane.clientWidth];
+    return down > 0 ? `${name} is at ${Math.round(pane.scrollTop)} of ${down} px down` : `${name} is at ${Math.round(pane.scrollLeft)} of ${across} px across`;
+  }
+
+  // A blinking caret would make two pictures of one page differ.
+  const steadyCaret = new CSSStyleSheet();
+  steadyCaret.replaceSync(CSS.supports("caret-animation", "manual") ? ":root { caret-animation: manual }" : "* { caret-color: transparent !important }");
+
+  // Storage, for comparing a rebuilt page with its recording.
+
+  function hash(text) {
+    let sum = 2166136261;
+    for (let i = 0; i < text.length; i++) sum = Math.imul(sum ^ text.charCodeAt(i), 16777619);
+    return `${text.length}:${sum >>> 0}`;
+  }
+  const result = (request) => new Promise((resolve, reject) => {
+    request.onsuccess = () => resolve(request.result);
+    request.onerror = request.onblocked = reject;
+  });
+  async function databaseContent({ name }) {
+    const request = indexedDB.open(name);
+    request.onupgradeneeded = () => request.transaction.abort(); // it was deleted meanwhile
+    const database = await result(request);
+    try {
+      return Promise.all([name, ...[...database.objectStoreNames].flatMap((table) => {
+        const store = database.transaction(table).objectStore(table);
+        return [table, result(store.count()), result(store.getAllKeys(null, 500)), result(store.getAll(null, 500))];
+      })]);
+    } finally {
+      database.close();
+    }
+  }
+  async function storageContent() {
+    let areas;
+    try {
+      areas = [localStorage, sessionStorage].map((area) => Object.entries(area).sort());
+    } catch {
+      return "none"; // a blank or sandboxed document has no storage
+    }
+    const databases = (await indexedDB.databases()).sort((a, b) => (a.name < b.name ? -1 : 1));
+    const content = [areas, await Promise.all(databases.map(databaseContent))];
+    return hash(JSON.stringify(content, (_, value) => (typeof value === "bigint" ? String(value) : value)));
+  }
+
+  // A hidden or throttled frame paints nothing, so a timer stands by.
+  const frame = () => new Promise((resolve) => {
+    const timer = later(resolve, 150);
+    nextFrame(() => resolve(cancel(timer)));
+  });
+
+  const api = {
+    begin() {
+      noteMutations(observer.takeRecords());
+      // document.open() drops listeners, and a page may replace the adopted sheets.
+      watch(document);
+      for (const type of ["pointerdown", "pointerup", "keydown", "input", "wheel"]) addEventListener(type, noteInput, { capture: true, passive: true });
+      if (!document.adoptedStyleSheets.includes(steadyCaret)) {
+        try {
+          document.adoptedStyleSheets.push(steadyCaret);
+        } catch {} // the sheet belongs to this window's first document
+      }
+      [action, acting, mutated] = [action + 1, true, false];
+      pending.clear();
+      scrolledNow.clear();
+      const running = document.documentElement ? animations() : [];
+      earlier = new WeakSet(running);
+      restlessAtStart = document.documentElement ? restlessAreas(running) : [];
+    },
+    async pulse() {
+      await frame();
+      noteMutations(observer.takeRecords());
+      const running = animations();
+      const finishing = (animation) => !earlier.has(animation) && animation.effect.getComputedTiming().endTime <= LONGEST_ANIMATION;
+      return {
+        busy: pending.size > 0 || running.some(finishing),
+        quietFor: now() - lastChange,
+        mutated,
+        panes: [...scrolledNow].filter((pane) => pane?.isConnected && !pane.matches("input, textarea")).map(describePane),
+        restless: [...restlessAtStart, ...restlessAreas(running)],
+      };
+    },
+    end() {
+      acting = false;
+    },
+    async frames(count) {
+      while (count-- > 0) await frame();
+    },
+    async state() {
+      for (const pane of scrolled) if (!pane.isConnected) scrolled.delete(pane);
+      const panes = [...scrolled].filter((pane) => pane.scrollTop || pane.scrollLeft).map((pane) => [pane.scrollLeft, pane.scrollTop]);
+      const storage = await Promise.race([storageContent().catch(() => null), new Promise((resolve) => later(resolve, 1000, null))]);
+      return { storage, scroll: JSON.stringify([scrollX, scrollY, panes.sort()]) };
+    },
+  };
+  Object.defineProperty(globalThis, key, { value: Object.freeze(api) });
+  api.begin();
+})();

@@ -1,0 +1,311 @@
+package rodscreen
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-rod/rod/lib/proto"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
+	"github.com/tabstep/tabstep/rodscreen/internal/dom"
+)
+
+// frameTimeout is how long a cross-site frame may keep the rest of its page waiting.
+const frameTimeout = 5 * time.Second
+
+// read takes a new snapshot of the tab. It changes nothing in the page.
+func (t *tab) read(ctx context.Context) (*dom.Page, error) {
+	return t.readWhile(ctx, func() {})
+}
+
+// readWhile calls meanwhile once the snapshot has been asked for.
+func (t *tab) readWhile(ctx context.Context, meanwhile func()) (*dom.Page, error) {
+	w := t.root.world
+	if status := t.status(); status.awaited != "" && (w.frozen() || w.holding(status.awaitedSince.Add(-time.Second))) {
+		meanwhile()
+		return nil, errors.New("a navigation is held")
+	}
+	metrics := t.root.Start(ctx, proto.PageGetLayoutMetrics{})
+	main, err := t.readDocuments(ctx, meanwhile)
+	if err != nil {
+		return nil, err
+	}
+	var sizes struct{ VisualViewport, CSSVisualViewport struct{ ClientWidth float64 } }
+	if err := metrics.Wait(&sizes); err != nil {
+		return nil, err
+	}
+	scale := 1.0
+	if sizes.CSSVisualViewport.ClientWidth > 0 && sizes.VisualViewport.ClientWidth > 0 {
+		scale = sizes.VisualViewport.ClientWidth / sizes.CSSVisualViewport.ClientWidth
+	}
+	page := dom.Compose(main, dom.Rect{W: float64(w.screen.options.Width), H: float64(w.screen.options.Height)}, scale)
+	w.markCovered(ctx, page)
+	if !w.frozen() {
+		w.findFocus(ctx, page)
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	t.refs.assign(page)
+	t.page, t.readAt = page, time.Now()
+	return page, nil
+}
+
+// recent returns the last reading if it was taken a moment ago and nothing has
+// been done since, and else a new one.
+func (t *tab) recent(ctx context.Context) (*dom.Page, error) {
+	if time.Since(t.readAt) < 100*time.Millisecond {
+		return t.page, nil
+	}
+	return t.read(ctx)
+}
+
+// rendering is one renderer's documents, and the element that shows them.
+type rendering struct {
+	peer      *peer
+	documents []*dom.Document
+	owner     proto.DOMBackendNodeID
+}
+
+// readDocuments joins the documents of all the tab's renderers. A cross-site
+// frame that does not answer is left empty.
+func (t *tab) readDocuments(ctx context.Context, meanwhile func()) (*dom.Document, error) {
+	var (
+		group      errgroup.Group
+		renderings []*rendering
+		main       *rendering
+	)
+	for _, p := range t.renderers() {
+		r := &rendering{peer: p}
+		renderings = append(renderings, r)
+		finish := r.start(ctx)
+		if p == t.root {
+			main = r
+			group.Go(finish)
+		} else {
+			group.Go(func() error { _ = finish(); return nil })
+		}
+	}
+	meanwhile()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if main == nil {
+		return nil, errTabGone
+	}
+	var owners []*dom.Node
+	for _, r := range renderings {
+		owners = append(owners, r.embedChildren(renderings)...)
+	}
+	t.root.world.measureFrames(ctx, owners)
+	return main.documents[0], nil
+}
+
+func (r *rendering) start(ctx context.Context) (finish func() error) {
+	link := r.peer.Session
+	var owner *chrome.Pending
+	if r.peer.parent != nil {
+		link = link.WithTimeout(frameTimeout)
+		owner = r.peer.parent.WithTimeout(frameTimeout).Start(ctx, proto.DOMGetFrameOwner{FrameID: proto.PageFrameID(r.peer.targetID)})
+	}
+	tree, captured := link.Start(ctx, proto.PageGetFrameTree{}), link.Start(ctx, dom.Request())
+	return func() (err error) {
+		var (
+			frames struct {
+				FrameTree struct{ Frame struct{ LoaderID string } }
+			}
+			snapshot dom.Snapshot
+			element  proto.DOMGetFrameOwnerResult
+		)
+		if err := errors.Join(tree.Wait(&frames), captured.Wait(&snapshot)); err != nil {
+			return err
+		}
+		if owner != nil && owner.Wait(&element) == nil {
+			r.owner = element.BackendNodeID
+		}
+		r.documents, err = snapshot.Read(dom.Source{Session: string(link.ID), Loader: frames.FrameTree.Frame.LoaderID})
+		return err
+	}
+}
+
+// embedChildren gives r's frame elements their cross-site documents, and
+// returns all of its elements that show a document.
+func (r *rendering) embedChildren(all []*rendering) []*dom.Node {
+	if len(r.documents) == 0 || len(all) == 1 && len(r.documents) == 1 {
+		return nil
+	}
+	var owners []*dom.Node
+	for n := range r.documents[0].Root.Descendants() {
+		if n.IsFrame() && n.Doc.Source == r.documents[0].Source {
+			owners = append(owners, n)
+		}
+	}
+	for _, child := range all {
+		at := slices.IndexFunc(owners, func(n *dom.Node) bool { return backendID(n) == child.owner })
+		if child.peer.parent == r.peer && len(child.documents) > 0 && at >= 0 {
+			owners[at].Embed(child.documents[0])
+		}
+	}
+	return slices.DeleteFunc(owners, func(n *dom.Node) bool { return n.Content() == nil })
+}
+
+// measureFrames finds each frame's content box, inside its border and padding.
+func (w *world) measureFrames(ctx context.Context, owners []*dom.Node) {
+	calls := make([]*chrome.Pending, len(owners))
+	for i, owner := range owners {
+		calls[i] = w.peerOf(owner.Doc).WithTimeout(frameTimeout).Start(ctx, proto.DOMGetBoxModel{BackendNodeID: backendID(owner)})
+	}
+	for i, call := range calls {
+		var box struct{ Model struct{ Content [8]float64 } }
+		if call.Wait(&box) == nil { // a hidden frame has no box
+			quad := box.Model.Content
+			owners[i].Inner = dom.Rect{X: quad[0], Y: quad[1], W: quad[4] - quad[0], H: quad[5] - quad[1]}
+		}
+	}
+}
+
+// hitTest returns the element that a click at the point would reach now. It is
+// nil if that element is newer than the page's reading.
+func (w *world) hitTest(ctx context.Context, page *dom.Page, point dom.Point) (*dom.Node, error) {
+	for document := page.Main; ; {
+		at := document.ToPage(point)
+		var found proto.DOMGetNodeForLocationResult
+		if err := w.peerOf(document).Start(ctx, proto.DOMGetNodeForLocation{X: int(at.X), Y: int(at.Y)}).Wait(&found); err != nil {
+			if isRefusal(err) { // nothing is there
+				return nil, nil
+			}
+			return nil, err
+		}
+		hit := page.Node(dom.Key{Source: document.Source, Backend: int(found.BackendNodeID)})
+		if hit == nil || hit.Content() == nil || hit.Content().Source == document.Source || !hit.Content().View.Holds(point) {
+			return hit, nil
+		}
+		document = hit.Content()
+	}
+}
+
+// markCovered finds the controls in view that no click can reach.
+func (w *world) markCovered(ctx context.Context, page *dom.Page) {
+	var group errgroup.Group
+	group.SetLimit(32)
+	for _, suspect := range page.Suspects() {
+		group.Go(func() error {
+			for _, point := range suspect.Points() {
+				hit, err := w.hitTest(ctx, page, point)
+				if err != nil || hit == nil || suspect.Receives(hit) || hit.Contains(suspect) && suspect.Disabled() {
+					return nil
+				}
+				if !hit.Contains(suspect) && hit.Visible().Encloses(suspect.Visible()) {
+					break
+				}
+			}
+			suspect.Covered = true
+			return nil
+		})
+	}
+	_ = group.Wait() // a control that could not be tested counts as reachable
+}
+
+// findFocus follows the focus down through frames and shadow roots, closed ones too.
+func (w *world) findFocus(ctx context.Context, page *dom.Page) {
+	for document := page.Main; document != nil; {
+		realm, scripted := w.realmOf(document)
+		if !scripted {
+			return
+		}
+		realm.Session = realm.WithTimeout(frameTimeout)
+		focus, object := focusedIn(ctx, realm)
+		n := page.Node(dom.Key{Source: document.Source, Backend: int(focus)})
+		if n == nil || n.Is("body", "html") && !n.TakesText() {
+			return
+		}
+		page.Focus, document = n, n.Content()
+		if n.Tag == "select" {
+			if rowHeight, _ := valueOf[float64](realm.Start(ctx, invoke("dropdown", object))); rowHeight > 0 {
+				page.Unfold(n, rowHeight)
+			}
+		}
+	}
+}
+
+func focusedIn(ctx context.Context, realm realm) (node proto.DOMBackendNodeID, object proto.RuntimeRemoteObjectID) {
+	next := realm.Start(ctx, proto.RuntimeEvaluate{
+		Expression: "(" + pageScript("focused") + ").call(document)", ContextID: realm.context, ObjectGroup: objectGroup, Silent: true,
+	})
+	for {
+		inner, err := objectOf(next)
+		if err != nil || inner == "" {
+			return node, object
+		}
+		described, err := proto.DOMDescribeNode{ObjectID: inner}.Call(realm.In(ctx))
+		if err != nil {
+			return node, object
+		}
+		node, object = described.Node.BackendNodeID, inner
+		roots := described.Node.ShadowRoots
+		if len(roots) == 0 || roots[0].ShadowRootType == proto.DOMShadowRootTypeUserAgent {
+			return node, object
+		}
+		root, err := proto.DOMResolveNode{BackendNodeID: roots[0].BackendNodeID, ObjectGroup: objectGroup}.Call(realm.In(ctx))
+		if err != nil {
+			return node, object
+		}
+		next = realm.Start(ctx, invoke("focused", root.Object.ObjectID).byReference())
+	}
+}
+
+// refTable numbers a tab's elements. A number stands until the tab navigates.
+type refTable struct {
+	document dom.Source
+	keys     []dom.Key
+	numbers  map[dom.Key]int
+}
+
+// assign numbers the controls that are new, in document order.
+func (r *refTable) assign(page *dom.Page) {
+	if r.document != page.Main.Source {
+		*r = refTable{document: page.Main.Source, numbers: map[dom.Key]int{}}
+	}
+	for _, control := range page.Controls {
+		if control.Offered() {
+			r.of(control)
+		}
+	}
+}
+
+// of returns a node's ref, and gives it one if it has none.
+func (r *refTable) of(n *dom.Node) string {
+	if _, known := r.numbers[n.Key]; !known {
+		r.numbers[n.Key], r.keys = len(r.keys), append(r.keys, n.Key)
+	}
+	return r.known(n)
+}
+
+func (r *refTable) known(n *dom.Node) string {
+	if number, known := r.numbers[n.Key]; known {
+		return "E" + strconv.Itoa(number)
+	}
+	return ""
+}
+
+func (r *refTable) find(page *dom.Page, ref string) (*dom.Node, error) {
+	number, err := strconv.Atoi(strings.TrimPrefix(ref, "E"))
+	if err != nil || number < 0 || number >= len(r.keys) {
+		refs := "It has no elements to act on yet"
+		if len(r.keys) > 0 {
+			refs = fmt.Sprintf("Its refs are E0 to E%d", len(r.keys)-1)
+		}
+		return nil, missf(`there is no element %s on this page. %s; take one from the latest observation, use find or read_page, `+
+			`or point with "name", "selector" or "x" and "y"`, dom.Shorten(ref, 80), refs)
+	}
+	if n := page.Node(r.keys[number]); n != nil {
+		return n, nil
+	}
+	return nil, missf("%s is gone from the page; take a ref from the latest observation, or use read_page", ref)
+}
