@@ -3,8 +3,8 @@ package cli
 import (
 	"errors"
 
-	"github.com/tabstep/tabstep/internal/cli/rodscreen"
 	"github.com/tabstep/tabstep/internal/fakescreen"
+	"github.com/tabstep/tabstep/rodscreen"
 	"github.com/tabstep/tabstep/session"
 )
 

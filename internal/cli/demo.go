@@ -12,7 +12,7 @@ import (
 
 	"github.com/tabstep/tabstep/assets"
 	"github.com/tabstep/tabstep/internal/agent"
-	"github.com/tabstep/tabstep/internal/cli/rodscreen"
+	"github.com/tabstep/tabstep/rodscreen"
 	"github.com/tabstep/tabstep/session"
 )
 

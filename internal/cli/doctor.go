@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tabstep/tabstep/internal/cli/rodscreen"
+	"github.com/tabstep/tabstep/rodscreen"
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui"
 )

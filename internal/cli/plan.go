@@ -7,8 +7,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/tabstep/tabstep/internal/cli/rodscreen"
 	"github.com/tabstep/tabstep/internal/fakescreen"
+	"github.com/tabstep/tabstep/rodscreen"
 	"github.com/tabstep/tabstep/session"
 )
 
