@@ -26,6 +26,18 @@ type encoder struct {
 
 	pictures, sentPictures pictureChain
 	pages, prompts         textChain
+	// unchained holds the hashes of the other blobs so far.
+	unchained map[store.Hash]bool
+}
+
+// isNew reports whether an unchained blob is met for the first time.
+func (e *encoder) isNew(hash store.Hash) bool {
+	if e.unchained == nil {
+		e.unchained = map[store.Hash]bool{}
+	}
+	known := e.unchained[hash]
+	e.unchained[hash] = true
+	return !known
 }
 
 func (e *encoder) encode(change session.Change, into *store.Change) error {
@@ -129,7 +141,9 @@ func (e *encoder) addSentImage(data []byte, exact bool, into *store.Change) (sto
 		return e.sentPictures.add(e.zstd, session.PictureFromPNG(data), into)
 	}
 	blob := newBlob(encodingPlain, "", data)
-	into.Blobs = append(into.Blobs, blob)
+	if e.isNew(blob.Hash) {
+		into.Blobs = append(into.Blobs, blob)
+	}
 	return blob.Hash, nil
 }
 
@@ -155,6 +169,9 @@ func (e *encoder) addTapeEntry(entry session.TapeEntry, into *store.Change) erro
 
 func (e *encoder) addSealed(data []byte, into *store.Change) (store.Hash, error) {
 	hash := hashOf(e.key.Digest(data))
+	if !e.isNew(hash) {
+		return hash, nil
+	}
 	compressed, err := e.zstd.compress(data, nil)
 	into.Blobs = append(into.Blobs, store.Blob{Hash: hash, Encoding: encodingSealed, Data: e.key.Seal(compressed, string(hash))})
 	return hash, err

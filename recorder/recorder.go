@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tabstep/tabstep/internal/filelock"
 	"github.com/tabstep/tabstep/recorder/internal/seal"
@@ -19,6 +20,8 @@ type Recorder struct {
 	*reader
 	library *Library
 	key     *seal.Key
+	// lastTurn spares an agent, which reads its last turn at every step, the encoding of its images.
+	lastTurn atomic.Pointer[session.Turn]
 
 	mutex   sync.Mutex
 	lock    *filelock.Lock // nil once closed
@@ -145,6 +148,13 @@ func (r *Recorder) commit(ctx context.Context, change session.Change) (err error
 		return err
 	}
 	r.stored, r.sealed, r.secrets = true, r.sealed || rows.Secrets != nil, secrets
+	if len(change.Secrets) > 0 {
+		r.lastTurn.Store(nil)
+	} else if len(change.Turns) > 0 {
+		last := *change.Turns[len(change.Turns)-1]
+		last.Proposals = nil
+		r.lastTurn.Store(&last)
+	}
 	return nil
 }
 
@@ -155,6 +165,9 @@ func needsSealing(change session.Change) bool {
 // Turn returns one of the run's turns, with its Wire byte for byte. A PNG in
 // its prompt that is not in the Wire has the same pixels, maybe in other bytes.
 func (r *Recorder) Turn(ctx context.Context, id session.TurnID) (*session.Turn, error) {
+	if last := r.lastTurn.Load(); last != nil && last.ID == id {
+		return new(*last), nil
+	}
 	return steadily(func() (*session.Turn, error) { return r.turn(ctx, id, r.key) })
 }
 

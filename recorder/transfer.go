@@ -4,9 +4,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"iter"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -167,7 +169,24 @@ func (v *View) maskedTape(ctx context.Context, outline store.Outline) ([]session
 	tape, err := v.tape(ctx, key, func(step session.StepID, branch session.BranchID) bool { return within(outline, step, branch) })
 	mask := session.NewMask(secrets)
 	for i := 0; mask != nil && i < len(tape); i++ {
-		tape[i].Meta, tape[i].Body = []byte(mask.Text(string(tape[i].Meta))), []byte(mask.Text(string(tape[i].Body)))
+		tape[i].Meta, tape[i].Body = maskedMeta(mask, tape[i].Meta), []byte(mask.Text(string(tape[i].Body)))
 	}
 	return tape, err
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// maskedMeta leaves the numbers of JSON alone: a PIN may well occur within a time.
+func maskedMeta(mask *session.Mask, meta []byte) []byte {
+	if !json.Valid(meta) {
+		return []byte(mask.Text(string(meta)))
+	}
+	return jsonString.ReplaceAllFunc(meta, func(quoted []byte) []byte {
+		var text string
+		if json.Unmarshal(quoted, &text) != nil || mask.Text(text) == text {
+			return quoted
+		}
+		masked, _ := json.Marshal(mask.Text(text)) // a string always encodes
+		return masked
+	})
 }

@@ -58,21 +58,26 @@ func (t table[R]) put(tx *sql.Tx, statement, run string, records []R) error {
 }
 
 // all returns the records that the rest of a SELECT picks.
-func (t table[R]) all(tx *sql.Tx, rest string, args ...any) ([]R, error) {
+func (t table[R]) all(tx *sql.Tx, rest string, args ...any) (records []R, err error) {
+	err = t.each(tx, func(record R) { records = append(records, record) }, rest, args...)
+	return records, err
+}
+
+// each is like all, but hands the records over one by one.
+func (t table[R]) each(tx *sql.Tx, visit func(R), rest string, args ...any) error {
 	rows, err := tx.Query("SELECT "+t.columns+" FROM "+t.name+" "+rest, args...)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { _ = rows.Close() }()
-	var records []R
 	var record, zero R
 	for fields := t.fields(&record); rows.Next(); record = zero {
 		if err := rows.Scan(fields...); err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+			return fmt.Errorf("%w: %w", ErrDamaged, err)
 		}
-		records = append(records, record)
+		visit(record)
 	}
-	return records, rows.Err()
+	return rows.Err()
 }
 
 // timeLayout has a fixed width, so that times sort as text.

@@ -90,13 +90,15 @@ func (db *DB) Outline(ctx context.Context, run string, known Outline) (outline O
 }
 
 func loadSteps(tx *sql.Tx, run string, known Outline) ([]*session.Step, error) {
-	rows, err := stepTable().all(tx, `WHERE run_id = ? AND revision > ? ORDER BY id`, run, known.Revision)
+	var written []*session.Step
+	err := stepTable().each(tx, func(row stepRow) { written = append(written, &row.Step) },
+		`WHERE run_id = ? AND revision > ? ORDER BY id`, run, known.Revision)
 	if err != nil {
 		return nil, err
 	}
-	steps := append(make([]*session.Step, 0, len(known.Steps)+len(rows)), known.Steps...)
-	for i := range rows {
-		switch step := &rows[i].Step; {
+	steps := append(make([]*session.Step, 0, len(known.Steps)+len(written)), known.Steps...)
+	for _, step := range written {
+		switch {
 		case int(step.ID) == len(steps)+1:
 			steps = append(steps, step)
 		case step.ID >= 1 && int(step.ID) <= len(steps):
