@@ -106,3 +106,14 @@ func (m Message) raw(check *messagesCheck) *Raw {
 		`"usage":{"input_tokens":%d,"output_tokens":%d}}`,
 		check.Model, strings.Join(blocks, ","), cmp.Or(m.Stop, stop), cmp.Or(m.Tokens, InputTokens), OutputTokens)}
 }
+
+// Replies is a model that gives the messages in order, and then says that it has finished.
+func Replies(messages ...Message) func(Conversation) Message {
+	return func(Conversation) Message {
+		if len(messages) == 0 {
+			return Message{Text: "Finished."}
+		}
+		defer func() { messages = messages[1:] }()
+		return messages[0]
+	}
+}

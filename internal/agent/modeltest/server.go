@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -129,4 +130,14 @@ func Ref(tree, name string) string {
 		return ""
 	}
 	return found[len(found)-1][1]
+}
+
+// Contains fails the test unless the text holds each of the wanted pieces.
+func Contains(t testing.TB, text string, wanted ...string) {
+	t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(text, want) {
+			t.Errorf("%q is missing from:\n%.3000s", want, text)
+		}
+	}
 }
