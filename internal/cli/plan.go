@@ -26,7 +26,7 @@ type plan struct {
 
 const defaultWidth, defaultHeight = 1280, 720
 
-// plan turns settings into a run of actor. Its errors are bad usage.
+// plan turns settings into a run of actor.
 func (a *app) plan(s *settings, actor actor, task string) (*plan, error) {
 	size := cmp.Or(s.Viewport, actor.viewport, viewport{defaultWidth, defaultHeight})
 	if s.Backend.word == backendFake {
@@ -36,6 +36,9 @@ func (a *app) plan(s *settings, actor actor, task string) (*plan, error) {
 	breakpoints, badBreakpoint := parseBreakpoints(s.Break)
 	if err := cmp.Or(badSecret, badBreakpoint, s.checkApproval()); err != nil {
 		return nil, badUsage(err)
+	}
+	if err := s.findBrowser(); err != nil {
+		return nil, err
 	}
 	var hint func(session.Snapshot) string
 	if actor.name == demoAgent {
@@ -69,6 +72,18 @@ func (a *app) plan(s *settings, actor actor, task string) (*plan, error) {
 			StorageState: s.StorageState, Width: size.width, Height: size.height, PageTimeout: time.Duration(s.PageTimeout),
 		},
 	}, nil
+}
+
+// findBrowser reports a missing browser before a run is recorded for it.
+func (s *settings) findBrowser() error {
+	if s.Backend.word == backendFake || s.CDP != "" {
+		return nil
+	}
+	_, err := rodscreen.FindBrowser(s.Browser)
+	if s.Browser != "" {
+		return badUsage(err)
+	}
+	return err
 }
 
 // checkApproval refuses a question that nobody would be asked.
