@@ -3,12 +3,8 @@ package session
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 )
-
-// maxDrift is how far, in pixels, a target may move while its step waits.
-const maxDrift = 8
 
 // attempt is a step on its way from a proposal to a result. Unlike the
 // published step, its action and target are not masked.
@@ -21,7 +17,7 @@ type attempt struct {
 	// newSite is the site that a navigate must ask for, if any.
 	newSite *address
 	// page is the frame on which the target was found.
-	page *Frame
+	page    *Frame
 	secrets []Secret
 	// answered is told once the operator's answer has taken effect.
 	answered chan<- error
@@ -181,120 +177,4 @@ func (s *Session) locate(action Action) (*Target, error) {
 		return nil, &rejection{Failed, ByPage, string(miss)}
 	}
 	return target, s.orInterrupted(work, err)
-}
-
-// pointsAtAnotherPage reports whether the page navigated by itself after the
-// agent saw it, so that the agent's ref or point now means something else.
-func (a *attempt) pointsAtAnotherPage(now *Frame) bool {
-	action := a.step.Action
-	if a.turn.recorded || a.turn.seen.URL == now.URL || action.Target == "" && action.X == nil {
-		return false
-	}
-	return a.step.Target == nil || !slices.ContainsFunc(a.turn.seen.Elements, func(seen Element) bool {
-		return seen.Ref == a.step.Target.Ref && seen.Role == a.step.Target.Role && seen.Name == a.step.Target.Name
-	})
-}
-
-// recheck withdraws a step whose page changed under the operator.
-func (s *Session) recheck(a *attempt, now *Frame) error {
-	withdrawn := func(what string) error {
-		return &rejection{Withdrawn, ByPage, "Not executed: " + what + " while the step waited. Look at the page again."}
-	}
-	if a.step.Action.Kind.Passive() {
-		return nil
-	}
-	if a.step.Action.Kind == Dialog && now.Dialog.describe() != a.page.Dialog.describe() {
-		return withdrawn("the dialog changed")
-	}
-	if now.URL != a.page.URL && !a.step.Action.opensURL() {
-		return withdrawn("the page went to " + now.URL)
-	}
-	was := a.step.Target
-	is, err := s.locate(a.order.Action)
-	_, gone := errors.AsType[*rejection](err)
-	switch {
-	case err != nil && !gone:
-		return err
-	case was == nil && is == nil && !gone:
-		return nil
-	case was == nil:
-		return withdrawn("the page changed")
-	case is == nil:
-		return withdrawn(was.String() + " went away")
-	case is.identity() != was.identity():
-		return withdrawn(was.String() + " changed or was replaced")
-	case max(is.Box.X-was.Box.X, was.Box.X-is.Box.X, is.Box.Y-was.Box.Y, was.Box.Y-is.Box.Y) > maxDrift:
-		return withdrawn(was.String() + " moved")
-	}
-	return nil
-}
-
-// identity is what an approval of the target rests on.
-func (t *Target) identity() Target {
-	return Target{
-		Element: Element{Role: t.Role, Name: t.Name, Password: t.Password},
-		Handle:  t.Handle, FrameURL: t.FrameURL, Link: t.Link, Submits: t.Submits, Payment: t.Payment,
-	}
-}
-
-// change returns the step's next commit, with whatever must go before it.
-func (a *attempt) change() (Change, func(*Run)) {
-	change := Change{Steps: []*Step{&a.step}, Secrets: a.secrets}
-	a.secrets = nil
-	if a.turn == nil || a.turn.recorded {
-		return change, nil
-	}
-	a.turn.recorded = true
-	change.Turns, change.Secrets = []*Turn{a.turn.Turn}, append(a.turn.secrets, change.Secrets...)
-	return change, spend(a.turn.Usage)
-}
-
-// commitStep records the step as it stands, and tells whoever answered it.
-func (s *Session) commitStep(a *attempt, publish func()) error {
-	change, edit := a.change()
-	err := s.commitThen(change, edit, func() {
-		if a.turn != nil && a.turn.Checklist != "" {
-			s.checklist = s.secrets.mask().Text(a.turn.Checklist)
-		}
-		publish()
-	})
-	s.head = a.step.ID
-	a.acknowledge(err)
-	return err
-}
-
-func (a *attempt) acknowledge(err error) {
-	if a.answered != nil {
-		a.answered <- err
-		a.answered = nil
-	}
-}
-
-// reject finishes a step of which nothing reached the page.
-func (s *Session) reject(a *attempt, status Status, by Decider, result string) error {
-	step := &a.step
-	step.Status, step.DecidedBy, step.Result = status, by, a.editNote()+result
-	step.After, step.URL, step.Started, step.Ended = s.frame.ID, s.frame.URL, time.Time{}, time.Now()
-	return s.commitStep(a, func() {})
-}
-
-func (s *Session) rejectAndGuard(a *attempt, refused *rejection) error {
-	var stuck guardVerdict
-	if refused.status == Failed || refused.status == Blocked {
-		stuck = s.guards.note(guardStep{action: a.step.Action.signature(), page: s.frame.fingerprint(), missed: true})
-	}
-	if err := s.reject(a, refused.status, refused.by, refused.result+stuck.advice()); err != nil {
-		return err
-	}
-	return s.enforceGuard(stuck)
-}
-
-func (a *attempt) editNote() string {
-	switch {
-	case a.step.Manual:
-		return "The operator did this step: " + a.step.Headline() + ". "
-	case a.step.Proposed != nil:
-		return "The operator replaced your action with: " + a.step.Headline() + ". "
-	}
-	return ""
 }

@@ -38,7 +38,11 @@ func (s *Session) consult(a *attempt) (settled bool, err error) {
 		q.Pending = s.siteQuestion(a.newSite, a.order.Action.Value)
 		q.Step, a.step.Risk = a.step.ID, "goes to a new site, "+a.newSite.site()
 	}
-	if err := s.commitStep(a, func() { s.phase, s.continuing = StateWaiting, false; s.enqueue(q) }); err != nil {
+	err = s.commitStep(a, stepCommit{publish: func() {
+		s.phase, s.continuing = StateWaiting, false
+		s.enqueue(q)
+	}})
+	if err != nil {
 		return false, err
 	}
 	for {

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"net/http"
+	"net/http/httptest"
 
-	"github.com/tabstep/tabstep/internal/fakescreen"
+	"github.com/tabstep/tabstep/rodscreen"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -26,10 +28,19 @@ func (greeter) Next(_ context.Context, situation session.Situation) (*session.Tu
 }
 
 // This supervises a caller's own Agent, with an operator that vetoes whatever
-// is risky. For a real browser, take the Screen from rodscreen.New.
+// is risky. To keep the run, give it a Recorder from package recorder.
 func Example() {
 	ctx := context.Background()
-	run, err := session.New(session.Config{Screen: fakescreen.New(), Agent: greeter{}, Approval: session.ApproveRisky})
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprint(w, `<!DOCTYPE html><form method="post"><input aria-label="Text"><button>Submit</button></form>`)
+	}))
+	defer site.Close()
+
+	browser, err := rodscreen.New(rodscreen.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	run, err := session.New(session.Config{Screen: browser, Agent: greeter{}, Run: session.Run{URL: site.URL}, Approval: session.ApproveRisky})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -22,10 +22,10 @@ func (s *Session) execute(a *attempt) error {
 		return err
 	}
 	a.step.Status, a.step.Started = Running, time.Now()
-	err = s.commitStep(a, func() {
+	err = s.commitStep(a, stepCommit{publish: func() {
 		s.noticeRefusals()
 		s.phase, s.started, s.log.pageEvents = StateActing, a.step.ID, 0
-	})
+	}})
 	if err != nil {
 		return err
 	}
@@ -134,9 +134,7 @@ func joinNonEmpty(separator string, texts ...string) string {
 // finish commits an executed step with the frame that followed it.
 func (s *Session) finish(a *attempt, stuck guardVerdict, after *Frame) error {
 	a.step.After, a.step.URL, a.step.Ended = after.ID, after.URL, time.Now()
-	s.update(s.sendToBackground)
-	change, _ := a.change()
-	if err := s.show(after, change, nil); err != nil {
+	if err := s.commitStep(a, stepCommit{after: after, publish: s.sendToBackground}); err != nil {
 		return err
 	}
 	return s.enforceGuard(stuck)
@@ -157,96 +155,8 @@ func (s *Session) finishInterrupted(a *attempt, cause error) error {
 		}
 	}
 	a.step.URL, a.step.Ended = s.frame.URL, time.Now()
-	if err := s.commitStep(a, s.sendToBackground); err != nil {
+	if err := s.commitStep(a, stepCommit{publish: s.sendToBackground}); err != nil {
 		return err
 	}
 	return cause
-}
-
-// finishTask runs the checks, and records the done step and the outcome as one.
-func (s *Session) finishTask(a *attempt) error {
-	s.enter(StateObserving)
-	status, checks, err := s.runChecks()
-	if err != nil {
-		return err
-	}
-	after, err := s.capture(s.life, s.screen.Observe)
-	if err != nil {
-		return err
-	}
-	step := &a.step
-	step.Status, step.After, step.URL, step.Ended = OK, after.ID, after.URL, time.Now()
-	step.Result = a.editNote() + joinNonEmpty(" ", "Done.", summarize(step.Action.Value, checks))
-	change, spent := a.change()
-	err = s.show(after, change, func(run *Run) {
-		if spent != nil {
-			spent(run)
-		}
-		outcome(status, summarize(step.Action.Value, checks), checks)(run)
-	})
-	s.head = step.ID
-	s.update(func() { s.paused = false })
-	a.acknowledge(err)
-	return err
-}
-
-func (s *Session) runChecks() (RunStatus, []Check, error) {
-	status := RunDone
-	var checks []Check
-	for _, check := range s.config.Checks {
-		result, err := s.check(check)
-		if err != nil {
-			return "", nil, err
-		}
-		if !result.Passed {
-			status = RunNeedsHuman
-		}
-		checks = append(checks, result)
-	}
-	return status, checks, nil
-}
-
-// summarize gives the agent's answer and the checks that contradict it.
-func summarize(answer string, checks []Check) string {
-	parts := []string{answer}
-	for _, check := range checks {
-		if !check.Passed {
-			parts = append(parts, joinNonEmpty(": ", fmt.Sprintf("the check for %s %s failed", check.Kind, quote(check.Want)), check.Detail))
-		}
-	}
-	return joinNonEmpty("; ", parts...)
-}
-
-// takeOver runs the operator's own action, and leaves the run paused.
-func (s *Session) takeOver(action Action) error {
-	s.unlatch(func() {
-		s.leaveStop()
-		s.paused, s.phase, s.rewind = true, StateObserving, nil
-	})
-	if err := s.thaw(); err != nil {
-		return err
-	}
-	if err := s.refresh(); err != nil {
-		return err
-	}
-	a := s.newAttempt(nil, Proposal{Action: action})
-	a.step.DecidedBy = ByOperator
-	err := s.prepare(a)
-	if refused, isRejection := errors.AsType[*rejection](err); isRejection {
-		return declined{refused}
-	} else if err != nil {
-		return err
-	}
-	if a.newSite != nil {
-		s.sites.grant(a.newSite, byNavigate, false)
-	}
-	if s.record().Status != RunLive {
-		if err := s.commit(Change{}, revive); err != nil {
-			return err
-		}
-	}
-	s.guards.reset()
-	err = s.execute(a)
-	s.enter(StatePaused)
-	return err
 }

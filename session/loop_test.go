@@ -160,6 +160,15 @@ func TestAskAgainCanSwitchTheModel(t *testing.T) {
 	}
 }
 
+func TestTheLastTurnsChecklistIsShown(t *testing.T) {
+	r := unattended(t, session.Config{Agent: agentFunc(func(context.Context, session.Situation) (*session.Turn, error) {
+		return &session.Turn{Checklist: "[x] all", Proposals: []session.Proposal{{Action: session.Action{Kind: session.Done}}}}, nil
+	})})
+	if got := r.ends(session.RunDone, "ok").Checklist; got != "[x] all" {
+		t.Errorf("checklist = %q", got)
+	}
+}
+
 func TestChecksReadThePageNotTheAgentsWord(t *testing.T) {
 	config := session.Config{Checks: []session.Check{{Kind: session.CheckText, Want: "Submitted"}}}
 	unattended(t, config, clickSubmit, done).ends(session.RunDone, "ok ok")

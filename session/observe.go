@@ -32,7 +32,11 @@ func (s *Session) show(frame *Frame, change Change, edit func(*Run)) error {
 	return s.showThen(frame, change, edit, func() {})
 }
 
+// showThen is commitThen with a new live frame, if frame is not nil.
 func (s *Session) showThen(frame *Frame, change Change, edit func(*Run), publish func()) error {
+	if frame == nil {
+		return s.commitThen(change, edit, publish)
+	}
 	change.Frames = append(change.Frames, frame)
 	s.lastFrame = frame.ID
 	err := s.commitThen(change, edit, func() {
