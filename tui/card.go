@@ -46,8 +46,9 @@ type cardKey struct {
 	topic    cardTopic
 	revision int
 	width    int
-	tight    bool
-	live     bool
+	// A low pane has its JSON on one line, and a tight one no blank lines either.
+	low, tight bool
+	live       bool
 }
 
 // cardTopic is what the text is about. Only a new topic resets the scroll position.
@@ -133,7 +134,7 @@ func (v *viewer) cardHead(width, most int, tight bool) []string {
 		head.lines[most-1] = ansi.Truncate(head.lines[most-1], width-1, "") + "…"
 	}
 	if question != nil && question.Kind == session.PendingStep && step != nil && step.Risk != "" {
-		head.item(v.warn.on("▲"), v.warn, shorten(safetext.Line(step.Risk), 2*width))
+		head.item(v.warn.on("▲"), v.warn, shorten("Why it waits: "+safetext.Line(step.Risk), 2*width))
 	}
 	head.gap()
 	return head.lines
@@ -143,7 +144,7 @@ func (v *viewer) cardBody(width int, tight bool) *sheet {
 	card := &v.card
 	key := cardKey{
 		topic: cardTopic{pane: card.pane, step: v.trail.stepID()}, revision: v.revision,
-		width: width, tight: tight, live: v.atLiveEdge(),
+		width: width, low: v.layout.card.text().Dy() < 18, tight: tight, live: v.atLiveEdge(),
 	}
 	if v.asksAboutNetwork() {
 		key.topic.request = v.question().ID

@@ -148,7 +148,7 @@ func (s *stage) rowsFor(size image.Point, cols int) int {
 	if largest := s.terminal.Largest.X; s.terminal.Mode == termimg.Sixel && largest > 0 {
 		width = min(width, largest)
 	}
-	rows := (width*size.Y/size.X + cell.Y - 1) / cell.Y
+	rows := width * size.Y / size.X / cell.Y
 	if !drawsPixels(s.terminal) {
 		const lineHeight = 20 // pixels: a row for each line of the page's text
 		rows = max(rows, size.Y/lineHeight)

@@ -38,7 +38,7 @@ func (v *viewer) drawHeader(canvas *console.Canvas) {
 	for len(totals) > 1 && ansi.StringWidth(strings.Join(totals, " · ")) > max(canvas.Width*3/5, canvas.Width-ansi.StringWidth(task)-3) {
 		totals = totals[:len(totals)-1]
 	}
-	canvas.Put(0, 1, canvas.Width, spread(task, v.muted.on(strings.Join(totals, " · "))+" ", canvas.Width))
+	canvas.Put(0, 1, canvas.Width, spread(task, " "+v.muted.on(strings.Join(totals, " · "))+" ", canvas.Width))
 }
 
 // stateBadge pads the states that come at every step alike, so that what follows stays put.

@@ -33,6 +33,7 @@ func (v *viewer) writeAction(s *sheet) {
 		v.writeProposal(s, step)
 		v.writeVerdict(s, step)
 	}
+	v.writeCircumstances(s, step)
 	v.writeRemarks(s, step)
 	if v.atLiveEdge() {
 		v.writeQueue(s)
@@ -117,9 +118,12 @@ func (v *viewer) writeChecks(s *sheet) {
 
 func (v *viewer) writeProposal(s *sheet, step *session.Step) {
 	s.gap()
-	s.action(step.Action)
+	s.action(step.Action, v.card.madeFor.low)
 	s.gap()
 	s.quote(step.Reason)
+}
+
+func (v *viewer) writeCircumstances(s *sheet, step *session.Step) {
 	s.gap()
 	if step.Target != nil && step.Target.Link != "" {
 		s.field("Leads to", step.Target.Link)

@@ -24,7 +24,7 @@ func (p *picker) arrange() pickerLayout {
 	case p.size.X < wideFrom:
 		l.list.area, l.facts.area = cutBottom(body, 8)
 	default:
-		l.list.area, l.facts.area = cutRight(body, body.Dx()*2/5)
+		l.list.area, l.facts.area = cutRight(body, body.Dx()*3/8)
 		if p.catalog.Open != nil {
 			rows := min(p.rowsFor(image.Point{}, l.facts.area.Dx()-2)+2, body.Dy()*3/5)
 			l.picture.area, l.facts.area = cutTop(l.facts.area, rows)
@@ -74,8 +74,8 @@ func (p *picker) drawList(canvas *console.Canvas, frame box) {
 	}
 	width := room.Dx()
 	columns := func(model, steps, cost, age string) string {
-		text := fmt.Sprintf("%5s %8s %8s", steps, cost, age)
-		return unless(width < 70, console.Fit(model, clamp(width/6, 12, 26))+" ") + unless(width < 50, text)
+		text := fmt.Sprintf("%5s %8s %9s", steps, cost, age)
+		return unless(width < 70, console.Fit(model, clamp(width/7, 13, 26))+" ") + unless(width < 50, text)
 	}
 	fill(canvas, heading, []string{p.muted.on(p.listRow(console.Fit("Outcome", 14)+"Task", columns("Model", "Steps", "Cost", "Age"), width, false))})
 	fill(canvas, room, p.list.rows(len(p.matching), room.Size(), func(index int) (string, string) {

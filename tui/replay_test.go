@@ -86,7 +86,7 @@ func TestReplayKeepsANoteAndCopies(t *testing.T) {
 	u.reads("y", "Copied")
 	_, copied, _ := strings.Cut(u.Raw(), "\x1b]52;c;")
 	copied, _, _ = strings.Cut(copied, "\a")
-	if text, _ := base64.StdEncoding.DecodeString(copied); !strings.Contains(string(text), `{"action": "click", "target": "E0"}`) {
+	if text, _ := base64.StdEncoding.DecodeString(copied); !strings.Contains(string(text), `"target": "E0"`) {
 		t.Errorf("copied %q", text)
 	}
 }

@@ -71,10 +71,10 @@ func (s *sheet) hang(first, rest string, color ink, text string) {
 
 var jsonKey = regexp.MustCompile(`"[a-z_]+":`)
 
-func (s *sheet) action(action session.Action) {
+func (s *sheet) action(action session.Action, compact bool) {
 	text := actionJSON(action)
-	if compact := oneLineJSON(text); s.tight || ansi.StringWidth(compact) <= s.width {
-		text = compact
+	if compact {
+		text = oneLineJSON(text)
 	}
 	s.source = append(s.source, text)
 	for _, line := range wrap(text, s.width) {

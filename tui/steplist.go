@@ -51,7 +51,7 @@ func (v *viewer) stepRow(position, width int) string {
 	}
 	left := v.muted.on(fmt.Sprintf("%*d ", digits, step.ID)) + v.stepLine(step, width, selected)
 	right := joined(" ", v.traitSigns(v.trail.traits[position]), v.stepTag(step))
-	if width >= 90 {
+	if width >= 110 {
 		reason := v.muted.on(safetext.Line(firstBytes(step.Reason, 4*width)))
 		left = console.Fit(left, width*9/20) + "  " + reason
 		right += v.muted.on(fmt.Sprintf("%7s", took(step)))

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"errors"
 	"flag"
 	"image"
 	"io"
@@ -87,7 +88,7 @@ func TestTheKeyboardKeepsSequencesWholeAndCtrlCInOrder(t *testing.T) {
 	buffer := make([]byte, 18)
 	for {
 		count, err := keys.Read(buffer)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		}
 		if piece := buffer[:count]; !utf8.Valid(piece) || cutSequence.Match(piece) {
