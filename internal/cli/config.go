@@ -29,6 +29,10 @@ func (a *app) configPath() string {
 // fillIn completes parsed flags: a flag beats a variable, which beats config.toml.
 func (a *app) fillIn(s *settings) error {
 	restoreFlags := rememberGiven(s.flags)
+	return errors.Join(a.readConfigAndVariables(s), restoreFlags())
+}
+
+func (a *app) readConfigAndVariables(s *settings) error {
 	s.Model = "" // so that what is there next is the file's
 	if err := a.readConfig(s); err != nil {
 		return err
@@ -47,7 +51,7 @@ func (a *app) fillIn(s *settings) error {
 			}
 		}
 	}
-	return restoreFlags()
+	return nil
 }
 
 func variableFor(key string) string { return "TABSTEP_" + strings.ToUpper(key) }

@@ -12,10 +12,12 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 )
 
 const (
 	socketSuffix = ".sock"
+	draftSuffix  = ".new"
 	// maxSocketPath is what macOS allows; Linux allows four bytes more.
 	maxSocketPath = 103
 )
@@ -39,6 +41,9 @@ func Find(ctx context.Context, home string) ([]Endpoint, error) {
 	for _, entry := range entries {
 		name, isSocket := strings.CutSuffix(entry.Name(), socketSuffix)
 		if !isSocket {
+			if draft, err := entry.Info(); err == nil && strings.HasSuffix(name, draftSuffix) && time.Since(draft.ModTime()) > time.Minute {
+				_ = os.Remove(filepath.Join(socketDir(home), name))
+			}
 			continue
 		}
 		endpoint := Endpoint{strings.TrimSuffix(name, filepath.Ext(name)), filepath.Join(socketDir(home), entry.Name())}
@@ -76,7 +81,7 @@ func listen(path string) (*net.UnixListener, error) {
 	if err := os.Chmod(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	draft := strings.TrimSuffix(path, socketSuffix) + ".new"
+	draft := strings.TrimSuffix(path, socketSuffix) + draftSuffix
 	short, release, err := shortened(draft)
 	if err != nil {
 		return nil, err
