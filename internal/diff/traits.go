@@ -98,3 +98,6 @@ func (p pair) row() Row {
 	}
 	return row
 }
+
+// SameAction reports whether two steps of one run do the same to the same element.
+func SameAction(a, b *session.Step) bool { return traitsOf(a, "").sameAction(traitsOf(b, "")) }

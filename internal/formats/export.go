@@ -12,6 +12,10 @@ import (
 
 	"github.com/tabstep/tabstep/internal/diff"
 	"github.com/tabstep/tabstep/internal/formats/archive"
+	"github.com/tabstep/tabstep/internal/formats/gif"
+	"github.com/tabstep/tabstep/internal/formats/html"
+	"github.com/tabstep/tabstep/internal/formats/script"
+	"github.com/tabstep/tabstep/internal/formats/training"
 	"github.com/tabstep/tabstep/recorder"
 	"github.com/tabstep/tabstep/session"
 )
@@ -72,5 +76,18 @@ func (o Options) settled(run *session.Recording) (Options, error) {
 }
 
 func write(ctx context.Context, out io.Writer, view *recorder.View, run *session.Recording, options Options) error {
-	return archive.Write(out, view.Changes(ctx, options.Tape), options.Tape)
+	var format func(context.Context, io.Writer, *session.Recording, []*session.Step, session.Reader, func(string)) error
+	switch options.Format {
+	case "html":
+		format = html.Write
+	case "gif":
+		format = gif.Write
+	case "script":
+		format = script.Write
+	case "training":
+		format = training.Write
+	default:
+		return archive.Write(out, view.Changes(ctx, options.Tape), options.Tape)
+	}
+	return format(ctx, out, run, run.Path(run.Tip(options.Branch)), view, options.Warn)
 }

@@ -3,8 +3,10 @@ package runtest
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
 	"encoding/json"
+	"slices"
 	"testing"
 	"time"
 
@@ -170,4 +172,33 @@ func SameTurn(t testing.TB, got, want *session.Turn) {
 		}
 	}
 	Same(t, "a turn", &aligned, want)
+}
+
+// Run is a whole run in memory, for what reads a recording.
+type Run struct {
+	session.Recording
+	Bulk session.Change
+}
+
+// Load returns the run that one change holds.
+func Load(change session.Change) *Run {
+	return &Run{session.Recording{Run: *change.Run, Steps: change.Steps, Branches: change.Branches}, change}
+}
+
+// Line returns the path of a branch.
+func (r *Run) Line(branch session.BranchID) []*session.Step { return r.Path(r.Tip(branch)) }
+
+// Frame implements [session.Reader].
+func (r *Run) Frame(_ context.Context, id session.FrameID) (*session.Frame, error) {
+	return r.Bulk.Frames[id-1], nil
+}
+
+// Turn implements [session.Reader].
+func (r *Run) Turn(_ context.Context, id session.TurnID) (*session.Turn, error) {
+	return r.Bulk.Turns[id-1], nil
+}
+
+// Events implements [session.Reader].
+func (r *Run) Events(_ context.Context, step session.StepID) ([]session.Event, error) {
+	return slices.DeleteFunc(slices.Clone(r.Bulk.Events), func(event session.Event) bool { return event.Step != step }), nil
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
+const maxTapeSize = 4 << 30
+
 // Detect reports whether the input is an archive, packed or unpacked.
 func Detect(input *intake.Input) bool {
 	_, err := fs.Stat(input.FS, manifestFile)
@@ -138,7 +140,14 @@ func (r *reader) turn(id session.TurnID) (*session.Turn, error) {
 
 func (r *reader) tape() (entries []func() (session.TapeEntry, error), err error) {
 	records, err := readLines[tapeRecord](r.files, tapeFile, intake.MaxEvents)
+	var size int64
 	for _, record := range records {
+		// Entries share their bodies, so the zip's own size says little.
+		if info, err := fs.Stat(r.files, record.Body); err == nil {
+			if size += info.Size(); size > maxTapeSize {
+				return nil, fmt.Errorf("its tape is larger than %d GiB: export the run without it", maxTapeSize>>30)
+			}
+		}
 		entries = append(entries, func() (session.TapeEntry, error) {
 			body, err := r.content(record.Body)
 			return session.TapeEntry{Step: record.Step, Branch: record.Branch, At: record.At, Media: record.Media, Meta: record.Meta, Body: body}, err

@@ -189,7 +189,9 @@ func readAll(file io.Reader, name string, size int64) ([]byte, error) {
 	return data, nil
 }
 
-func tooLarge(name string) error { return fmt.Errorf("%s is larger than %d MiB", name, MaxFileSize>>20) }
+func tooLarge(name string) error {
+	return fmt.Errorf("%s is larger than %d MiB", name, MaxFileSize>>20)
+}
 
 // Lines calls visit with each line of a file that is not blank, without a byte
 // order mark or a line end. The line is valid during the call only. An error of

@@ -26,7 +26,7 @@ type Run struct {
 // somewhere, and no path is a loop.
 func (r *Run) Changes() iter.Seq2[session.Change, error] {
 	return func(yield func(session.Change, error) bool) {
-		r.fillBranch()
+		r.adopt()
 		if err := r.checkOutline(); err != nil {
 			yield(session.Change{}, err)
 			return
@@ -58,11 +58,13 @@ func each[T any](pieces []func() (T, error), wrap func(T) (session.Change, error
 	return true
 }
 
-func (r *Run) fillBranch() {
+// adopt fills in what a recording from another tool knows nothing of.
+func (r *Run) adopt() {
 	if len(r.Branches) > 0 {
 		return
 	}
 	r.Branch, r.Branches = 1, []session.Branch{{ID: 1}}
+	r.TapeGaps = "a recording from another tool has no tape"
 	for _, step := range r.Steps {
 		if step != nil {
 			step.Branch = 1

@@ -1,0 +1,170 @@
+// Package html exports a run as one self-contained page. The page can be read
+// without scripts, loads nothing, and runs no script but its own.
+package html
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"image/png"
+	"io"
+
+	"github.com/tabstep/tabstep/session"
+)
+
+var (
+	//go:embed page.html
+	pageTemplates string
+	//go:embed page.css
+	style string
+	//go:embed page.js
+	script string
+)
+
+// head is what the page's top is drawn from.
+type head struct {
+	*session.Recording
+	Policy string
+	Style  template.CSS
+	Script template.JS
+	// Kept holds the steps of the exported path; the others were rewound.
+	Kept map[session.StepID]bool
+	// Outline holds each branch's own steps.
+	Outline [][]*session.Step
+}
+
+// card is what one step is drawn from. Step is nil for the opening page.
+type card struct {
+	*session.Step
+	Shots  []shot
+	Events []session.Event
+	Turn   *session.Turn
+}
+
+// shot is a frame on a card. Image is the id of its picture on the page, or 0.
+type shot struct {
+	Label, URL, Problem  string
+	Dialog               *session.PageDialog
+	Image, Width, Height int
+	Outline              *session.Box
+}
+
+// Write writes every step of the run, and shows those that are not on path as rewound.
+func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*session.Step, reader session.Reader, _ func(string)) error {
+	templates, err := template.New("").Funcs(wording()).Parse(pageTemplates)
+	if err != nil {
+		return err
+	}
+	top := head{
+		Recording: run, Style: template.CSS(style), Script: template.JS(script), Kept: map[session.StepID]bool{},
+		Policy:  "default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'; style-src " + allow(style) + "; script-src " + allow(script),
+		Outline: make([][]*session.Step, max(len(run.Branches), 1)),
+	}
+	for _, step := range path {
+		top.Kept[step.ID] = true
+	}
+	for _, step := range run.Steps {
+		branch := min(max(int(step.Branch), 1), len(top.Outline))
+		top.Outline[branch-1] = append(top.Outline[branch-1], step)
+	}
+	if err := templates.ExecuteTemplate(out, "top", top); err != nil {
+		return err
+	}
+	page := writer{out: out, run: run, reader: reader, shots: map[session.FrameID]shot{}, images: map[[sha256.Size]byte]int{}}
+	for _, step := range append([]*session.Step{nil}, run.Steps...) {
+		card, err := page.card(ctx, step)
+		if err == nil {
+			err = templates.ExecuteTemplate(out, "card", card)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return templates.ExecuteTemplate(out, "bottom", top)
+}
+
+// allow returns the source that lets one inline script or style through a content security policy.
+func allow(inline string) string {
+	digest := sha256.Sum256([]byte(inline))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'"
+}
+
+type writer struct {
+	out    io.Writer
+	run    *session.Recording
+	reader session.Reader
+	shots  map[session.FrameID]shot
+	images map[[sha256.Size]byte]int
+}
+
+// card loads what a step shows, and writes those of its pictures that the page does not have yet.
+func (w *writer) card(ctx context.Context, step *session.Step) (card, error) {
+	made, facts := card{Step: step}, step
+	if step == nil {
+		facts = &session.Step{After: w.run.Opening}
+	}
+	for i, id := range []session.FrameID{facts.Before, facts.After} {
+		if id == 0 {
+			continue
+		}
+		shot, err := w.shot(ctx, id)
+		if err != nil {
+			return made, err
+		}
+		if shot.Label = "after"; i == 0 {
+			shot.Label = "before"
+		}
+		if i == 0 && facts.Target != nil && !facts.Target.Box.Rect().Empty() {
+			shot.Outline = &facts.Target.Box
+		}
+		made.Shots = append(made.Shots, shot)
+	}
+	var err error
+	if parent := w.run.Step(facts.Parent); facts.Turn != 0 && (parent == nil || parent.Turn != facts.Turn) {
+		if made.Turn, err = w.reader.Turn(ctx, facts.Turn); err != nil {
+			return made, err
+		}
+	}
+	made.Events, err = w.reader.Events(ctx, facts.ID)
+	return made, err
+}
+
+func (w *writer) shot(ctx context.Context, id session.FrameID) (shot, error) {
+	if known, found := w.shots[id]; found {
+		return known, nil
+	}
+	frame, err := w.reader.Frame(ctx, id)
+	if err != nil {
+		return shot{}, err
+	}
+	made := shot{URL: frame.URL, Problem: frame.Problem, Dialog: frame.Dialog}
+	if frame.Picture != nil {
+		err = w.addPicture(&made, frame.Picture)
+	}
+	w.shots[id] = made
+	return made, err
+}
+
+func (w *writer) addPicture(to *shot, picture *session.Picture) error {
+	encoded, err := picture.PNG()
+	if err != nil {
+		return err
+	}
+	size, err := png.DecodeConfig(bytes.NewReader(encoded))
+	if err != nil {
+		to.Problem = "The image is damaged."
+		return nil
+	}
+	digest := sha256.Sum256(encoded)
+	if w.images[digest] == 0 {
+		w.images[digest] = len(w.images) + 1
+		_, err = fmt.Fprintf(w.out, `<svg class="stock"><defs><image id="image-%d" width="%d" height="%d" href="data:image/png;base64,%s"/></defs></svg>`+"\n",
+			w.images[digest], size.Width, size.Height, base64.StdEncoding.EncodeToString(encoded))
+	}
+	to.Image, to.Width, to.Height = w.images[digest], size.Width, size.Height
+	return err
+}

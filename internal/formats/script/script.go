@@ -1,0 +1,89 @@
+// Package script exports the path that worked as a script, so that a run
+// becomes a test that needs no model.
+package script
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/url"
+	"strings"
+
+	"github.com/tabstep/tabstep/internal/diff"
+	"github.com/tabstep/tabstep/session"
+)
+
+// Write writes the steps of path that were carried out, as a JSON array. It
+// tells warn of each that it had to leave out or could only place by position.
+func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*session.Step, reader session.Reader, warn func(string)) error {
+	var lines []string
+	var previous *session.Step
+	for _, step := range path {
+		if step.Status == session.Unknown {
+			warn(fmt.Sprintf("step %d (%s) was interrupted, and is left out", step.ID, step.Headline()))
+		}
+		if !needed(step, previous) {
+			continue
+		}
+		previous = step
+		page := &session.Frame{}
+		if step.Before != 0 {
+			var err error
+			if page, err = reader.Frame(ctx, step.Before); err != nil {
+				return err
+			}
+		}
+		action, caveat := lasting(step, page)
+		action.Value = portable(action, page.URL, run.URL)
+		if err := action.Validate(); err != nil {
+			caveat = "cannot be run, and is left out"
+		} else {
+			lines = append(lines, "  "+encode(action))
+		}
+		if caveat != "" {
+			warn(fmt.Sprintf("step %d (%s) %s", step.ID, step.Headline(), caveat))
+		}
+	}
+	if len(lines) == 0 {
+		return fmt.Errorf("run %s has no step on this branch that worked, so there is no script to write: export another branch or format", run.ID)
+	}
+	_, err := io.WriteString(out, "[\n"+strings.Join(lines, ",\n")+"\n]\n")
+	return err
+}
+
+// needed is false for what did not run, for looking, and for an idle repeat. A
+// first step without a visible effect stays: it may have filled the clipboard.
+func needed(step, previous *session.Step) bool {
+	kind := step.Action.Kind
+	looks := kind.Passive() && kind != session.Wait && kind != session.Done
+	repeats := previous != nil && previous.Status == session.NoEffect && step.Status == session.NoEffect &&
+		kind != session.Wait && diff.SameAction(previous, step)
+	return step.Status.Succeeded() && !looks && !repeats
+}
+
+// portable returns the action's value. An address on the start site loses the
+// site, so that the script runs wherever --url points.
+func portable(action session.Action, page, start string) string {
+	if action.Kind != session.Navigate {
+		return action.Value
+	}
+	address, err := url.Parse(start)
+	if err != nil || address.Host == "" {
+		return action.Value
+	}
+	root := address.Scheme + "://" + address.Host + "/"
+	path, onSite := strings.CutPrefix(action.Value, root)
+	if !onSite || !strings.HasPrefix(page, root) || strings.IndexAny(path, `/\`) == 0 {
+		return action.Value
+	}
+	return "/" + path
+}
+
+func encode(action session.Action) string {
+	var line strings.Builder
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(action) // a stored action came from JSON
+	return strings.TrimSpace(line.String())
+}
