@@ -9,8 +9,6 @@ import (
 	"math"
 	"time"
 
-	"golang.org/x/image/draw"
-
 	"github.com/tabstep/tabstep/internal/formats/intake"
 	"github.com/tabstep/tabstep/session"
 )
@@ -23,15 +21,6 @@ const (
 
 // UnknownAction is the result line of a step whose kind tabstep does not have.
 const UnknownAction = "tabstep has no such action; it is shown as it was recorded."
-
-// Shot is a frame whose image is loaded when it is needed.
-type Shot struct {
-	session.Frame
-	// Image returns the encoded image. It is nil if none was recorded.
-	Image func() ([]byte, error)
-	// Viewport, if known, is the size that the image is scaled to.
-	Viewport image.Point
-}
 
 // Builder collects a run. The zero value is ready.
 type Builder struct {
@@ -104,12 +93,7 @@ func (b *Builder) Finish() (*intake.Run, error) {
 	for _, event := range b.Events {
 		run.Events = append(run.Events, mask.Event(event))
 	}
-	for _, shot := range b.shots {
-		run.Frames = append(run.Frames, func() (*session.Frame, error) {
-			frame, err := shot.load()
-			return mask.Frame(frame), err
-		})
-	}
+	run.Frames = loaders(b.shots, mask)
 	for _, turn := range b.turns {
 		run.Turns = append(run.Turns, func() (*session.Turn, error) { return mask.Turn(turn), nil })
 	}
@@ -154,48 +138,6 @@ func (b *Builder) fitRun(size image.Point, picture *session.Picture) {
 	if size.X >= b.Run.Width && size.Y > 0 && max(size.X, size.Y) <= intake.MaxImageSide {
 		b.Run.Width, b.Run.Height = size.X, size.Y
 	}
-}
-
-// plausible reports whether size could be a browser's viewport.
-func plausible(size image.Point) bool {
-	return min(size.X, size.Y) > 0 && max(size.X, size.Y) <= 4096
-}
-
-func (s Shot) decode() (*session.Picture, error) {
-	if s.Image == nil {
-		return nil, nil
-	}
-	data, err := s.Image()
-	if err != nil {
-		return nil, err
-	}
-	return intake.Picture(data)
-}
-
-// load gives a frame whose image is missing or damaged a Problem that says so.
-func (s Shot) load() (*session.Frame, error) {
-	frame := s.Frame
-	picture, err := s.decode()
-	switch {
-	case errors.Is(err, intake.ErrImageTooLarge):
-		return &frame, err
-	case err != nil:
-		frame.Problem = "no image: " + err.Error()
-	case picture != nil:
-		frame.Picture, err = scaled(picture, s.Viewport)
-		return &frame, err
-	}
-	return &frame, nil
-}
-
-func scaled(picture *session.Picture, size image.Point) (*session.Picture, error) {
-	pixels, err := picture.Pixels()
-	if err != nil || !plausible(size) || pixels.Rect.Size() == size {
-		return picture, err
-	}
-	canvas := image.NewRGBA(image.Rectangle{Max: size})
-	draw.ApproxBiLinear.Scale(canvas, canvas.Rect, pixels, pixels.Rect, draw.Src, nil)
-	return session.PictureFromImage(canvas), nil
 }
 
 // Time converts milliseconds since 1970. What cannot be a recording's time is the zero time.
