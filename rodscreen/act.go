@@ -10,6 +10,7 @@ import (
 
 	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
 	"github.com/tabstep/tabstep/rodscreen/internal/dom"
+	"github.com/tabstep/tabstep/rodscreen/internal/relay"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -37,6 +38,10 @@ type act struct {
 	opening bool
 	watched []realm
 	sensed  sensed
+
+	// delegation is set if an executor sends the input; relayed is what it last sent.
+	delegation *delegation
+	relayed    relay.Activity
 }
 
 func (w *world) newAct(ctx context.Context, order session.Order) (*act, error) {
@@ -109,6 +114,11 @@ func (a *act) carryOut(parent context.Context, mayDelegate bool) (string, error)
 	if err := w.screen.checkKeys(a.Action); err != nil {
 		return "", err
 	}
+	if mayDelegate {
+		if err := a.attachExecutor(parent); err != nil {
+			return "", err
+		}
+	}
 	ctx := parent
 	if !a.worksOnStuckPage() {
 		var done func()
@@ -122,17 +132,7 @@ func (a *act) carryOut(parent context.Context, mayDelegate bool) (string, error)
 	}
 	a.startTracing(ctx)
 	defer w.hands.releaseKeys(w)
-	var (
-		text    string
-		handled bool
-		err     error
-	)
-	if mayDelegate {
-		text, handled, err = a.delegate(ctx)
-	}
-	if !handled && err == nil {
-		text, err = a.dispatch(ctx)
-	}
+	text, err := a.dispatch(ctx)
 	// The input went in, and the page answered with a dialog or by closing.
 	if w.screen.conn.Flush(parent); err != nil && !errors.As(err, new(session.Miss)) && parent.Err() == nil {
 		if isDialog(context.Cause(ctx)) || isDialog(err) || t.status().closed {
@@ -165,7 +165,7 @@ func (a *act) dispatch(ctx context.Context) (string, error) {
 	case session.Click, session.DoubleClick, session.TripleClick, session.RightClick, session.MiddleClick:
 		return a.click(ctx)
 	case session.Hover, session.MouseMove:
-		return "Moved the mouse to " + a.where() + ".", a.moveMouse(ctx, a.point)
+		return "Moved the mouse to " + a.where() + ".", a.hover(ctx)
 	case session.MouseDown, session.MouseUp:
 		return a.halfClick(ctx)
 	case session.Drag:

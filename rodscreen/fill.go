@@ -111,7 +111,10 @@ func (a *act) choose(ctx context.Context, list *dom.Node, options []*dom.Node) (
 		}
 		indices, labels = append(indices, slices.Index(list.Options(), option)), append(labels, quote(option.Name()))
 	}
-	_, err := a.runOn(ctx, list, "choose", indices)
+	handled, err := a.delegateChoice(ctx, list, options)
+	if !handled {
+		_, err = a.runOn(ctx, list, "choose", indices)
+	}
 	return fmt.Sprintf("Selected %s in %s.", strings.Join(labels, ", "), list), err
 }
 

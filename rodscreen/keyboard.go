@@ -66,6 +66,9 @@ func (a *act) keysUp(chord keys.Chord) []proto.Request {
 }
 
 func (a *act) stroke(ctx context.Context, chord keys.Chord) error {
+	if handled, err := a.delegateStroke(ctx, chord); handled {
+		return err
+	}
 	return a.send(ctx, a.tab.root.Session, append(a.keysDown(chord), a.keysUp(chord)...)...)
 }
 
@@ -132,6 +135,9 @@ func (a *act) typeText(ctx context.Context, text string) error {
 	multiline := a.node != nil && a.node.TakesText() && a.node.Tag != "input"
 	hasKey := func(r rune) bool { return r != '\t' && (r != '\n' || !multiline) && keys.ForCharacter(r).Code != "" }
 	rest := []rune(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+	if a.delegation != nil {
+		return a.delegateText(ctx, string(rest), multiline)
+	}
 	for len(rest) > 0 {
 		var err error
 		length := slices.IndexFunc(rest, func(r rune) bool { return hasKey(r) && (len(rest) <= mostKeys || r == '\n') })

@@ -31,8 +31,15 @@ func (a *act) mouse(kind proto.InputDispatchMouseEventType, at dom.Point, button
 }
 
 func (a *act) moveMouse(ctx context.Context, to dom.Point) error {
-	a.world.showPointer(ctx, a.tab, to.X, to.Y)
+	a.world.showPointer(a.tab, to.X, to.Y)
 	return a.send(ctx, a.tab.root.Session, a.mouse(proto.InputDispatchMouseEventTypeMouseMoved, to, a.world.hands.heldButton(), 0))
+}
+
+func (a *act) hover(ctx context.Context) error {
+	if handled, err := a.delegatePointer(ctx, session.Hover, dom.Point{}); handled {
+		return err
+	}
+	return a.moveMouse(ctx, a.point)
 }
 
 // approach moves to the point unless aim has, and holds the action's modifiers until it ends.
@@ -61,6 +68,9 @@ func (a *act) click(ctx context.Context) (string, error) {
 	case session.MiddleClick:
 		verb, button = "Middle-clicked", proto.InputMouseButtonMiddle
 	}
+	if handled, err := a.delegateClick(ctx); handled {
+		return verb + " " + a.where() + ".", err
+	}
 	if err := a.approach(ctx); err != nil {
 		return "", err
 	}
@@ -76,11 +86,14 @@ func (a *act) halfClick(ctx context.Context) (string, error) {
 	if a.Kind == session.MouseUp {
 		text, kind = "Released the mouse button on ", mouseReleased
 	}
-	if err := a.approach(ctx); err != nil {
-		return "", err
-	}
 	if held := a.world.hands.heldButton() != ""; held == (a.Kind == session.MouseUp) {
 		a.note(map[bool]string{false: "It stays down until left_mouse_up.", true: "No button is down now."}[held])
+	}
+	if handled, err := a.delegatePointer(ctx, a.Kind, dom.Point{}); handled {
+		return text + a.where() + ".", err
+	}
+	if err := a.approach(ctx); err != nil {
+		return "", err
 	}
 	return text + a.where() + ".", a.send(ctx, a.tab.root.Session, a.mouse(kind, a.point, leftButton, 1))
 }
@@ -90,6 +103,9 @@ func (a *act) halfClick(ctx context.Context) (string, error) {
 func (a *act) drag(ctx context.Context) (string, error) {
 	const steps = 8
 	text := fmt.Sprintf("Dragged %s to (%.0f, %.0f).", a.where(), a.drop.X, a.drop.Y)
+	if handled, err := a.delegatePointer(ctx, session.Drag, a.drop); handled {
+		return text, err
+	}
 	if err := a.approach(ctx); err != nil {
 		return "", err
 	}
@@ -127,16 +143,23 @@ func (a *act) scroll(ctx context.Context) (string, error) {
 	} else {
 		text += " over " + a.where()
 	}
-	if err := a.approach(ctx); err != nil {
-		return "", err
-	}
-	wheel := a.mouse(proto.InputDispatchMouseEventTypeMouseWheel, a.point, "", 0)
-	wheel.DeltaX, wheel.DeltaY = delta.X, delta.Y
-	if err := a.send(ctx, a.tab.root.Session, wheel); err != nil {
+	if err := a.turnWheel(ctx, delta); err != nil {
 		return text + ".", err
 	}
 	// The compositor scrolls first, and tells the page a frame later.
 	return text + ".", a.tab.root.asRealm().watch(ctx, "frames(2)").Wait(nil)
+}
+
+func (a *act) turnWheel(ctx context.Context, delta dom.Point) error {
+	if handled, err := a.delegatePointer(ctx, session.Scroll, delta); handled {
+		return err
+	}
+	if err := a.approach(ctx); err != nil {
+		return err
+	}
+	wheel := a.mouse(proto.InputDispatchMouseEventTypeMouseWheel, a.point, "", 0)
+	wheel.DeltaX, wheel.DeltaY = delta.X, delta.Y
+	return a.send(ctx, a.tab.root.Session, wheel)
 }
 
 func (a *act) scrollDelta(view dom.Rect) (direction string, delta dom.Point) {

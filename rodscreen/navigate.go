@@ -48,18 +48,11 @@ func (a *act) navigate(parent context.Context) (string, error) {
 	w.mu.Unlock()
 	switch a.Value {
 	case "reload":
-		return "Reloaded.", a.send(ctx, t.root.Session, proto.PageReload{})
+		return "Reloaded.", a.sendNavigation(ctx, proto.PageReload{})
 	case "back", "forward":
 		return a.travel(ctx)
 	}
-	call, err := a.ask(ctx, t.root.Session, proto.PageNavigate{URL: a.Value})
-	var result struct {
-		ErrorText  string
-		IsDownload bool
-	}
-	if err == nil {
-		err = call.Wait(&result)
-	}
+	result, err := a.goTo(ctx)
 	switch {
 	case isDialog(err):
 		return "Started to navigate to " + a.Value + ".", err
@@ -88,7 +81,7 @@ func (a *act) travel(ctx context.Context) (string, error) {
 	if url := history.Entries[to].URL; !strings.HasPrefix(url, "http") && url != blankURL {
 		return "", missf("the page to go %s to is not a web page", a.Value)
 	}
-	return "Went " + a.Value + ".", a.send(ctx, a.tab.root.Session, proto.PageNavigateToHistoryEntry{EntryID: history.Entries[to].ID})
+	return "Went " + a.Value + ".", a.sendNavigation(ctx, proto.PageNavigateToHistoryEntry{EntryID: history.Entries[to].ID})
 }
 
 func describeNetError(code string) string {

@@ -122,6 +122,11 @@ func (t *tab) standIn(ctx context.Context, picture *session.Picture, problem err
 }
 
 func (t *tab) screenshot(ctx context.Context) (*session.Picture, error) {
+	showPointer, err := t.hidePointer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer showPointer()
 	var shot struct{ Data []byte }
 	request := proto.PageCaptureScreenshot{Format: proto.PageCaptureScreenshotFormatPng, OptimizeForSpeed: true}
 	if err := t.root.Start(ctx, request).Wait(&shot); err != nil {

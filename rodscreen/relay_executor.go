@@ -15,8 +15,8 @@ type Executor interface {
 	// is called before the first gesture, and again when the page is another or
 	// a gesture was cut short.
 	Attach(ctx context.Context, wire Wire) error
-	// Perform returns once the gesture is done, or soon after ctx ends. A
-	// session.Miss refuses a gesture that the executor lacks.
+	// Perform returns once the gesture is done, or soon after ctx ends. An error
+	// that is errors.ErrUnsupported leaves a pointer gesture or a Select to the screen.
 	Perform(ctx context.Context, gesture Gesture) error
 }
 
@@ -37,7 +37,7 @@ type Gesture struct {
 	// At is where the pointer goes, in viewport pixels. To is where a drag ends,
 	// or how far to scroll.
 	At, To image.Point
-	// Element is what is at At, and Drop what is at To, where that is known.
+	// Element is what is at At, and Drop what is at To, unless the action gave a point.
 	Element, Drop session.Element
 	// Text is the text to type, the key's DOM name, the option's label, or a URL,
 	// back, forward or reload.

@@ -175,7 +175,13 @@ func (s *Screen) Observe(ctx context.Context) (*session.Frame, error) {
 
 // Locate implements [session.Screen].
 func (s *Screen) Locate(ctx context.Context, action session.Action) (*session.Target, error) {
-	return onLive(s, func(w *world) (*session.Target, error) { return w.locate(ctx, action) })
+	return onLive(s, func(w *world) (*session.Target, error) {
+		target, err := w.locate(ctx, action)
+		if err == nil {
+			w.pointAt(action, target)
+		}
+		return target, err
+	})
 }
 
 // Do implements [session.Screen].

@@ -1,25 +1,47 @@
 package cli
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/tabstep/tabstep/internal/fakescreen"
+	"github.com/tabstep/tabstep/internal/mcpscreen"
 	"github.com/tabstep/tabstep/rodscreen"
 	"github.com/tabstep/tabstep/session"
 )
 
 // addScreen gives config the screen of its run's backend. It starts nothing.
-func (a *app) addScreen(config *session.Config, browser rodscreen.Options) (err error) {
-	switch config.Run.Backend {
-	case backendFake:
+func (a *app) addScreen(config *session.Config, browser rodscreen.Options) error {
+	if config.Run.Backend == backendFake {
 		config.Screen = fakescreen.New()
-	case backendCDP:
-		config.Screen, err = rodscreen.New(browser)
-	default:
-		err = errors.New("use --backend cdp or fake")
+		return nil
 	}
+	screen, err := rodscreen.New(browser)
 	if errors.Is(err, rodscreen.ErrNoBrowser) {
 		return err
+	} else if err != nil {
+		return badUsage(err)
 	}
-	return badUsage(err)
+	// A pinned screen is an outside agent's, which may still choose another backend.
+	if config.Screen = screen; config.Run.Backend == backendCDP && !browser.Pinned {
+		return nil
+	}
+	delegating, err := mcpscreen.New(screen, mcpscreen.Options{Backend: config.Run.Backend})
+	if err != nil {
+		return err
+	}
+	config.Screen, config.Policy.OwnPorts = delegating, append(slices.Clip(config.Policy.OwnPorts), delegating.Port())
+	return nil
+}
+
+// checkNode is doctor's check for what the two MCP backends run on.
+func (a *app) checkNode(ctx context.Context, s *settings) (string, error) {
+	const need = "needed only for --backend " + backendPlaywright + " and " + backendDevTools
+	version, err := mcpscreen.Diagnose(ctx)
+	if err != nil && s.Backend.word != backendPlaywright && s.Backend.word != backendDevTools {
+		return "", optional{fmt.Errorf("%s: %w", need, err)}
+	}
+	return "Node.js " + version + " with npm, " + need, err
 }

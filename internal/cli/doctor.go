@@ -40,7 +40,7 @@ func (a *app) doctor(ctx context.Context, s *settings) error {
 		run  func(context.Context, *settings) (string, error)
 	}{
 		{"settings", a.checkSettings}, {"data", a.checkData}, {"browser", a.checkBrowser},
-		{"model", a.checkModel}, {"terminal", a.checkTerminal},
+		{"node", a.checkNode}, {"model", a.checkModel}, {"terminal", a.checkTerminal},
 	}
 	var outcome error
 	for _, check := range checks {

@@ -43,7 +43,7 @@ Without a command, tabstep opens the list of runs.`,
 	}
 	root.Flags().BoolP("version", "v", false, "print the version")
 	a.bind(root, s, "graphics")
-	addGroup(root, "Supervise", a.demoCommand(), a.runCommand(), a.forkCommand(), a.evalCommand())
+	addGroup(root, "Supervise", a.demoCommand(), a.runCommand(), a.mcpCommand(), a.forkCommand(), a.evalCommand())
 	addGroup(root, "Steer a live run", a.attachCommand(), a.stopCommand(), a.ctlCommand())
 	addGroup(root, "Recordings", a.replayCommand(), a.listCommand(), a.showCommand(), a.diffCommand(),
 		a.exportCommand(), a.importCommand(), a.removeCommand(), a.pruneCommand())

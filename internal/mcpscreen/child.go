@@ -26,7 +26,7 @@ type child struct {
 
 // startChild runs a backend with nothing of our environment but the PATH. It
 // exits when its stdin closes, so it cannot outlive this process.
-func startChild(ctx context.Context, b backend, folder, endpoint string) (_ *child, err error) {
+func startChild(ctx context.Context, b *installed, endpoint string) (_ *child, err error) {
 	c := &child{stderr: &tail{}}
 	if c.home, err = os.MkdirTemp("", "tabstep-backend-"); err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func startChild(ctx context.Context, b backend, folder, endpoint string) (_ *chi
 	if err := os.WriteFile(config, []byte(b.config(endpoint)), 0o600); err != nil {
 		return nil, err
 	}
-	c.process = exec.Command("node", append([]string{filepath.Join(folder, "node_modules", b.program), "--config", config}, b.flags...)...)
+	c.process = exec.Command("node", append([]string{filepath.Join(b.folder, "node_modules", b.program), "--config", config}, b.flags...)...)
 	c.process.Dir, c.process.Stderr = c.home, c.stderr
 	c.process.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.home, "TMPDIR=" + c.home}, b.env...)
 	if c.process.Path, err = realNode(ctx); err != nil {

@@ -2,6 +2,7 @@ package mcpscreen
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -10,8 +11,9 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-func devTools() backend {
-	return backend{
+func devTools() *backend {
+	return &backend{
+		name:    DevTools,
 		program: "chrome-devtools-mcp/out/Default/gen/src/bin/chrome-devtools-mcp.js",
 		flags: []string{
 			"--experimentalVision", "--no-usage-statistics", "--no-performance-crux", "--no-javascript-evaluation",
@@ -24,8 +26,28 @@ func devTools() backend {
 		},
 		config:  func(endpoint string) string { return `{"wsEndpoint":` + quoteJSON(endpoint) + `}` },
 		connect: findDevToolsPage,
+		lacks:   devToolsLacks,
 		perform: performWithDevTools,
 	}
+}
+
+func devToolsLacks(action session.Action) (what, instead string) {
+	if action.Modifiers != "" && action.Kind != session.Press {
+		return "hold modifiers, except for a key", useCDP
+	}
+	switch action.Kind {
+	case session.TripleClick, session.RightClick, session.MiddleClick, session.MouseDown, session.MouseUp, session.HoldKey:
+		return "do " + string(action.Kind), useCDP
+	case session.Hover, session.MouseMove, session.Drag:
+		if action.X != nil || action.To != nil && action.To.X != nil {
+			return "do " + string(action.Kind) + " with x and y", "name an element instead"
+		}
+	case session.Scroll:
+		if !action.Place().IsZero() {
+			return "turn the mouse wheel over an element", "use scroll_to, or scroll the page without a target"
+		}
+	}
+	return "", ""
 }
 
 // listedPage matches a line of list_pages, such as `1: Shop (http://shop.test/) [selected]`.
@@ -49,9 +71,6 @@ func performWithDevTools(ctx context.Context, c *child, g rodscreen.Gesture) err
 		arguments["pageId"] = c.pageID
 		return c.do(ctx, tool, arguments)
 	}
-	if len(g.Modifiers) > 0 && g.Kind != session.Press {
-		return lacks(DevTools, "hold a key during "+string(g.Kind), useCDP)
-	}
 	switch g.Kind {
 	case session.Click, session.DoubleClick:
 		return do("click_at", fields{"x": g.At.X, "y": g.At.Y, "dblClick": g.Kind == session.DoubleClick})
@@ -69,15 +88,13 @@ func performWithDevTools(ctx context.Context, c *child, g rodscreen.Gesture) err
 		if err != nil {
 			return err
 		}
-		tool, arguments, err := byUID(parseSnapshot(DevTools, text, devToolsNode, "focused"), g)
+		tool, arguments, err := byUID(parseSnapshot(text, devToolsNode, "focused"), g)
 		if err != nil {
 			return err
 		}
 		return do(tool, arguments)
-	case session.Scroll:
-		return lacks(DevTools, "turn the mouse wheel", "use scroll_to with an element, or press PageDown")
 	}
-	return lacks(DevTools, "do "+string(g.Kind), useCDP)
+	return errors.ErrUnsupported
 }
 
 // devToolsNode matches a snapshot's line, such as `uid=1_4 combobox "City" focusable focused value="Oslo"`.

@@ -50,7 +50,7 @@ func Diagnose(ctx context.Context) (string, error) {
 
 // install returns the folder within cache that holds the backend's package, and
 // runs npm if there is none yet. The folder appears whole or not at all.
-func install(ctx context.Context, cache, name string, announce func(string)) (string, error) {
+func install(ctx context.Context, cache, name string) (string, error) {
 	files, err := fs.Sub(packages, "packages/"+name)
 	if err != nil {
 		return "", err
@@ -63,7 +63,6 @@ func install(ctx context.Context, cache, name string, announce func(string)) (st
 	if isInstalled(folder) {
 		return folder, nil
 	}
-	announce("installing " + name + " with npm into " + folder)
 	if err := os.MkdirAll(cache, 0o700); err != nil {
 		return "", err
 	}

@@ -2,6 +2,7 @@ package mcpscreen
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"strings"
 
@@ -9,8 +10,9 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-func playwright() backend {
-	return backend{
+func playwright() *backend {
+	return &backend{
+		name:    Playwright,
 		program: "@playwright/mcp/cli.js",
 		flags: []string{
 			"--caps", "vision", "--snapshot-mode", "none", "--codegen", "none", "--no-webmcp", "--ignore-roots",
@@ -20,8 +22,23 @@ func playwright() backend {
 		connect: func(ctx context.Context, c *child) error {
 			return c.do(ctx, "browser_tabs", fields{"action": "list"})
 		},
+		lacks:   playwrightLacks,
 		perform: performWithPlaywright,
 	}
+}
+
+func playwrightLacks(action session.Action) (what, instead string) {
+	_, clicks := clickOf(action.Kind)
+	holdsKeys := action.Kind == session.Press || (clicks == 1 || clicks == 2) && action.X == nil
+	switch {
+	case action.Kind == session.HoldKey:
+		return "hold a key down", useCDP
+	case action.Modifiers != "" && !holdsKeys:
+		return "hold modifiers, except for a key or a click on a named element", useCDP
+	case action.IsHistory() && action.Value != "back":
+		return "do " + action.Value, "navigate to the page's URL instead"
+	}
+	return "", ""
 }
 
 func performWithPlaywright(ctx context.Context, c *child, g rodscreen.Gesture) error {
@@ -40,8 +57,6 @@ func performWithPlaywright(ctx context.Context, c *child, g rodscreen.Gesture) e
 		return c.do(ctx, "browser_mouse_click_xy", fields{"x": g.At.X, "y": g.At.Y, "button": button, "clickCount": clicks})
 	case g.Kind == session.Press:
 		return c.do(ctx, "browser_press_key", fields{"key": chord(g)})
-	case len(g.Modifiers) > 0:
-		return lacks(Playwright, "hold a key during "+string(g.Kind), useCDP)
 	}
 	switch g.Kind {
 	case session.Hover:
@@ -61,9 +76,12 @@ func performWithPlaywright(ctx context.Context, c *child, g rodscreen.Gesture) e
 	case session.Select:
 		return selectWithPlaywright(ctx, c, g.Text)
 	case session.Navigate:
-		return navigateWithPlaywright(ctx, c, g.Text)
+		if g.Text == "back" {
+			return c.do(ctx, "browser_navigate_back", fields{})
+		}
+		return c.do(ctx, "browser_navigate", fields{"url": g.Text})
 	}
-	return lacks(Playwright, "do "+string(g.Kind), useCDP)
+	return errors.ErrUnsupported
 }
 
 // clickOf returns no clicks for a kind that is none.
@@ -100,15 +118,12 @@ var playwrightNode = regexp.MustCompile(`(?m)^\s*- '?(?P<role>\w+)(?: "(?P<name>
 
 func playwrightSnapshot(ctx context.Context, c *child) (snapshot, error) {
 	text, err := c.call(ctx, "browser_snapshot", fields{})
-	return parseSnapshot(Playwright, text, playwrightNode, "[active]"), err
+	return parseSnapshot(text, playwrightNode, "[active]"), err
 }
 
 // clickWithModifiers needs a ref: the tool that takes a point holds no keys.
 func clickWithModifiers(ctx context.Context, c *child, g rodscreen.Gesture) error {
 	button, clicks := clickOf(g.Kind)
-	if clicks > 2 {
-		return lacks(Playwright, "hold a key during a triple click", useCDP)
-	}
 	page, err := playwrightSnapshot(ctx, c)
 	if err != nil {
 		return err
@@ -130,16 +145,4 @@ func selectWithPlaywright(ctx context.Context, c *child, label string) error {
 		return err
 	}
 	return c.do(ctx, "browser_select_option", fields{"target": ref, "values": []string{label}})
-}
-
-func navigateWithPlaywright(ctx context.Context, c *child, where string) error {
-	switch where {
-	case "back":
-		return c.do(ctx, "browser_navigate_back", fields{})
-	case "forward":
-		return lacks(Playwright, "go forward", "navigate to the page's URL instead")
-	case "reload":
-		return lacks(Playwright, "reload", "navigate to the page's URL instead")
-	}
-	return c.do(ctx, "browser_navigate", fields{"url": where})
 }

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -31,8 +32,10 @@ type Activity struct {
 	Unanswered int
 	// Last is when an input was last sent or acknowledged, or else when the gesture began.
 	Last time.Time
-	// Dialog is set once the page has opened a dialog.
-	Dialog bool
+	// Answer is the browser's result for the input that it last acknowledged.
+	Answer json.RawMessage
+	// Refused is the error with which a stop kept a call from the page.
+	Refused error
 }
 
 // Begin opens a gesture, in place of any other.
@@ -69,8 +72,11 @@ func (r *Relay) sendInGesture(call chrome.Message, how treatment) error {
 		return errors.New("no step is running")
 	}
 	var sendErr error
-	if err := r.admit(func() { sendErr = r.tunnel.Send(call) }); err != nil || sendErr != nil {
-		return errors.Join(err, sendErr)
+	if err := r.admit(call, func() { sendErr = r.tunnel.Send(call) }); err != nil {
+		g.activity.Refused = err
+		return err
+	} else if sendErr != nil {
+		return sendErr
 	}
 	if how == script {
 		g.activity.Scripts++
@@ -85,9 +91,6 @@ func (r *Relay) sendInGesture(call chrome.Message, how treatment) error {
 func (g *Gesture) note(message chrome.Message) {
 	if id := (callID{message.Session, message.ID}); g.unanswered[id] {
 		delete(g.unanswered, id)
-		g.activity.Last = time.Now()
-	}
-	if message.Method == "Page.javascriptDialogOpening" {
-		g.activity.Dialog = true
+		g.activity.Last, g.activity.Answer = time.Now(), message.Result
 	}
 }

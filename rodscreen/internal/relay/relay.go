@@ -27,7 +27,7 @@ type Relay struct {
 	conn   *chrome.Conn
 	tunnel *chrome.Tunnel
 	page   Page
-	admit  func(send func()) error
+	admit  Admit
 	out    chan []byte
 	life   context.Context
 	end    context.CancelFunc
@@ -39,9 +39,12 @@ type Relay struct {
 	tabs    map[proto.TargetSessionID]bool
 }
 
-// Open returns a relay to page. Admit runs send unless the run is stopped, under
-// the lock that a stop takes.
-func Open(ctx context.Context, conn *chrome.Conn, page Page, admit func(send func()) error) (*Relay, error) {
+// Admit runs send, which passes call on, unless the run is stopped. It does so
+// under the lock that a stop takes.
+type Admit func(call chrome.Message, send func()) error
+
+// Open returns a relay to page.
+func Open(ctx context.Context, conn *chrome.Conn, page Page, admit Admit) (*Relay, error) {
 	r := &Relay{
 		conn: conn, page: page, admit: admit, out: make(chan []byte),
 		targets: map[proto.TargetTargetID]bool{page.Target: true, page.Tab: true}, tabs: map[proto.TargetSessionID]bool{},

@@ -90,7 +90,7 @@ func TestRelay(t *testing.T) {
 		t.Fatal(err)
 	}
 	c := &client{t: t}
-	c.relay, err = Open(ctx, conn, Page{bound, tabs[bound].ID}, func(send func()) error {
+	c.relay, err = Open(ctx, conn, Page{bound, tabs[bound].ID}, func(_ chrome.Message, send func()) error {
 		if c.stopped.Load() {
 			return errors.New("stopped")
 		}

@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tabstep/tabstep/internal/mcpscreen"
+	"github.com/tabstep/tabstep/internal/webuse"
+	"github.com/tabstep/tabstep/session"
+)
+
+const mcpAgent = "mcp"
+
+func (a *app) mcpCommand() *cobra.Command {
+	s := newSettings()
+	s.Approve.word, s.MaxSteps = string(session.ApproveRisky), 0
+	var listen, connect string
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Offer a supervised browser to an outside agent, as the MCP tool web_use",
+		Long: `Offer a supervised browser to an outside agent, such as Claude Code, Codex or
+Cursor, as the MCP tool web_use. The browser starts at the agent's first call.
+Watch it, and answer what waits, with "tabstep attach" in another terminal.
+
+It speaks on stdin and stdout, or with --listen over HTTP. HTTP clients present
+the bearer token in $` + tokenVariable + `, or else in the data folder's ` + tokenFile + ` file.`,
+		Example: `  claude mcp add tabstep -- tabstep mcp
+  tabstep mcp --listen 127.0.0.1:8931 --url localhost:3000 --headful`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			defer surviveBrokenPipe()()
+			if connect == "" {
+				return a.serveMCP(cmd.Context(), s, listen)
+			}
+			if cmd.Flags().NFlag() > 1 {
+				return usagef("--connect takes no other flag; give them to the server that it connects to")
+			}
+			token, _, err := a.mcpToken()
+			if err != nil {
+				return err
+			}
+			return webuse.Bridge(cmd.Context(), connect, token, buildVersion(), a.Stdin, a.Stdout)
+		},
+	}
+	cmd.Flags().StringVar(&listen, "listen", "", "serve streamable HTTP at this loopback `ADDRESS`, such as 127.0.0.1:8931")
+	cmd.Flags().StringVar(&connect, "connect", "", "pass calls from stdin on to the tabstep mcp that listens at this `URL`")
+	a.bind(cmd, s, "url", approvalFlags, policyFlags, browserFlags, guardFlags, checkFlags)
+	return cmd
+}
+
+func (a *app) serveMCP(ctx context.Context, s *settings, address string) error {
+	p, err := a.planMCP(s)
+	if err != nil {
+		return err
+	}
+	var last atomic.Pointer[liveRun]
+	server := webuse.New(webuse.Options{
+		Backend: s.Backend.word, Fixed: s.given("backend") || s.Backend.word != backendCDP, Version: buildVersion(),
+		Start: func(ctx context.Context, agent session.Agent, client string) (webuse.Run, error) {
+			next := *p
+			next.config.Agent, next.config.Run.Task = agent, "web_use by "+client
+			run, err := a.start(ctx, &next)
+			if err != nil {
+				return nil, err
+			}
+			last.Store(run)
+			a.notef("run %s has started; watch it with: tabstep attach %[1]s", run.id)
+			return servedRun{run}, nil
+		},
+	})
+	if address == "" {
+		if terminal(a.Stdin) != nil {
+			a.notef("waiting for an MCP client on stdin; an agent's configuration starts this command (see tabstep help mcp)")
+		}
+		err = server.ServeStdio(ctx, a.Stdin, a.Stdout)
+	} else {
+		err = a.listenForMCP(ctx, server, p, address)
+	}
+	server.Close()
+	if run := last.Load(); err == nil && run != nil {
+		snapshot, err := run.wait()
+		if err != nil {
+			return err
+		}
+		return exitFor(snapshot.Status)
+	}
+	return err
+}
+
+// planMCP refuses now what would otherwise fail only at the agent's first call.
+func (a *app) planMCP(s *settings) (*plan, error) {
+	p, err := a.plan(s, actor{name: mcpAgent}, "")
+	if err != nil {
+		return nil, err
+	}
+	p.config.Linger, p.config.NewAgent, p.browser.Pinned = true, nil, true
+	trial := p.config
+	trial.Agent = idleAgent{}
+	if err := a.addScreen(&trial, p.browser); err != nil {
+		return nil, err
+	}
+	_, err = session.New(trial)
+	return p, errors.Join(badUsage(err), trial.Screen.Close())
+}
+
+func (a *app) listenForMCP(ctx context.Context, server *webuse.Server, p *plan, address string) error {
+	listener, err := webuse.Listen(address)
+	if _, busy := errors.AsType[*net.OpError](err); busy {
+		return fmt.Errorf("%w; choose another port for --listen", err)
+	} else if err != nil {
+		return usagef("--listen: %w", err)
+	}
+	defer closeRead(listener)
+	token, source, err := a.mcpToken()
+	if err != nil {
+		return err
+	}
+	p.config.Policy.OwnPorts = []int{listener.Addr().(*net.TCPAddr).Port}
+	a.notef("web_use is at http://%s/mcp; the bearer token is in %s", listener.Addr(), source)
+	return server.ServeStreamable(ctx, listener, token)
+}
+
+// servedRun is a live run as web_use needs it.
+type servedRun struct{ *liveRun }
+
+func (r servedRun) Ended() <-chan struct{} { return r.done }
+
+func (r servedRun) UseBackend(ctx context.Context, name string) error {
+	if screen, isBrowser := r.screen.(*mcpscreen.Screen); isBrowser {
+		if err := screen.Use(ctx, name); err != nil {
+			return err
+		}
+	}
+	if snapshot, _ := r.Snapshot(); snapshot.Backend == name {
+		return nil
+	}
+	return r.SetBackend(name)
+}
+
+func (r servedRun) Layout(ctx context.Context) ([]webuse.Placement, error) {
+	screen, isBrowser := r.screen.(*mcpscreen.Screen)
+	if !isBrowser {
+		return r.syntheticLayout(ctx)
+	}
+	layout, err := screen.Layout(ctx)
+	placements := make([]webuse.Placement, len(layout))
+	for i, placement := range layout {
+		placements[i] = webuse.Placement(placement)
+	}
+	return placements, err
+}
+
+// syntheticLayout puts the tabs of a screen that has no windows into one.
+func (r servedRun) syntheticLayout(ctx context.Context) ([]webuse.Placement, error) {
+	snapshot, _ := r.Snapshot()
+	frame, err := r.Frame(ctx, snapshot.Frame)
+	if err != nil {
+		return nil, err
+	}
+	var placements []webuse.Placement
+	for i, tab := range frame.Tabs {
+		placements = append(placements, webuse.Placement{Tab: tab.ID, Window: 1, Index: i, Visible: tab.Active, Focused: tab.Active})
+	}
+	return placements, nil
+}
