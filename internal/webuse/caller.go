@@ -79,7 +79,13 @@ func (c *caller) collect(situation session.Situation) {
 	for _, instruction := range situation.Instructions {
 		said = append(said, "The operator says: "+instruction)
 	}
-	c.unread = append(c.unread, subtract(said, c.heard)...)
+	for _, line := range said {
+		if i := slices.Index(c.heard, line); i >= 0 {
+			c.heard = slices.Delete(c.heard, i, i+1)
+		} else {
+			c.unread = append(c.unread, line)
+		}
+	}
 	c.heard, c.secrets = said, situation.Secrets
 }
 

@@ -2,16 +2,15 @@ package webuse
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tabstep/tabstep/session"
 )
 
-const (
-	// An action's answer holds at most this many lines that are new, and that are gone.
-	maxNewLines  = 80
-	maxGoneLines = 8
-)
+// maxLines bounds the page or the changes in an action's answer.
+const maxLines = 80
 
 // describeChange tells a caller that knows before what is different in after.
 // Before is nil if the caller knows nothing.
@@ -20,54 +19,94 @@ func describeChange(before, after *session.Frame) string {
 		return condition(after)
 	}
 	lines := treeLines(after)
-	if before == nil || boundTab(before) != boundTab(after) {
-		return describeNew(after, lines)
+	if before == nil || boundTab(before) != boundTab(after) || document(before) != document(after) {
+		return joinLines(heading(after), excerpt(lines))
 	}
-	added, gone := subtract(lines, treeLines(before)), subtract(treeLines(before), lines)
-	if len(added) > 0 && 3*len(added) >= 2*len(lines) {
-		return describeNew(after, lines)
+	changes := describeHunks(hunks(treeLines(before), lines))
+	if len(changes) > 0 && len(changes) >= len(lines) {
+		return joinLines(heading(after), excerpt(lines))
 	}
-	var parts []string
+	var title, legend string
 	if heading(before) != heading(after) {
-		parts = append(parts, heading(after))
+		title = heading(after)
 	}
-	if len(added)+len(gone) > 0 {
-		parts = append(parts, "Changes (+ new, - gone; the rest is as before):")
-		parts = append(parts, marked("- ", abridge(withoutReplaced(gone, added), maxGoneLines))...)
-		parts = append(parts, marked("+ ", abridge(added, maxNewLines))...)
-		if len(added) > maxNewLines {
-			parts = append(parts, "Use observe to see all of it.")
-		}
+	if len(changes) > 0 {
+		legend = "Changes (+ new, - gone):"
 	}
-	return strings.Join(parts, "\n")
+	return joinLines(title, legend, excerpt(changes))
 }
 
-func describeNew(frame *session.Frame, lines []string) string {
-	text := joinLines(heading(frame), strings.Join(abridge(lines, maxNewLines), "\n"))
-	if len(lines) > maxNewLines {
-		text += "\nUse observe to see all of it."
+// document returns the frame's URL without its fragment.
+func document(frame *session.Frame) string {
+	url, _, _ := strings.Cut(frame.URL, "#")
+	return url
+}
+
+func excerpt(lines []string) string {
+	if len(lines) <= maxLines {
+		return strings.Join(lines, "\n")
 	}
-	return text
+	return strings.Join(abridge(lines, maxLines), "\n") + " lines; observe shows them."
 }
 
 func treeLines(frame *session.Frame) []string {
 	return strings.FieldsFunc(frame.Tree, func(letter rune) bool { return letter == '\n' })
 }
 
-// subtract returns the lines that others lack, counting repeats and ignoring indentation.
-func subtract(lines, others []string) []string {
-	left := map[string]int{}
-	for _, line := range others {
-		left[strings.TrimSpace(line)]++
+// hunk is a run of lines that differ, below a line that both pages have.
+type hunk struct {
+	below       string
+	gone, added []string
+}
+
+// focusMark finds the state that the step's result already reports.
+var focusMark = regexp.MustCompile(`(\[E\d+\].*?) focused\b`)
+
+// hunks keeps the longest common subsequence of the lines, and returns the rest.
+func hunks(before, after []string) []hunk {
+	essence := func(lines []string) []string {
+		out := make([]string, len(lines))
+		for i, line := range lines {
+			out[i] = focusMark.ReplaceAllString(strings.TrimSpace(line), "$1")
+		}
+		return out
 	}
-	var rest []string
-	for _, line := range lines {
-		line = strings.TrimSpace(line)
-		if left[line]--; left[line] < 0 {
-			rest = append(rest, line)
+	a, b := essence(before), essence(after)
+	common := make([][]int32, len(a)+1) // of a[i:] and b[j:]
+	for i := len(a); i >= 0; i-- {
+		common[i] = make([]int32, len(b)+1)
+		for j := len(b) - 1; j >= 0 && i < len(a); j-- {
+			if common[i][j] = max(common[i+1][j], common[i][j+1]); a[i] == b[j] {
+				common[i][j] = common[i+1][j+1] + 1
+			}
 		}
 	}
-	return rest
+	all := []hunk{{}}
+	for i, j := 0, 0; i < len(a) || j < len(b); {
+		switch last := &all[len(all)-1]; {
+		case i < len(a) && j < len(b) && a[i] == b[j]:
+			all, i, j = append(all, hunk{below: after[j]}), i+1, j+1
+		case i < len(a) && (j == len(b) || common[i+1][j] >= common[i][j+1]):
+			last.gone, i = append(last.gone, before[i]), i+1
+		default:
+			last.added, j = append(last.added, after[j]), j+1
+		}
+	}
+	return slices.DeleteFunc(all, func(h hunk) bool { return len(h.gone)+len(h.added) == 0 })
+}
+
+func describeHunks(all []hunk) []string {
+	const maxGone = 5
+	var lines []string
+	for _, h := range all {
+		gone := withoutReplaced(h.gone, h.added)
+		// An element that only changed its state is placed by its ref.
+		if restated := len(gone) == 0 && len(h.gone) == len(h.added); !restated && h.below != "" {
+			lines = append(lines, "  "+h.below)
+		}
+		lines = slices.Concat(lines, marked("- ", abridge(gone, maxGone)), marked("+ ", h.added))
+	}
+	return lines
 }
 
 // withoutReplaced drops the old line of an element whose new line says it all.
@@ -87,6 +126,7 @@ func withoutReplaced(gone, added []string) []string {
 
 // identity returns a line's role, name and ref, or "" if it has no ref.
 func identity(line string) string {
+	line = strings.TrimSpace(line)
 	start := strings.Index(line, " [E")
 	if start < 0 {
 		return ""

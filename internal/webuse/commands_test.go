@@ -156,23 +156,26 @@ func TestDescribeChange(t *testing.T) {
 	page := func(lines ...string) *session.Frame {
 		return &session.Frame{URL: "http://a.test/", Tree: strings.Join(append(lines, "one", "two", "three"), "\n")}
 	}
+	const legend = "Changes (+ new, - gone):\n"
 	before := page(`checkbox "Gift" [E0]`, `text "row"`, `text "row"`)
 	for name, test := range map[string]struct {
 		before, after *session.Frame
 		want          string
 	}{
-		"same": {before, before, ""},
-		"state and a repeated line": {before, page(`  checkbox "Gift" [E0] checked`, `text "row"`),
-			"Changes (+ new, - gone; the rest is as before):\n- text \"row\"\n+ checkbox \"Gift\" [E0] checked"},
-		"unseen":       {nil, page(), "Page: http://a.test/\none\ntwo\nthree"},
-		"another page": {before, &session.Frame{URL: "http://b.test/", Title: "B", Tree: "new"}, "Page: http://b.test/ \"B\"\nnew"},
+		"same":                     {before, before, ""},
+		"state":                    {before, page(`checkbox "Gift" [E0] checked`, `text "row"`, `text "row"`), legend + `+ checkbox "Gift" [E0] checked`},
+		"focus alone":              {before, page(`checkbox "Gift" [E0] focused`, `text "row"`, `text "row"`), ""},
+		"a new line has its place": {before, page(`checkbox "Gift" [E0]`, `text "row"`, `text "row"`, `text "row"`), legend + "  text \"row\"\n+ text \"row\""},
+		"a move":                   {page("x", "y"), page("y", "x"), legend + "- x\n  y\n+ x"},
+		"unseen":                   {nil, page(), "Page: http://a.test/\none\ntwo\nthree"},
+		"another page":             {before, &session.Frame{URL: "http://b.test/", Title: "B", Tree: "new"}, "Page: http://b.test/ \"B\"\nnew"},
 	} {
 		if got := describeChange(test.before, test.after); got != test.want {
 			t.Errorf("%s: got\n%s", name, got)
 		}
 	}
 	long := describeChange(nil, &session.Frame{Tree: strings.Repeat("line\n", 500)})
-	if strings.Count(long, "line") != maxNewLines || !strings.Contains(long, "420 more") {
+	if strings.Count(long, "line\n") != maxLines || !strings.Contains(long, "420 more") {
 		t.Errorf("a long page gave\n%s", long)
 	}
 }

@@ -140,9 +140,13 @@ func (s *Server) listPages(ctx context.Context, v *visit, c *call) (answer, erro
 			return answer{}, fmt.Errorf("the browser's windows could not be read: %w", err)
 		}
 		pages := v.tokens.list(frame.Tabs, layout)
-		encoded, err := json.Marshal(pages)
-		return answer{text: string(encoded), structured: func(text string) any {
-			pages.Message = strings.TrimSpace(strings.Replace(text, string(encoded), "", 1))
+		var encoded strings.Builder
+		encoder := json.NewEncoder(&encoded)
+		encoder.SetEscapeHTML(false)
+		err = encoder.Encode(pages)
+		listed := strings.TrimSpace(encoded.String())
+		return answer{text: listed, structured: func(text string) any {
+			pages.Message = strings.TrimSpace(strings.Replace(text, listed, "", 1))
 			return pages
 		}}, err
 	})
