@@ -227,8 +227,8 @@ func (w *world) findFocus(ctx context.Context, page *dom.Page) {
 		}
 		page.Focus, document = n, n.Content()
 		if n.Tag == "select" {
-			if rowHeight, _ := valueOf[float64](realm.Start(ctx, invoke("dropdown", object))); rowHeight > 0 {
-				page.Unfold(n, rowHeight)
+			if fontSize, _ := valueOf[float64](realm.Start(ctx, invoke("dropdown", object))); fontSize > 0 {
+				page.Unfold(n, fontSize)
 			}
 		}
 	}

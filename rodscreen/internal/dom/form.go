@@ -1,11 +1,13 @@
 package dom
 
 import (
+	"math"
 	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 var paymentField = regexp.MustCompile(`(?i)(^|\s)cc-|card.?(num|no\b)|credit.?card|debit.?card|\b(cc.?num|cvv|cvc|csc|iban)|` +
@@ -142,7 +144,7 @@ func (n *Node) Option(want string) *Node {
 // Unfold makes controls of an open drop-down's options. The browser draws that
 // list outside the page and does not say where, so the rows are placed as it
 // places them: below the element, or above it if there is more room there.
-func (p *Page) Unfold(list *Node, rowHeight float64) {
+func (p *Page) Unfold(list *Node, fontSize float64) {
 	const mostRows = 20
 	var rows []*Node
 	for n := range list.Descendants() {
@@ -150,22 +152,40 @@ func (p *Page) Unfold(list *Node, rowHeight float64) {
 			rows = append(rows, n)
 		}
 	}
+	offsets, chosenEnd := []float64{0}, 0.0
+	for i, row := range rows {
+		offsets = append(offsets, offsets[i]+rowHeight(row.Name(), fontSize))
+		if row.selected {
+			chosenEnd = offsets[i+1]
+		}
+	}
 	view := p.Main.View
-	top, height := list.Box.Y+list.Box.H, float64(min(len(rows), mostRows))*rowHeight+2
+	top, height := list.Box.Y+list.Box.H, offsets[min(len(rows), mostRows)]+2
 	if below := view.H - top; height > below && list.Box.Y > below {
 		height = min(height, list.Box.Y)
 		top = list.Box.Y - height
 	}
 	window := Rect{list.Box.X, top + 1, list.Box.W, height - 2}.Intersect(view)
 	// The list opens scrolled just far enough to show the chosen row.
-	chosen := slices.IndexFunc(rows, func(row *Node) bool { return row.selected })
-	scrolled := max(0, float64(chosen+1)*rowHeight-window.H)
+	scrolled := max(0, chosenEnd-window.H)
 	for i, row := range rows {
-		row.Box = Rect{list.Box.X, window.Y + float64(i)*rowHeight - scrolled, list.Box.W, rowHeight}
+		row.Box = Rect{list.Box.X, window.Y + offsets[i] - scrolled, list.Box.W, offsets[i+1] - offsets[i]}
 		row.clip, row.shown, row.Interactive = window, row.Tag == "option", row.Tag == "option"
 	}
 	p.OpenSelect = list
 	p.listControls()
+}
+
+// rowHeight is a line of the label's script, padded, and at least large enough to touch.
+func rowHeight(label string, fontSize float64) float64 {
+	const padding, least = 8, 24
+	lineHeight := 1.15
+	if strings.ContainsFunc(label, func(r rune) bool {
+		return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
+	}) {
+		lineHeight = 1.45
+	}
+	return max(least, math.Round(fontSize*lineHeight)+padding)
 }
 
 // OptionAt returns the option of the open drop-down that shows at a point, or nil.
