@@ -19,13 +19,16 @@ func (t Terminal) blocks(view View, pixels *image.RGBA) Rendered {
 		if view.Pixels != nil { // a difference recolours the text
 			text.ink = furthest(pixels, text.box, text.paper)
 		}
-		text.ink = t.Colors.legible(text.ink, text.paper)
 		// Scaled down, the letters would be a smudge behind the real ones.
-		paper := color.RGBA{text.paper[0], text.paper[1], text.paper[2], 255}
-		draw.Draw(backdrop, text.box, image.NewUniform(paper), image.Point{}, draw.Src)
+		erase(backdrop, text.box, text.paper)
+		if text.control = text.control.Intersect(view.Crop); !text.control.Empty() {
+			liftControl(text, pixels, backdrop)
+		}
+		text.ink = t.Colors.legible(text.ink, text.paper)
 	}
 	page := t.newGrid(view, runs)
 	page.paint(backdrop, len(view.Frame.Text) > 0)
+	page.paintControls()
 	target := page.targetCells(view.Target)
 	page.outline(target)
 
@@ -35,6 +38,48 @@ func (t Terminal) blocks(view View, pixels *image.RGBA) Rendered {
 	}
 	rendered.Rows = len(rendered.Lines)
 	return rendered
+}
+
+func erase(backdrop *image.RGBA, box image.Rectangle, paint rgb) {
+	draw.Draw(backdrop, box, image.NewUniform(color.RGBA{paint[0], paint[1], paint[2], 255}), image.Point{}, draw.Src)
+}
+
+// liftControl takes a control out of the backdrop, to be painted in whole cells
+// around its text. A field that only a thin border sets off is tinted.
+func liftControl(text *run, pixels, backdrop *image.RGBA) {
+	const margin, tint = 5, 20 // the margin takes in a focus ring
+	around := text.control.Inset(-margin).Intersect(pixels.Rect)
+	surround, _ := mostFrequent(sampleEdges(pixels, around))
+	switch alike := surround.distance(text.paper) < 9*tint*tint/4; {
+	case alike && !text.field:
+		text.control = image.Rectangle{}
+		return
+	case alike && text.paper.luminance() > midLuminance:
+		text.paper = rgb{max(text.paper[0], tint) - tint, max(text.paper[1], tint) - tint, max(text.paper[2], tint) - tint}
+	case alike:
+		text.paper = rgb{min(text.paper[0], 255-tint) + tint, min(text.paper[1], 255-tint) + tint, min(text.paper[2], 255-tint) + tint}
+	}
+	erase(backdrop, around, surround)
+}
+
+// paintControls paints each lifted control in the row where its text went.
+func (g grid) paintControls() {
+	for _, text := range g.lines {
+		cells := g.cells[text.row]
+		for _, piece := range text.phrases {
+			if piece.control.Empty() {
+				continue
+			}
+			look := piece.glyphs[len(piece.glyphs)-1].style
+			fill := func(column, step, end int) {
+				for ; column >= 0 && column < len(cells) && (end-column)*step > 0 && cells[column].text == "" && !cells[column].covered; column += step {
+					cells[column].upper, cells[column].lower, cells[column].target = look.paper, look.paper, look.target
+				}
+			}
+			fill(piece.column-1, -1, columnAt(piece.control.Min.X, g.crop, len(cells))-1)
+			fill(piece.column+piece.width(), 1, columnAt(piece.control.Max.X, g.crop, len(cells)))
+		}
+	}
 }
 
 // paint fills in the cells' pixels. Crisp ones take the colour of most of
@@ -61,54 +106,6 @@ func (g grid) paint(backdrop *image.RGBA, crisp bool) {
 	}
 }
 
-// sample returns the pixels at a grid of spots in box, appended to into.
-func sample(into []rgb, pixels *image.RGBA, box image.Rectangle, across, down int) []rgb {
-	for y := range down {
-		for x := range across {
-			into = append(into, pixelAt(pixels, box.Min.X+(2*x+1)*box.Dx()/(2*across), box.Min.Y+(2*y+1)*box.Dy()/(2*down)))
-		}
-	}
-	return into
-}
-
-func mostFrequent(samples []rgb) (found rgb, most int) {
-	for i := 0; len(samples)-i > most; i++ {
-		count := 0
-		for _, other := range samples[i:] {
-			if other == samples[i] {
-				count++
-			}
-		}
-		if count > most {
-			found, most = samples[i], count
-		}
-	}
-	return found, most
-}
-
-// prevailing returns the colour that much of box has, or else mean.
-func prevailing(pixels *image.RGBA, box image.Rectangle, mean rgb) rgb {
-	var room [16]rgb
-	if found, count := mostFrequent(sample(room[:0], pixels, box, 4, 4)); count >= 6 {
-		return found
-	}
-	return mean
-}
-
-// commonest returns the background of the text in box. The top and bottom rows
-// count extra, as letters seldom reach them.
-func commonest(pixels *image.RGBA, box image.Rectangle) rgb {
-	samples := sample(nil, pixels, image.Rect(box.Min.X, box.Min.Y, box.Max.X, box.Min.Y+1), 8, 1)
-	samples = sample(samples, pixels, image.Rect(box.Min.X, box.Max.Y-1, box.Max.X, box.Max.Y), 8, 1)
-	found, _ := mostFrequent(sample(samples, pixels, box, 11, 5))
-	return found
-}
-
-// furthest returns the colour in box that is least like paper.
-func furthest(pixels *image.RGBA, box image.Rectangle, paper rgb) rgb {
-	return slices.MaxFunc(sample(nil, pixels, box, 41, 7), func(a, b rgb) int { return a.distance(paper) - b.distance(paper) })
-}
-
 // colorRow writes a row, with only the changes of style between its cells.
 func (t Terminal) colorRow(cells []cell) string {
 	var out []byte
@@ -119,7 +116,7 @@ func (t Terminal) colorRow(cells []cell) string {
 		}
 		text, look := spot.text, spot.style
 		if text == "" {
-			text, look = "▄", style{ink: spot.lower, paper: spot.upper}
+			text, look = "▀", style{ink: spot.upper, paper: spot.lower}
 			if t.Colors.shown(spot.upper) == t.Colors.shown(spot.lower) {
 				text, look.ink = " ", pen.ink
 			}

@@ -71,18 +71,29 @@ func (d Depth) appendColor(out []byte, c rgb) []byte {
 // nearest256 picks from the colour cube and the grey ramp. It leaves out the
 // first 16 colours, which themes change.
 func nearest256(c rgb) (index int, shown rgb) {
-	levels := [...]uint8{0, 95, 135, 175, 215, 255}
+	step := min(23, max(0, ((3*int(c[0])+6*int(c[1])+int(c[2]))/10-3)/10))
+	grey := uint8(8 + 10*step)
+	index, shown = 232+step, rgb{grey, grey, grey}
+	levels, least := [...]uint8{0, 95, 135, 175, 215, 255}, c.hueDistance(shown)
+	var below [3]int
 	for i, value := range c {
-		level := 0
-		for level < 5 && 2*int(value) > int(levels[level])+int(levels[level+1]) {
-			level++
+		for below[i] < 4 && value >= levels[below[i]+1] {
+			below[i]++
 		}
-		index, shown[i] = 6*index+level, levels[level]
 	}
-	step := min(23, max(0, ((int(c[0])+int(c[1])+int(c[2]))/3-3)/10))
-	level := uint8(8 + 10*step)
-	if grey := (rgb{level, level, level}); c.distance(grey) < c.distance(shown) {
-		return 232 + step, grey
+	for corner := range 8 {
+		red, green, blue := below[0]+corner&1, below[1]+corner>>1&1, below[2]+corner>>2
+		if candidate := (rgb{levels[red], levels[green], levels[blue]}); c.hueDistance(candidate) < least {
+			index, shown, least = 16+36*red+6*green+blue, candidate, c.hueDistance(candidate)
+		}
 	}
-	return 16 + index, shown
+	return index, shown
+}
+
+// hueDistance counts a loss of colour for more than a change of brightness, as
+// the fine grey ramp would otherwise win over the cube for every dark colour.
+func (c rgb) hueDistance(other rgb) int {
+	red, green, blue := int(c[0])-int(other[0]), int(c[1])-int(other[1]), int(c[2])-int(other[2])
+	light := (3*red + 6*green + blue) / 10
+	return 2*light*light + 3*((red-light)*(red-light)+(blue-light)*(blue-light))
 }

@@ -78,6 +78,9 @@ func (g grid) targetCells(target image.Rectangle) image.Rectangle {
 		}
 	}
 	box := project(target, g.crop, g.size())
+	if left, right := columnAt(target.Min.X, g.crop, g.size().X), columnAt(target.Max.X, g.crop, g.size().X); left < right {
+		box.Min.X, box.Max.X = left, right
+	}
 	box.Min.Y, box.Max.Y = g.rowAt(middle(target).Y), g.rowAt(middle(target).Y)+1
 	if !text.Empty() {
 		box.Min.Y, box.Max.Y = text.Min.Y, text.Max.Y

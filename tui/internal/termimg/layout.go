@@ -11,6 +11,8 @@ import (
 type phrase struct {
 	glyphs []glyph
 	column int
+	// control is the button or field that holds the phrase, if one does.
+	control image.Rectangle
 }
 
 func (p phrase) width() int {
@@ -68,7 +70,6 @@ func level(a, b image.Rectangle) bool {
 // joinRuns turns the runs of one line into phrases, each at the column that it wants.
 func joinRuns(runs []run, crop image.Rectangle, columns int) []phrase {
 	slices.SortStableFunc(runs, func(a, b run) int { return cmp.Compare(a.box.Min.X, b.box.Min.X) })
-	column := func(x int) int { return ((x-crop.Min.X)*columns + crop.Dx()/2) / crop.Dx() }
 	var phrases []phrase
 	for i, text := range runs {
 		letters := text.glyphs()
@@ -77,7 +78,8 @@ func joinRuns(runs []run, crop image.Rectangle, columns int) []phrase {
 		}
 		if len(phrases) > 0 {
 			before, last := runs[i-1], &phrases[len(phrases)-1]
-			if gap, height := text.box.Min.X-before.box.Max.X, min(text.box.Dy(), before.box.Dy()); 2*gap < height && gap > -height {
+			if gap, height := text.box.Min.X-before.box.Max.X, min(text.box.Dy(), before.box.Dy()); 2*gap < height && gap > -height && text.control == before.control {
+				last.column = min(last.column, columnAt(before.box.Min.X, crop, columns))
 				if 8*gap > height || strings.HasSuffix(before.text, " ") || strings.HasPrefix(text.text, " ") || text.ref != "" {
 					space := glyph{text: " ", width: 1, style: before.style}
 					space.target = before.target && text.target
@@ -87,10 +89,8 @@ func joinRuns(runs []run, crop image.Rectangle, columns int) []phrase {
 				continue
 			}
 		}
-		next := phrase{glyphs: letters, column: column(text.box.Min.X)}
-		if offCenter := middle(text.box).X - middle(crop).X; text.centered || max(offCenter, -offCenter) <= 2 {
-			next.column = column(middle(text.box).X) - next.width()/2
-		}
+		next := phrase{glyphs: letters, control: text.control}
+		next.column = text.column(next.width(), crop, columns)
 		phrases = append(phrases, next)
 	}
 	return phrases
@@ -133,7 +133,7 @@ func breakWords(text phrase, columns int) []phrase {
 		case end < len(rest) && space > 0:
 			end, next = space, space+1
 		}
-		pieces, rest = append(pieces, phrase{glyphs: rest[:end], column: text.column}), rest[next:]
+		pieces, rest = append(pieces, phrase{glyphs: rest[:end], column: text.column, control: text.control}), rest[next:]
 	}
 	return pieces
 }

@@ -26,8 +26,10 @@ type run struct {
 	text string
 	box  image.Rectangle
 	style
-	// centered is set for a button's label, which stays in the button's middle.
-	centered bool
+	align alignment
+	// control is the button or field that holds just this text, if one does.
+	control image.Rectangle
+	field   bool
 	// ref is shown before the text.
 	ref string
 }
@@ -68,6 +70,7 @@ func pageRuns(view View, plain bool) []run {
 			runs = append(runs, shown)
 		}
 	}
+	align(runs, view.Crop)
 	painted := len(runs)
 	for _, element := range view.Frame.Elements {
 		box := element.Box.Rect().Intersect(view.Crop)
@@ -83,8 +86,12 @@ func pageRuns(view View, plain bool) []run {
 			}
 			decorate(&runs[first], &runs[last], element, plain)
 		} else {
-			text := standIn(element, box.Dx()*view.Cols/view.Crop.Dx(), plain || painted == 0)
-			first, runs = len(runs), append(runs, run{text: text, box: lineThrough(box), style: style{ink: rgb{128, 128, 128}}})
+			stand := run{box: lineThrough(box), style: style{ink: faint()}}
+			stand.text = standIn(element, view.Frame.Tree, box.Dx()*view.Cols/view.Crop.Dx(), plain || painted == 0)
+			if isField(element) && element.Value == "" && !plain && painted > 0 {
+				stand.text, stand.box, stand.control, stand.field = "_", insideField(box), box, true
+			}
+			first, runs = len(runs), append(runs, stand)
 		}
 		if view.Refs {
 			runs[first].ref += element.Ref
@@ -104,6 +111,8 @@ func (r run) croppedTo(crop image.Rectangle) run {
 	}
 	letters := []rune(r.text)
 	from, to := (visible.Min.X-r.box.Min.X)*len(letters)/r.box.Dx(), (visible.Max.X-r.box.Min.X)*len(letters)/r.box.Dx()
+	// A field's box may be far wider than its text.
+	to = min(len(letters), max(to, 2*(visible.Max.X-r.box.Min.X)/r.box.Dy()))
 	inWord := func(at int) bool {
 		return at > 0 && at < len(letters) && !unicode.IsSpace(letters[at-1]) && !unicode.IsSpace(letters[at]) && letters[at] < firstIdeograph
 	}
@@ -119,51 +128,6 @@ func (r run) croppedTo(crop image.Rectangle) run {
 
 // firstIdeograph starts the scripts that are written without spaces.
 const firstIdeograph = 0x2e80
-
-// lineThrough returns a box as high as a line of text, in the middle of box.
-func lineThrough(box image.Rectangle) image.Rectangle {
-	const half = 10
-	return box.Intersect(image.Rect(box.Min.X, middle(box).Y-half, box.Max.X, middle(box).Y+half))
-}
-
-// decorate marks the text of a control, from its first run to its last.
-func decorate(first, last *run, element session.Element, plain bool) {
-	box := element.Box.Rect()
-	offCenter := middle(first.box).X - middle(box).X
-	first.centered = first == last && max(offCenter, -offCenter) <= 2 && first.box.Dx() < box.Dx()-4
-	if element.Role == "combobox" {
-		last.text = strings.TrimRight(last.text, " ") + " ▾"
-	}
-	if plain && (element.Role == "button" || element.Role == "combobox" || isField(element)) {
-		first.text = "[" + strings.TrimLeft(first.text, " ")
-		last.text = strings.TrimRight(last.text, " ") + "]"
-	}
-}
-
-func isField(element session.Element) bool {
-	return element.Password || element.Role == "textbox" || element.Role == "searchbox" || element.Role == "spinbutton"
-}
-
-// standIn spells a control that shows no text and is width cells wide.
-func standIn(element session.Element, width int, named bool) string {
-	mark := " "
-	if slices.Contains([]string{"checked", "true", "on"}, element.Value) {
-		mark = "x"
-	}
-	switch {
-	case element.Role == "checkbox" || element.Role == "switch":
-		return "[" + mark + "]"
-	case element.Role == "radio":
-		return "(" + mark + ")"
-	case isField(element) && element.Value != "" && !element.Password:
-		return "[" + element.Value + "]"
-	case isField(element):
-		return "[" + strings.Repeat("_", max(1, width-3)) + "]"
-	case named && element.Name != "":
-		return "[" + element.Name + "]"
-	}
-	return ""
-}
 
 // glyphs sanitises text and cuts it into what the terminal shows in a cell.
 func glyphs(text string, look style) []glyph {

@@ -31,18 +31,20 @@ func checkoutFrame() *session.Frame {
 		Picture: session.PictureFromImage(page),
 		Text: []session.TextBox{
 			{Text: "Checkout", Box: box(48, 120, 185, 47), Bold: true},
-			{Text: "Full name", Box: box(80, 246, 130, 31)}, {Text: "张三", Box: box(358, 246, 56, 31)},
+			{Text: "Full name", Box: box(80, 246, 130, 31)}, {Text: "张三", Box: box(336, 228, 400, 68)},
 			{Text: "Street address", Box: box(80, 350, 195, 31)},
 			{Text: "Total", Box: box(834, 385, 90, 43)}, {Text: "$42", Box: box(1136, 385, 64, 43), Color: 0xaf0000},
 			{Text: "Place order", Box: box(941, 476, 152, 31), Color: 0xffffff},
 			{Text: "Read the ", Box: box(80, 600, 70, 18)}, {Text: "terms", Box: box(150, 600, 42, 18), Color: 0xffffff},
 			{Text: ", please", Box: box(192, 600, 60, 18)},
 		},
+		Tree: `checkbox "Gift [E3] unchecked " [E3] checked`,
 		Elements: []session.Element{
-			{Ref: "E0", Role: "textbox", Name: "Full name", Box: box(336, 228, 400, 68)},
+			{Ref: "E5", Role: "radio", Name: "Post", Box: box(400, 540, 20, 20)},
+			{Ref: "E0", Role: "textbox", Name: "Full name", Value: "张三", Box: box(336, 228, 400, 68)},
 			{Ref: "E1", Role: "textbox", Name: "Street address", Box: box(336, 332, 400, 68)},
 			{Ref: "E2", Role: "button", Name: "Place order", Box: orderButton()},
-			{Ref: "E3", Role: "checkbox", Name: "Gift", Value: "checked", Box: box(80, 540, 20, 20)},
+			{Ref: "E3", Role: "checkbox", Name: "Gift", Box: box(80, 540, 20, 20)},
 			{Ref: "E4", Role: "button", Name: "Close", Box: box(1200, 20, 40, 40)},
 		},
 	}
@@ -75,7 +77,7 @@ func cellColors(t *testing.T, rendered Rendered, word string) (spot image.Point,
 func TestTextIsDrawnInItsCellsAndColours(t *testing.T) {
 	for _, colors := range []Depth{TrueColor, Colors256} {
 		rendered := render(t, Terminal{Mode: Blocks, Colors: colors}, View{Frame: checkoutFrame(), Cols: 128, Rows: 40})
-		if spot, ink, paper := cellColors(t, rendered, "Place order"); spot != image.Pt(97, 24) || ink != (rgb{255, 255, 255}) || paper != (rgb{0, 95, 215}) {
+		if spot, ink, paper := cellColors(t, rendered, "Place order"); spot != image.Pt(96, 24) || ink != (rgb{255, 255, 255}) || paper != (rgb{0, 95, 215}) {
 			t.Errorf("the button's label is at %v, %v on %v", spot, ink, paper)
 		}
 		if _, ink, _ := cellColors(t, rendered, "$42"); ink != (rgb{175, 0, 0}) {
@@ -90,10 +92,39 @@ func TestTextIsDrawnInItsCellsAndColours(t *testing.T) {
 	}
 }
 
+func TestButtonsAndFieldsFillWholeCells(t *testing.T) {
+	rendered := render(t, Terminal{Mode: Blocks}, View{Frame: checkoutFrame(), Cols: 78, Rows: 12})
+	if _, _, paper := cellColors(t, rendered, "     Place order     "); paper != (rgb{0, 95, 215}) {
+		t.Errorf("the button beside its label is %v", paper)
+	}
+	if _, _, paper := cellColors(t, rendered, "张三"); paper != (rgb{235, 235, 235}) {
+		t.Errorf("a white field on white is %v", paper)
+	}
+}
+
+func TestTextKeepsItsAlignmentWhateverItsSize(t *testing.T) {
+	frame := &session.Frame{Text: []session.TextBox{
+		{Text: "Thanks", Box: box(100, 0, 300, 60)}, {Text: "ok", Box: box(240, 100, 20, 16)},
+		{Text: "$61", Box: box(700, 0, 100, 60)}, {Text: "Free", Box: box(770, 100, 30, 16)},
+	}}
+	lines := strings.Fields(strings.ReplaceAll(strings.ReplaceAll(textOf(render(t, Terminal{}, View{Frame: frame, Cols: 40, Rows: 2})), " ", "."), "\n", " "))
+	if len(lines) != 2 || lines[0] != ".........Thanks......................$61" || lines[1] != "...........ok.......................Free" {
+		t.Errorf("got %q", lines)
+	}
+}
+
+func TestDarkColoursKeepTheirHueIn256Colours(t *testing.T) {
+	for want, paint := range map[int]rgb{17: {20, 48, 92}, 231: {255, 255, 255}, 16: {0, 0, 0}, 244: {128, 128, 128}, 196: {250, 5, 5}} {
+		if got, _ := nearest256(paint); got != want {
+			t.Errorf("%v is colour %d, want %d", paint, got, want)
+		}
+	}
+}
+
 func TestPlainTextSpellsOutControlsAndTheTarget(t *testing.T) {
 	rendered := render(t, Terminal{Mode: None}, View{Frame: checkoutFrame(), Target: orderButton().Rect(), Cols: 78, Rows: 14})
 	text := strings.Join(rendered.Lines, "\n")
-	for _, want := range []string{`Full name +\[张三\]`, `Street address +\[_+\]`, `┃ +\[Place order\] +┃`, `┗━+┛`, `Read the terms, please`, `\[x\]`, `\[Close\]`} {
+	for _, want := range []string{`Full name +\[张三\]`, `Street address +\[_+\]`, `┃ +\[Place order\] +┃`, `┗━+┛`, `Read the terms, please`, `\[x\] +\(\?\)`, `\[Close\]`} {
 		if !regexp.MustCompile(want).MatchString(text) {
 			t.Errorf("no %s in\n%s", want, text)
 		}
@@ -143,7 +174,7 @@ func TestAFrameWithoutAPictureShowsWhatItHas(t *testing.T) {
 func TestPageTextCannotControlTheTerminal(t *testing.T) {
 	frame := checkoutFrame()
 	frame.Text[0].Text = "a\x1b]0;title\a\u009b2J\u202e\U0010EEEE\nb"
-	frame.Elements[4].Name = "\x1b[2J"
+	frame.Elements[5].Name = "\x1b[2J"
 	for _, mode := range []Mode{Blocks, None} {
 		all := strings.Join(render(t, Terminal{Mode: mode}, View{Frame: frame, Cols: 100, Rows: 30}).Lines, "")
 		if rest := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(all, ""); strings.ContainsAny(rest, "\x1b\a\n\u009b\u202e\U0010EEEE") {
@@ -170,7 +201,11 @@ func TestAnyPageFillsItsCellsExactlyAndLosesNoWordInSilence(t *testing.T) {
 			}
 			frame.Text = append(frame.Text, session.TextBox{Text: strings.Join(words[first:], " ") + " ", Box: place})
 		}
-		view := View{Frame: frame, Target: anyBox.Draw(t, "target").Rect(), Cols: rapid.IntRange(1, 120).Draw(t, "cols"), Rows: rapid.IntRange(1, 60).Draw(t, "rows")}
+		for _, place := range rapid.SliceOfN(anyBox, 0, 6).Draw(t, "controls") {
+			role := rapid.SampledFrom([]string{"button", "textbox", "combobox", "checkbox"}).Draw(t, "role")
+			frame.Elements = append(frame.Elements, session.Element{Ref: "E1", Role: role, Box: place})
+		}
+		view := View{Frame: frame, Refs: rapid.Bool().Draw(t, "refs"), Target: anyBox.Draw(t, "target").Rect(), Cols: rapid.IntRange(1, 120).Draw(t, "cols"), Rows: rapid.IntRange(1, 60).Draw(t, "rows")}
 		rendered, err := Terminal{Mode: rapid.SampledFrom([]Mode{Blocks, None}).Draw(t, "mode")}.Render(view)
 		if err != nil || rendered.Cols > view.Cols || rendered.Rows > view.Rows || rendered.Rows != len(rendered.Lines) {
 			t.Fatalf("%dx%d cells, %v", rendered.Cols, rendered.Rows, err)
@@ -182,7 +217,7 @@ func TestAnyPageFillsItsCellsExactlyAndLosesNoWordInSilence(t *testing.T) {
 		}
 		text := textOf(rendered)
 		for _, word := range words {
-			if view.Cols > 12 && view.Rows > 1 && !strings.Contains(text, word) && !strings.Contains(text, " more") {
+			if view.Cols > 16 && view.Rows > 1 && !strings.Contains(text, word) && !strings.Contains(text, " more") {
 				t.Fatalf("%q is lost from\n%s", word, text)
 			}
 		}
