@@ -75,7 +75,7 @@ func (p *picker) drawList(canvas *console.Canvas, frame box) {
 	width := room.Dx()
 	columns := func(model, steps, cost, age string) string {
 		text := fmt.Sprintf("%5s %8s %9s", steps, cost, age)
-		return unless(width < 70, console.Fit(model, clamp(width/7, 13, 26))+" ") + unless(width < 50, text)
+		return unless(width < 70, console.Fit(model, clamp(width/6, 13, 26))+" ") + unless(width < 50, text)
 	}
 	fill(canvas, heading, []string{p.muted.on(p.listRow(console.Fit("Outcome", 14)+"Task", columns("Model", "Steps", "Cost", "Age"), width, false))})
 	fill(canvas, room, p.list.rows(len(p.matching), room.Size(), func(index int) (string, string) {
