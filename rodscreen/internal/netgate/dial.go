@@ -16,6 +16,8 @@ const (
 	dialTimeout = 30 * time.Second
 	// nextAddressDelay is how long one address has before the next is tried too.
 	nextAddressDelay = 250 * time.Millisecond
+	// vettedFor is how long [Proxy.Vet] trusts a look-up.
+	vettedFor = 10 * time.Second
 )
 
 // Route is the way out to the network. Each nil field is the system's own.
@@ -103,6 +105,28 @@ func (p *Proxy) route(ctx context.Context, target endpoint, tunnel, secure bool)
 	}
 	server, err := p.dial(ctx, allowed, target.port)
 	return server, nil, err
+}
+
+// Vet judges a request that the browser will send without this proxy, by where
+// its name leads from here. A name that is unknown here passes.
+func (p *Proxy) Vet(ctx context.Context, request Request) error {
+	target, err := endpointOf(request.URL)
+	if err != nil {
+		return err
+	}
+	if checked, known := p.vetted.Load(target); known && time.Since(checked.(time.Time)) < vettedFor {
+		return nil
+	}
+	addresses, _ := p.resolve(ctx, target.host)
+	for _, address := range addresses {
+		// The browser may pick any of them.
+		if refusal, refused := errors.AsType[Refusal](p.admit(target, address)); refused {
+			p.config.Refused(request, refusal.Reason)
+			return refusal
+		}
+	}
+	p.vetted.Store(target, time.Now())
+	return nil
 }
 
 func (p *Proxy) admit(target endpoint, address netip.Addr) error {

@@ -48,6 +48,7 @@ type Proxy struct {
 	end      context.CancelFunc
 	serving  sync.WaitGroup
 	expected expectations
+	vetted   sync.Map // endpoint to time.Time
 }
 
 // Listen starts a proxy.

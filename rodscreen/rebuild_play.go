@@ -1,0 +1,250 @@
+package rodscreen
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/go-rod/rod/lib/cdp"
+	"github.com/go-rod/rod/lib/proto"
+
+	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
+	"github.com/tabstep/tabstep/rodscreen/internal/tape"
+)
+
+const (
+	// stallWait is how long a load may show no progress before it is taken as over.
+	stallWait = 2 * time.Second
+	// requestWait is how long the page has to make a request that the tape
+	// expects, and requestWaits how often one window waits in vain.
+	requestWait  = 500 * time.Millisecond
+	requestWaits = 2
+	// restLimit bounds the wait, at one moment, for a page that never rests.
+	restLimit = 15 * time.Second
+)
+
+// moment is a time at which the network did something.
+type moment struct {
+	at       tape.Time
+	exchange *tape.Exchange
+	request  bool // the exchange began; otherwise its answer, or a part of it, arrived
+}
+
+// play moves the clock to the end of the window. It stops wherever the network
+// did something, and lets the page take that in. paint asks for a drawn frame
+// at the end; without it, one is drawn only if anything happened.
+func (p *player) play(ctx context.Context, paint bool) error {
+	p.mu.Lock()
+	moments, end, before := p.moments(), p.window.To, p.activity
+	p.mu.Unlock()
+	if paint {
+		if err := p.settle(ctx, false); err != nil {
+			return err
+		}
+	}
+	patience := requestWaits
+	for _, moment := range moments {
+		if !p.matters(moment) {
+			continue
+		}
+		if err := p.reach(ctx, moment.at); err != nil {
+			return err
+		}
+		if moment.request && patience > 0 && !p.awaitRequest(ctx, moment.exchange) {
+			patience--
+		}
+	}
+	p.mu.Lock()
+	paint = paint || p.activity != before
+	p.cursor = end
+	p.deliver()
+	p.mu.Unlock()
+	return p.settle(ctx, paint)
+}
+
+// moments returns those of the window, in order. It needs mu.
+func (p *player) moments() []moment {
+	var moments []moment
+	add := func(at tape.Time, exchange *tape.Exchange, request bool) {
+		if p.window.From < at && at <= p.window.To {
+			moments = append(moments, moment{at, exchange, request})
+		}
+	}
+	for _, exchange := range p.reel.Exchanges {
+		add(exchange.At, exchange, true)
+		add(exchange.Answered, exchange, false)
+		if exchange.Scripted() && exchange.Ended != exchange.Answered {
+			for _, chunk := range exchange.Chunks {
+				add(chunk.At, exchange, false)
+			}
+			add(exchange.Ended, exchange, false)
+		}
+	}
+	slices.SortStableFunc(moments, func(a, b moment) int { return cmp.Compare(a.at, b.at) })
+	return moments
+}
+
+// matters reports whether the page is waiting for a moment, or is behind it.
+func (p *player) matters(m moment) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if m.request {
+		return m.exchange.Uses == 0 && !m.exchange.Static()
+	}
+	for _, stream := range p.streams {
+		if stream.exchange == m.exchange {
+			return m.at > p.cursor
+		}
+	}
+	return slices.ContainsFunc(p.waiting, func(request *playedRequest) bool { return request.exchange == m.exchange })
+}
+
+// reach fires the timers that came before a time, and then what the network did at it.
+func (p *player) reach(ctx context.Context, at tape.Time) error {
+	if _, err := p.tick(ctx, at, false); err != nil {
+		return err
+	}
+	p.mu.Lock()
+	p.cursor = max(p.cursor, at)
+	p.deliver()
+	p.mu.Unlock()
+	return p.settle(ctx, false)
+}
+
+// awaitRequest gives a page that is behind the tape real time to catch up.
+func (p *player) awaitRequest(ctx context.Context, exchange *tape.Exchange) bool {
+	made := func() bool { return exchange.Uses > 0 || len(p.dialogs) > 0 }
+	if exchange.Type == "Ping" || exchange.Type == "CSPViolationReport" || p.await(ctx, 0, made) {
+		return true
+	}
+	// It may be waiting for the end of an animation, or for layout.
+	if p.settle(ctx, true) != nil || !p.await(ctx, requestWait, made) {
+		return false
+	}
+	return p.settle(ctx, false) == nil
+}
+
+// await reports whether holds, which is called under mu, came true in time.
+func (p *player) await(ctx context.Context, limit time.Duration, holds func() bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	for {
+		p.mu.Lock()
+		held, changed := holds(), p.changed
+		p.mu.Unlock()
+		if held {
+			return true
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
+// settle returns when the page has done all that it can do by the cursor's time.
+func (p *player) settle(ctx context.Context, paint bool) error {
+	for deadline := time.Now().Add(restLimit); time.Now().Before(deadline); {
+		before, cursor := p.awaitLoads(ctx)
+		more, err := p.tick(ctx, cursor, paint)
+		if err != nil || !more && p.await(ctx, 0, func() bool { return p.activity == before }) {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitLoads waits until the page has all that it has been given.
+func (p *player) awaitLoads(ctx context.Context) (activity int, cursor tape.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.busy() && ctx.Err() == nil {
+		before := p.activity
+		p.mu.Unlock()
+		moved := p.await(ctx, stallWait, func() bool { return p.activity != before })
+		p.mu.Lock()
+		if !moved {
+			clear(p.inFlight)
+			clear(p.loading)
+			for host, stream := range p.streams {
+				if stream.unread = 0; stream.ended {
+					delete(p.streams, host)
+				}
+			}
+		}
+	}
+	return p.activity, p.cursor
+}
+
+// busy needs mu.
+func (p *player) busy() bool {
+	if p.blocked() {
+		return false
+	}
+	inFlight, loadWaits := maps.Clone(p.inFlight), false
+	for _, request := range p.waiting {
+		delete(inFlight, request.paused.NetworkID)
+		loadWaits = loadWaits || !request.exchange.Scripted()
+	}
+	for _, stream := range p.streams {
+		if stream.unread > 0 || stream.ended {
+			return true
+		}
+	}
+	return len(inFlight) > 0 || len(p.loading) > 0 && !loadWaits
+}
+
+// blocked reports whether the page cannot run a script of ours. It needs mu.
+func (p *player) blocked() bool {
+	return len(p.dialogs) > 0 || slices.ContainsFunc(p.waiting, func(request *playedRequest) bool {
+		return request.paused.topLevel
+	})
+}
+
+// tick moves the clock of every document and worker to a time, and reports
+// whether any has more to do by then.
+func (p *player) tick(ctx context.Context, to tape.Time, paint bool) (more bool, err error) {
+	calling, cancel := context.WithTimeout(ctx, answerWait)
+	defer cancel()
+	calls := map[scriptHost]*chrome.Pending{}
+	p.mu.Lock()
+	if !p.blocked() {
+		for in := range p.hosts {
+			calls[in] = p.control(calling, in, "advance", p.window, to, paint)
+		}
+	}
+	p.mu.Unlock()
+	go func() {
+		if p.await(calling, answerWait, p.blocked) {
+			cancel()
+		}
+	}()
+	for in, call := range calls {
+		var answer proto.RuntimeEvaluateResult
+		err := call.Wait(&answer)
+		if errors.Is(err, chrome.ErrClosed) {
+			return false, err
+		}
+		if refusal, refused := errors.AsType[*cdp.Error](err); refused && refusal.Message == cdp.ErrCtxNotFound.Message {
+			p.mu.Lock()
+			delete(p.hosts, in)
+			p.mu.Unlock()
+		}
+		more = more || err == nil && answer.Result.Value.Bool()
+	}
+	p.line.net.conn.Flush(ctx)
+	return more, ctx.Err()
+}
+
+// skipToEnd fires the window's timers without stopping for the network.
+func (p *player) skipToEnd(ctx context.Context) {
+	p.mu.Lock()
+	p.cursor = p.window.To
+	p.deliver()
+	p.mu.Unlock()
+	_ = p.settle(ctx, false) // the caller checks for a lost browser
+}

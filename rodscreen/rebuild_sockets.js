@@ -1,0 +1,165 @@
+// Stand-ins for WebSocket and EventSource in a page that a rewind is building.
+// The page keeps one object throughout: the tape feeds it during the rewind, and
+// a new connection does once the page is live. Nothing sent before is sent again.
+(page, replay, controls) => {
+  "use strict";
+  const { apply, construct } = Reflect;
+  const [CONNECTING, OPEN, CLOSING, CLOSED] = [0, 1, 2, 3];
+  const { addEventListener } = EventTarget.prototype;
+  const resolve = (address) => new URL(address, globalThis.document?.baseURI ?? location.href);
+
+  // disguise makes `new name()` return an object of the real class whose
+  // properties and methods are those of the stand-in that create returns.
+  function disguise(name, create) {
+    const Native = globalThis[name];
+    if (!Native) return;
+    const standIns = new WeakMap();
+    const members = Object.getOwnPropertyDescriptors(Native.prototype);
+    members.addEventListener = Object.getOwnPropertyDescriptor(EventTarget.prototype, "addEventListener");
+    for (const [key, member] of Object.entries(members)) {
+      const divert = (real, own) =>
+        real && new Proxy(real, { apply: (_, self, args) => (standIns.has(self) ? own(standIns.get(self), args) : apply(real, self, args)) });
+      if (member.get) {
+        member.get = divert(member.get, (standIn) => standIn[key] ?? null);
+        member.set = divert(member.set, (standIn, [value]) => standIn.set(key, value));
+      } else if (typeof member.value === "function" && key !== "constructor") {
+        member.value = divert(member.value, (standIn, args) => standIn[key](...args));
+      }
+      Object.defineProperty(Native.prototype, key, member);
+    }
+    globalThis[name] = new Proxy(Native, {
+      construct(_, args, as) {
+        if (!replay.replaying()) return construct(Native, args, as);
+        const face = construct(EventTarget, [], as);
+        const standIn = {
+          readyState: CONNECTING,
+          emit: (event) => face.dispatchEvent(event),
+          addEventListener: (...args) => (standIn.listening?.(args[0]), apply(addEventListener, face, args)),
+          set(key, value) {
+            if (key.startsWith("on") && !(key in standIn)) standIn.addEventListener(key.slice(2), (event) => standIn[key]?.call?.(face, event));
+            standIn[key] = value;
+          },
+        };
+        standIns.set(face, standIn);
+        create(standIn, Native, ...args);
+        return face;
+      },
+    });
+  }
+
+  const questions = new Map();
+  let asked = 0;
+  controls.answerSocket = (id, signals) => {
+    replay.asking--;
+    questions.get(id)(signals);
+    questions.delete(id);
+  };
+
+  disguise("WebSocket", (socket, Native, address, protocols) => {
+    const url = resolve(address);
+    url.protocol = url.protocol.replace("http", "ws");
+    Object.assign(socket, { url: url.href, protocol: "", extensions: "", bufferedAmount: 0, binaryType: "blob" });
+    let real = null;
+    let failed = false;
+    const unsent = [];
+
+    const handle = {
+      open(protocol) {
+        if (socket.readyState !== CONNECTING) return;
+        Object.assign(socket, { readyState: OPEN, protocol });
+        socket.emit(new Event("open"));
+      },
+      text(data) {
+        if (socket.readyState === OPEN) socket.emit(new MessageEvent("message", { data, origin: url.origin }));
+      },
+      bytes: (buffer) => handle.text(socket.binaryType === "blob" ? new Blob([buffer]) : buffer),
+      binary: (data) => handle.bytes(Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0)).buffer),
+      error() {
+        failed = true;
+        if (socket.readyState !== CLOSED) socket.emit(new Event("error"));
+      },
+      close(_, { code = failed ? 1006 : 1000, reason = "", wasClean = !failed } = {}) {
+        if (socket.readyState === CLOSED) return;
+        socket.readyState = CLOSED;
+        replay.onLive.delete(connect);
+        socket.emit(new CloseEvent("close", { code, reason, wasClean }));
+      },
+    };
+
+    function ask() {
+      if (socket.readyState > OPEN) return;
+      replay.asking++;
+      questions.set(++asked, (signals) => {
+        const refusal = socket.readyState === CONNECTING ? [{ at: 0, kind: "error" }, { at: 0, kind: "close" }] : [];
+        for (const { at, kind, data } of signals ?? refusal) replay.at(at, () => handle[kind](data));
+      });
+      page.report({ socket: asked, url: url.href });
+    }
+
+    function connect() {
+      if (socket.readyState > OPEN) return handle.close();
+      real = new Native(url.href, protocols);
+      real.binaryType = "arraybuffer";
+      real.onopen = () => (unsent.splice(0).forEach((data) => real.send(data)), handle.open(real.protocol));
+      real.onmessage = ({ data }) => (typeof data === "string" ? handle.text(data) : handle.bytes(data));
+      real.onerror = handle.error;
+      real.onclose = (event) => handle.close("", event);
+    }
+
+    socket.send = (data) => {
+      if (socket.readyState === CONNECTING) throw new DOMException("Still in CONNECTING state.", "InvalidStateError");
+      if (real?.readyState === CONNECTING) unsent.push(data);
+      else real?.send(data);
+    };
+    socket.close = (code, reason) => {
+      if (socket.readyState > OPEN) return;
+      socket.readyState = CLOSING;
+      if (real) real.close(code, reason);
+      else replay.at(0, () => handle.close("", { code: code ?? 1005, reason }));
+    };
+    ask();
+    for (const time of replay.resumptions()) replay.at(time, ask);
+    replay.onLive.add(connect);
+  });
+
+  disguise("EventSource", (feed, Native, address, options) => {
+    const url = resolve(address);
+    Object.assign(feed, { url: url.href, withCredentials: Boolean(options?.withCredentials) });
+    const types = new Set(["message", "open", "error"]);
+    const finished = 2;
+    let real = null;
+    let lastId = "";
+
+    function forward(event) {
+      if (event instanceof MessageEvent) {
+        lastId = event.lastEventId || lastId;
+        return feed.emit(new MessageEvent(event.type, { data: event.data, origin: url.origin, lastEventId: lastId }));
+      }
+      const wasOpen = feed.readyState === OPEN;
+      feed.readyState = real.readyState;
+      if (event.type === "open" && wasOpen) return;
+      // The browser would wait in real time before it asks the tape again.
+      if (event.type === "error" && wasOpen && replay.replaying()) connect();
+      feed.emit(new Event(event.type));
+    }
+
+    function connect() {
+      if (feed.readyState === finished) return;
+      real?.close();
+      // The gate turns this fragment into the Last-Event-ID header, which a script cannot set.
+      url.hash = lastId && "tabstep-last-event-id=" + encodeURIComponent(lastId);
+      real = new Native(url.href, options);
+      for (const type of types) real.addEventListener(type, forward);
+    }
+
+    feed.listening = (type) => (types.add(type), real.addEventListener(type, forward));
+    feed.close = () => {
+      feed.readyState = finished;
+      real.close();
+      replay.onLive.delete(connect);
+    };
+    connect();
+    for (const time of replay.resumptions()) replay.at(time, connect);
+    replay.onLive.add(connect);
+  });
+}
