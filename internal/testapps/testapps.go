@@ -25,6 +25,9 @@ const (
 	TodoMVC   Package = "todomvc@0.1.1"          // one application in many frameworks, under examples/
 	React     Package = "react@18.3.1"
 	ReactDOM  Package = "react-dom@18.3.1"
+
+	MCPSDK       Package = "@modelcontextprotocol/sdk@1.32.3"
+	MCPInspector Package = "@modelcontextprotocol/inspector-cli@1.0.5" // the last line of it that runs on Node.js 20
 )
 
 // Dir returns the package's own folder. Its dependencies lie beside it, and
