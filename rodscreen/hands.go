@@ -68,28 +68,30 @@ func (h *hands) releaseKeys(w *world) {
 	_ = w.admitInput(func() { h.liftKeys(w.screen.life) })
 }
 
-func (h *hands) liftKeys(ctx context.Context) {
+func (h *hands) liftKeys(ctx context.Context) (calls []*chrome.Pending) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, held := range slices.Backward(h.keys) {
-		h.tab.Start(ctx, proto.InputDispatchKeyEvent{
+		calls = append(calls, h.tab.Start(ctx, proto.InputDispatchKeyEvent{
 			Type: proto.InputDispatchKeyEventTypeKeyUp, Key: held.Key, Code: held.Code, WindowsVirtualKeyCode: held.WindowsVirtualKeyCode,
-		})
+		}))
 	}
 	h.keys = nil
+	return calls
 }
 
 // releaseHeld lets go of every key and button, whatever the stop says, and
-// waits for nothing. The button goes up outside the page, so it completes no
+// returns the calls unanswered. The button goes up outside the page, so it completes no
 // click and no drop.
-func (w *world) releaseHeld(ctx context.Context) {
+func (w *world) releaseHeld(ctx context.Context) []*chrome.Pending {
 	h := &w.hands
-	h.liftKeys(ctx)
+	calls := h.liftKeys(ctx)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.button != "" {
 		h.tab.Start(ctx, proto.InputCancelDragging{})
-		h.tab.Start(ctx, proto.InputDispatchMouseEvent{Type: proto.InputDispatchMouseEventTypeMouseReleased, X: -1, Y: -1, Button: h.button})
+		calls = append(calls, h.tab.Start(ctx, proto.InputDispatchMouseEvent{Type: mouseReleased, X: -1, Y: -1, Button: h.button}))
 		h.button = ""
 	}
+	return calls
 }

@@ -13,24 +13,33 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-// load opens the start URL in the world's first tab.
+// load opens the start URL in the world's first tab, and lets it settle.
 func (w *world) load(ctx context.Context, url string) error {
-	if url == "" || url == blankURL {
-		return nil
-	}
-	a := &act{Action: session.Action{Kind: session.Navigate, Value: url}, world: w, tab: w.activeTab(), trace: &trace{}, opening: true}
+	a, err := w.visit(ctx, url)
 	defer a.stopTracing()
-	_, err := a.carryOut(ctx, false)
-	if errors.As(err, new(session.Miss)) {
-		return fmt.Errorf("the start page: %v; check the URL, and that its server is running", err) //nolint:errorlint // this is no Miss
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
-	// The blank page is no place to go back to.
-	a.tab.root.Start(w.screen.life, proto.PageResetNavigationHistory{})
 	// A page that loads and then hangs or crashes is for the first frame to show.
 	_ = a.settle(ctx)
 	return w.lost(ctx)
+}
+
+// visit returns once the start URL's document has arrived. The caller ends the
+// act, which is never nil, with stopTracing.
+func (w *world) visit(ctx context.Context, url string) (*act, error) {
+	a := &act{Action: session.Action{Kind: session.Navigate, Value: url}, world: w, tab: w.activeTab(), trace: &trace{}, opening: true}
+	if url == "" || url == blankURL {
+		return a, nil
+	}
+	_, err := a.carryOut(ctx, false)
+	if errors.As(err, new(session.Miss)) {
+		return a, fmt.Errorf("the start page: %v; check the URL, and that its server is running", err) //nolint:errorlint // this is no Miss
+	} else if err == nil {
+		// The blank page is no place to go back to.
+		a.tab.root.Start(w.screen.life, proto.PageResetNavigationHistory{})
+	}
+	return a, err
 }
 
 func (a *act) navigate(parent context.Context) (string, error) {

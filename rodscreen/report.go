@@ -158,9 +158,9 @@ func (a *act) pageChanges(after *dom.Page) []string {
 	}
 	sentences = append(sentences, a.focusChange(after)...)
 	if from, to := a.page.Main.Scroll, after.Main.Scroll; math.Abs(from.Y-to.Y) >= 1 {
-		sentences = append(sentences, fmt.Sprintf("The page is at %.0f of %.0f px down.", to.Y, after.Main.Size.Y-after.Main.View.H))
+		sentences = append(sentences, fmt.Sprintf("The page is scrolled to %.0f of %.0f px.", to.Y, after.Main.Size.Y-after.Main.View.H))
 	} else if math.Abs(from.X-to.X) >= 1 {
-		sentences = append(sentences, fmt.Sprintf("The page is at %.0f of %.0f px across.", to.X, after.Main.Size.X-after.Main.View.W))
+		sentences = append(sentences, fmt.Sprintf("The page is scrolled across to %.0f of %.0f px.", to.X, after.Main.Size.X-after.Main.View.W))
 	}
 	for _, pane := range a.sensed.panes[:min(len(a.sensed.panes), 2)] {
 		sentences = append(sentences, "The pane "+dom.Shorten(pane, 120)+".")

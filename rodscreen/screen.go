@@ -33,6 +33,9 @@ type Options struct {
 	NoSandbox bool
 	// CDP is the address of a running browser to use instead. It is never closed.
 	CDP string
+	// FreshContext, with CDP, works in a new browser context that Close disposes
+	// of, and leaves the user's own tabs and cookies alone.
+	FreshContext bool
 	// StorageState is a file of cookies and storage in Playwright's format.
 	StorageState string
 	// Width and Height are the viewport's; the default is 1280x720.

@@ -78,7 +78,7 @@ func (s *Screen) newWorld(ctx context.Context, rebuilding bool, net worldNet, st
 func (w *world) create(ctx context.Context, storage []byte) error {
 	s := w.screen
 	var request *proto.TargetCreateBrowserContext
-	if !s.attached() || w.rebuilding.Load() {
+	if !s.attached() || s.options.FreshContext || w.rebuilding.Load() {
 		request = &proto.TargetCreateBrowserContext{DisposeOnDetach: true}
 	}
 	if err := w.prepareContext(ctx, request); err != nil {

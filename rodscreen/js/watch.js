@@ -34,7 +34,7 @@
   // Timers. One that keeps setting itself again is a loop, and is not waited for.
 
   function habitOf(callback, delay) {
-    const name = delay + sourceOf(callback).slice(0, 200);
+    const name = delay + sourceOf(callback[Symbol.for("tabstep.callback")] ?? callback).slice(0, 200);
     if (habits.size > 500) habits.clear();
     if (!habits.has(name)) habits.set(name, { rounds: 0, fired: 0 });
     const habit = habits.get(name);
@@ -156,7 +156,7 @@
   function describePane(pane) {
     const name = pane === document.scrollingElement ? "of a frame" : pane.localName + (pane.id ? "#" + pane.id : "");
     const [down, across] = [pane.scrollHeight - pane.clientHeight, pane.scrollWidth - pane.clientWidth];
-    return down > 0 ? `${name} is at ${Math.round(pane.scrollTop)} of ${down} px down` : `${name} is at ${Math.round(pane.scrollLeft)} of ${across} px across`;
+    return down > 0 ? `${name} is scrolled to ${Math.round(pane.scrollTop)} of ${down} px` : `${name} is scrolled across to ${Math.round(pane.scrollLeft)} of ${across} px`;
   }
 
   // A blinking caret would make two pictures of one page differ.
