@@ -174,7 +174,7 @@ func (s *Session) locate(action Action) (*Target, error) {
 	work := s.currentWork()
 	target, err := s.screen.Locate(work, action)
 	if miss, missed := errors.AsType[Miss](err); missed && work.Err() == nil {
-		return nil, &rejection{Failed, ByPage, string(miss)}
+		return nil, &rejection{Failed, ByPage, sentence(string(miss))}
 	}
 	return target, s.orInterrupted(work, err)
 }

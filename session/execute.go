@@ -77,7 +77,7 @@ func (s *Session) judge(a *attempt, outcome Outcome, miss Miss, baseline, after 
 	repainted := moved > s.guards.NoChange
 	refusals := locked(s, s.takeRefusals)
 
-	sentences := slices.Concat([]string{string(miss), outcome.Text}, outcome.Effects, describeRefusals(refusals))
+	sentences := slices.Concat([]string{sentence(string(miss)), outcome.Text}, outcome.Effects, describeRefusals(refusals))
 	if repainted && !kind.reads() {
 		sentences = append(sentences, percent(step.Changed)+" of the picture changed.")
 	}
@@ -98,7 +98,7 @@ func (s *Session) judge(a *attempt, outcome Outcome, miss Miss, baseline, after 
 		sentences = append(sentences, "The page was still busy when the wait for it ended.")
 	}
 	if !strings.Contains(string(miss), after.Problem) {
-		sentences = append(sentences, "The page cannot be read: "+after.Problem)
+		sentences = append(sentences, sentence("The page cannot be read: "+after.Problem))
 	}
 
 	var stuck guardVerdict
@@ -119,6 +119,15 @@ func (s *Session) judge(a *attempt, outcome Outcome, miss Miss, baseline, after 
 
 // reads reports whether the kind's result is content rather than a report.
 func (k Kind) reads() bool { return k.Passive() && k != Wait || k == JavaScript }
+
+// sentence ends a clause, such as an error's text, with a full stop. It keeps
+// the first letter, which may belong to a role or a selector.
+func sentence(clause string) string {
+	if clause == "" || strings.HasSuffix(clause, ".") || strings.Contains(clause, "\n") {
+		return clause
+	}
+	return clause + "."
+}
 
 func percent(share float64) string {
 	if share < 0.001 {
