@@ -23,9 +23,8 @@ const recorderTimeout = 5000
 
 // recorderFile is what Chrome DevTools' Recorder panel exports as JSON.
 type recorderFile struct {
-	Action  json.RawMessage   `json:"action"`
 	Title   string            `json:"title"`
-	Timeout float64           `json:"timeout"`
+	Timeout number            `json:"timeout"`
 	Steps   []json.RawMessage `json:"steps"`
 }
 
@@ -33,38 +32,50 @@ type recorderStep struct {
 	Type      string            `json:"type"`
 	Target    string            `json:"target"`
 	Selectors []json.RawMessage `json:"selectors"`
-	Timeout   float64           `json:"timeout"`
+	Timeout   number            `json:"timeout"`
 	Asserted  []struct {
 		Type string `json:"type"`
 	} `json:"assertedEvents"`
 
-	Width      int     `json:"width"`
-	Height     int     `json:"height"`
-	URL        string  `json:"url"`
-	Button     string  `json:"button"`
-	Value      string  `json:"value"`
-	Key        string  `json:"key"`
-	X          float64 `json:"x"`
-	Y          float64 `json:"y"`
-	Expression string  `json:"expression"`
+	Width      number `json:"width"`
+	Height     number `json:"height"`
+	URL        string `json:"url"`
+	Button     string `json:"button"`
+	Value      string `json:"value"`
+	Key        string `json:"key"`
+	X          number `json:"x"`
+	Y          number `json:"y"`
+	Expression string `json:"expression"`
 
 	Visible    *bool                      `json:"visible"`
-	Count      *int                       `json:"count"`
+	Count      *number                    `json:"count"`
 	Operator   string                     `json:"operator"`
 	Properties map[string]json.RawMessage `json:"properties"`
 	Attributes map[string]json.RawMessage `json:"attributes"`
 }
 
+// number is read from a JSON number, or from a string that holds one.
+type number float64
+
+func (n *number) UnmarshalJSON(data []byte) error {
+	var written json.Number
+	if err := json.Unmarshal(data, &written); err != nil || written == "" {
+		return err
+	}
+	value, err := written.Float64()
+	*n = number(value)
+	return err
+}
+
 func isRecorderFile(object json.RawMessage) bool {
-	var file recorderFile
-	_ = json.Unmarshal(object, &file) // parseRecorderFile reports a field of the wrong type
-	return file.Steps != nil && file.Action == nil
+	var file struct{ Action, Steps json.RawMessage }
+	return json.Unmarshal(object, &file) == nil && file.Steps != nil && file.Action == nil
 }
 
 // translation turns a recording's steps into a script, one at a time.
 type translation struct {
 	script  *Script
-	timeout float64
+	timeout number
 	// page is the step's target: "main", or the URL of another tab.
 	page string
 	// held are the modifier keys that are down.
@@ -163,10 +174,11 @@ func (t *translation) translate(step recorderStep) error {
 }
 
 func (t *translation) setViewport(step recorderStep) error {
-	if len(t.script.Actions) > 0 && t.script.Width != 0 && (step.Width != t.script.Width || step.Height != t.script.Height) {
+	width, height := int(step.Width), int(step.Height)
+	if len(t.script.Actions) > 0 && t.script.Width != 0 && (width != t.script.Width || height != t.script.Height) {
 		return errors.New("the viewport cannot change during a run; remove this step")
 	}
-	t.script.Width, t.script.Height = step.Width, step.Height
+	t.script.Width, t.script.Height = width, height
 	return nil
 }
 
@@ -229,7 +241,7 @@ func (t *translation) waitForElement(step recorderStep) error {
 		return errors.New("waitForElement can only wait for one element to be there; write it as waitForExpression")
 	}
 	if text := readSelectors(step.Selectors).text; text != "" {
-		seconds := strconv.FormatFloat(cmp.Or(step.Timeout, t.timeout)/1000, 'f', -1, 64)
+		seconds := strconv.FormatFloat(float64(cmp.Or(step.Timeout, t.timeout))/1000, 'f', -1, 64)
 		return t.add(session.Action{Kind: session.Wait, Until: text, Value: seconds}, nil)
 	}
 	return t.addOn(step, session.Action{Kind: session.ScrollTo})

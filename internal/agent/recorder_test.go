@@ -10,7 +10,7 @@ import (
 )
 
 const recording = `{"title": "Sign up", "steps": [
- {"type": "setViewport", "width": 900, "height": 600, "deviceScaleFactor": 1, "isMobile": false},
+ {"type": "setViewport", "width": 900.0, "height": "600", "deviceScaleFactor": 1, "isMobile": false},
  {"type": "navigate", "url": "chrome://new-tab-page/"},
  {"type": "navigate", "url": "http://shop.test/", "assertedEvents": [{"type": "navigation", "url": "http://shop.test/"}]},
  {"type": "click", "target": "main", "selectors": [["aria/Name"], ["#name"], ["xpath///*[@id=\"name\"]"]], "offsetX": 4, "offsetY": 9},

@@ -86,12 +86,13 @@ func (c *cursor) take(token string) bool {
 	return found
 }
 
-// skipFiller passes white space, commas, comments and the byte order marks of joined files.
+// skipFiller passes white space, commas, comments, the code fence around a
+// pasted script, and the byte order marks of joined files.
 func (c *cursor) skipFiller() {
 	for {
 		trimmed := strings.TrimLeftFunc(c.rest, func(r rune) bool { return unicode.IsSpace(r) || r == ',' || r == '\ufeff' })
 		c.advance(len(c.rest) - len(trimmed))
-		if !c.take("//") && !c.take("#") {
+		if !c.take("//") && !c.take("#") && !c.take("```") {
 			return
 		}
 		comment, _, _ := strings.Cut(c.rest, "\n")
@@ -108,7 +109,12 @@ func (c *cursor) object() (entry, error) {
 	decoder := json.NewDecoder(strings.NewReader(c.rest))
 	err := decoder.Decode(&found.object)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		c.advance(max(0, min(int(syntax.Offset)-1, len(c.rest))))
+		at := max(1, min(int(syntax.Offset)-1, len(c.rest)))
+		if comma := len(strings.TrimSpace(c.rest[:at])) - 1; c.rest[comma] == ',' && strings.IndexAny(c.rest[at:], "}]") == 0 {
+			c.rest = c.rest[:comma] + c.rest[comma+1:] // a trailing comma
+			return c.object()
+		}
+		c.advance(at)
 		return found, fmt.Errorf("line %d: not valid JSON: %s", c.line, c.explain(syntax, found.line))
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
@@ -123,8 +129,6 @@ func (c *cursor) explain(syntax *json.SyntaxError, opened int) string {
 	switch {
 	case strings.IndexAny(c.rest, "'“”‘’") == 0:
 		return `use straight double quotes (") around names and texts`
-	case strings.HasPrefix(c.rest, "}"):
-		return "remove the comma before }, or give the missing value"
 	case strings.HasPrefix(c.rest, "\n"):
 		return `a text is not closed; end it with " and write a line break as \n`
 	case strings.HasPrefix(c.rest, "{") && opened < c.line:

@@ -37,6 +37,7 @@ func TestScriptsAsPeopleSaveThem(t *testing.T) {
 		"BOM, CRLF, blank lines":   "\ufeff\r\n" + first + "\r\n\r\n" + second + "\r\n",
 		"UTF-16":                   string(wide),
 		"comments, trailing comma": "// log in\n[\n" + first + ", # the name\n" + second + ",\n]\n",
+		"pasted from a chat":       "```json\n" + strings.ReplaceAll(first+second, "}", ",\n}") + "\n```",
 		"indented objects":         strings.ReplaceAll(first+second, ",", ",\n  "),
 		"other spellings":          `{"Action":"Type","target":"e0","text":"张三","name":null}{"action":"Click","x":"90","y":"140","selector":""}`,
 	} {
@@ -54,7 +55,7 @@ func TestScriptErrorsNameTheLineAndTheFix(t *testing.T) {
 		good + "\n" + `{"action":"clik"}`:       `line 3: unknown action "clik"`,
 		"[\n" + good + `,{"action":"click"}]`:   "line 3: click needs an element",
 		good + "click E0":                       `line 2: "click E0" is not an action`,
-		good + "{\n\"action\":\"wait\",\n}":     "line 4: not valid JSON: remove the comma",
+		good + "{\n\"action\":\n}":              "line 4: not valid JSON",
 		good + `{“action”:"wait"}`:              "line 2: not valid JSON: use straight double quotes",
 		`{"action":"wait"` + "\n" + good:        "the action on line 1 is not closed",
 		good + `{"action":"wait}` + "\n" + good: "line 2: not valid JSON: a text is not closed",

@@ -31,7 +31,8 @@ func TestSuitesAsPeopleSaveThem(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, change := range [][2]string{
-		{"", ""}, {"\n", "\r\n"}, {"[[task]]", "\ufeff[[ Task ]]"}, {"expect_text", "Expect-Text"}, {`"1042"`, "1042"}, {"9", `"9"`},
+		{"", ""}, {" = ", "\u00a0=\u00a0"}, {login, "```toml\n" + login + "```\n"},
+		{"\n", "\r\n"}, {"[[task]]", "\ufeff[[ Task ]]"}, {"expect_text", "Expect-Text"}, {`"1042"`, "1042"}, {"9", `"9"`},
 		{`"auth.test"`, `["auth.test", ""]`}, {`"scripts/login.json"`, `'scripts\login.json'`}, {`"scripts/login.json"`, `'{"action": "done"}'`},
 	} {
 		suite, err := Parse(filepath.Join(dir, "shop.toml"), []byte(strings.ReplaceAll(login, change[0], change[1])))
