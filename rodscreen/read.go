@@ -183,7 +183,15 @@ func (w *world) hitTest(ctx context.Context, page *dom.Page, point dom.Point) (*
 			return nil, err
 		}
 		hit := page.Node(dom.Key{Source: document.Source, Backend: int(found.BackendNodeID)})
-		if hit == nil || hit.Content() == nil || hit.Content().Source == document.Source || !hit.Content().View.Holds(point) {
+		if hit == nil {
+			// A snapshot leaves out the backdrop, whose clicks go to its dialog.
+			unknown, err := proto.DOMDescribeNode{BackendNodeID: found.BackendNodeID}.Call(w.peerOf(document).In(ctx))
+			if err == nil && unknown.Node.PseudoType == proto.DOMPseudoTypeBackdrop {
+				hit = page.Modal(document.Source)
+			}
+			return hit, nil
+		}
+		if hit.Content() == nil || hit.Content().Source == document.Source || !hit.Content().View.Holds(point) {
 			return hit, nil
 		}
 		document = hit.Content()
@@ -201,7 +209,7 @@ func (w *world) markCovered(ctx context.Context, page *dom.Page) {
 				if err != nil || hit == nil || suspect.Receives(hit) || hit.Contains(suspect) && suspect.Disabled() {
 					return nil
 				}
-				if !hit.Contains(suspect) && hit.Visible().Encloses(suspect.Visible()) {
+				if !hit.Contains(suspect) && (hit.Visible().Encloses(suspect.Visible()) || hit.Tag == "dialog" && !hit.Box.Holds(point)) {
 					break
 				}
 			}

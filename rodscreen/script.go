@@ -174,6 +174,7 @@ func describeException(details *proto.RuntimeExceptionDetails) string {
 	return cmp.Or(text, details.Text)
 }
 
+// quote keeps the text exact, so that the session knows a secret in it.
 func quote(text string) string {
-	return `"` + dom.Shorten(strings.Join(strings.Fields(text), " "), 200) + `"`
+	return dom.Quote(dom.Shorten(text, 200))
 }

@@ -58,7 +58,7 @@ func nativeSelect(d *driver) {
 
 func keys(d *driver) {
 	d.open(`<form onsubmit="say('sent ' + field.value); return false"><input id="field" aria-label="Field" value="abc"></form>
-		<script>onkeydown = (e) => e.key.length > 1 && say("key " + e.key)</script>`)
+		<script>onkeydown = (e) => { if (e.key.length > 1) say("key " + e.key) }</script>`)
 	d.ok(click("Field"), `focus is on textbox "Field"`)
 	d.fails(press("Entr"), `unknown key "Entr"`, "Enter")
 	d.ok(press("cmd+a BackSpace"), `is now ""`)

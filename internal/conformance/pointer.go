@@ -36,7 +36,7 @@ func belowTheFold(d *driver) {
 	d.ok(`{"action": "scroll_to", "selector": "h1"}`)
 	d.shows("Top")
 	d.expect(session.NoEffect, `{"action": "scroll", "value": -300}`, "no further")
-	d.ok(`{"action": "scroll", "value": 300}`, "at 300 of")
+	d.ok(`{"action": "scroll", "value": 300}`, "scrolled to 300 of")
 }
 
 func overlay(d *driver) {
@@ -139,7 +139,7 @@ func sidePane(d *driver) {
 	d.open(`<div id="side" style="position:fixed;width:200px;height:300px;overflow:auto"><div style="height:400px">First</div>
 		<button>Last</button><div style="height:400px"></div></div><div style="height:3000px;margin-left:300px">Main</div>`)
 	d.shows("First", "!Last")
-	d.ok(`{"action": "scroll", "x": 100, "y": 100, "direction": "down", "value": 300}`, "div#side is at 300 of", "!The page is at")
+	d.ok(`{"action": "scroll", "x": 100, "y": 100, "direction": "down", "value": 300}`, "div#side is scrolled to 300 of", "!The page is scrolled")
 	d.shows("Last", "Main", "!First")
 }
 

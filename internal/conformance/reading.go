@@ -47,7 +47,7 @@ func whatGetsARef(d *driver) {
 	if want := []string{"Tile", "Pointer text", "More", "Logo", "Ask"}; !slices.Equal(names, want) {
 		d.Fatalf("the elements are %q, want %q", names, want)
 	}
-	d.lists(`clickable "Tile" [E0]`, `text "Prose"`, "!Folded", "!Invisible", "!Under")
+	d.lists(`clickable "Tile" [E0]`, `text "Prose"`, "!Folded", "!Invisible", "!Under", "!Clipped")
 	d.ok(click("Tile"), "tile hit")
 	d.ok(click("More"), "expanded", "Folded")
 	d.ok(click("Ask"))

@@ -62,6 +62,9 @@ func (n *Node) nativeName() string {
 }
 
 func (n *Node) namedByContent() bool {
+	if n.Tag == "input" {
+		return false
+	}
 	switch n.Role {
 	case "textbox", "searchbox", "combobox", "listbox", "spinbutton", "slider":
 		return false

@@ -64,7 +64,7 @@ func (w *outliner) endText() {
 	text := strings.Trim(collapse(w.text.String()), "| ")
 	w.text.Reset()
 	if text != "" {
-		w.add(w.textDepth, "text "+quoted(Shorten(text, longestText)))
+		w.add(w.textDepth, "text "+Quote(Shorten(text, longestText)))
 	}
 }
 
@@ -92,12 +92,12 @@ func (w *outliner) visit(n *Node, depth int, named bool) {
 		named = n.labelled().Offered() && n.labelled().Name() == n.labelled().spoken(n)
 	case (n.Role == "heading" || n.Role == "img" || n.Role == "progressbar") && w.wants(n) && n.Name() != "":
 		w.endText()
-		w.add(depth, n.Role+" "+quoted(n.Name()))
+		w.add(depth, n.Role+" "+Quote(n.Name()))
 		named = true
 	case isRegion(n.Role):
 		w.endText()
 		start = len(w.lines)
-		w.add(depth, strings.TrimSuffix(n.Role+" "+quoted(n.Name()), ` ""`)+":")
+		w.add(depth, strings.TrimSuffix(n.Role+" "+Quote(n.Name()), ` ""`)+":")
 		depth++
 	}
 	for _, child := range n.Children {
@@ -140,14 +140,14 @@ func isRegion(role string) bool {
 func (p *Page) Line(n *Node, ref string) string {
 	words := []string{n.Kind()}
 	if n.Name() != "" {
-		words = append(words, quoted(n.Name()))
+		words = append(words, Quote(n.Name()))
 	}
 	words = append(words, "["+ref+"]")
 	if n.Name() == "" && n.mark() != "" {
 		words = append(words, n.mark())
 	}
 	if value := n.Value(); value != "" {
-		words = append(words, "value="+quoted(Shorten(value, longestName)))
+		words = append(words, "value="+Quote(Shorten(value, longestName)))
 	}
 	words = append(words, n.States()...)
 	if n == p.Focus {
@@ -167,7 +167,7 @@ func (n *Node) ListOptions(most int) string {
 	options := n.Options()
 	var labels []string
 	for _, option := range options[:min(most, len(options))] {
-		labels = append(labels, quoted(Shorten(option.Name(), 60)))
+		labels = append(labels, Quote(Shorten(option.Name(), 60)))
 	}
 	if len(options) > most {
 		labels = append(labels, fmt.Sprintf("and %d more", len(options)-most))
@@ -186,8 +186,8 @@ func relative(address, page string) string {
 	return address
 }
 
-// quoted keeps page text on its line and inside its quotes, escaped as in JSON.
-func quoted(text string) string {
+// Quote keeps page text on its line and inside its quotes, escaped as in JSON.
+func Quote(text string) string {
 	if strings.ContainsAny(text, "\\\"\n\r") {
 		text = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`).Replace(text)
 	}

@@ -119,12 +119,12 @@ func (n *Node) settle(from inherited) inherited {
 }
 
 func (n *Node) concealsChildren() bool {
-	collapsed := (n.Box.W <= 1 || n.Box.H <= 1) && n.style(styleOverflow) == "hidden" &&
-		n.style(stylePosition) != "static" && !n.Is("html", "body") && n.first(isFixed) == nil
+	escapes := func(at *Node) bool {
+		return at.style(stylePosition) == "fixed" || at.style(stylePosition) == "absolute" && n.style(stylePosition) == "static"
+	}
+	collapsed := (n.Box.W <= 1 || n.Box.H <= 1) && n.style(styleOverflow) == "hidden" && !n.Is("html", "body") && n.first(escapes) == nil
 	return collapsed || n.style(styleContentVisibility) == "hidden"
 }
-
-func isFixed(n *Node) bool { return n.style(stylePosition) == "fixed" }
 
 func (n *Node) clipChildren() Rect {
 	across, down, differ := strings.Cut(n.style(styleOverflow), " ")
@@ -247,6 +247,17 @@ func (p *Page) Suspects() []*Node {
 		}
 	}
 	return suspects
+}
+
+// Modal returns the uppermost dialog that shows in the source's documents, or nil.
+func (p *Page) Modal(source Source) *Node {
+	var top *Node
+	for _, n := range p.Nodes {
+		if n.Tag == "dialog" && n.layout != nil && n.Key.Source == source && (top == nil || n.layout.paint > top.layout.paint) {
+			top = n
+		}
+	}
+	return top
 }
 
 // ClosedRootMembers returns nodes from which every closed shadow root can be reached.

@@ -1,6 +1,7 @@
 package dom
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -108,7 +109,7 @@ func (n *Node) opaque() bool {
 // for what a field shows, so that gets the field's whole box.
 func (n *Node) paintedLines() []line {
 	if n.Is("input", "textarea", "select", "option") {
-		return []line{{collapse(n.fieldText()), n.Box}}
+		return []line{{strings.ReplaceAll(n.fieldText(), "\n", " "), n.Box}}
 	}
 	lines := make([]line, len(n.layout.lines))
 	for i, laid := range n.layout.lines {
@@ -130,7 +131,7 @@ func (n *Node) fieldText() string {
 	case n.InputType() == "password" && n.value != "":
 		return "••••••••"
 	}
-	return firstOf(n.value, n.Attr("placeholder"))
+	return cmp.Or(n.value, n.Attr("placeholder"))
 }
 
 // Passages returns the page's pieces of rendered text, but those within the areas.
