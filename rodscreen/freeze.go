@@ -88,14 +88,16 @@ func (l *line) pauseScripts() {
 // would catch the next script that inspects the page.
 func (l *line) pause(target *lineTarget) {
 	target.Start(l.life, proto.DebuggerPause{})
-	target.Start(l.life, proto.RuntimeEvaluate{Expression: "0"})
+	if !target.worker {
+		target.Start(l.life, proto.RuntimeEvaluate{Expression: "0"})
+	}
 }
 
 func (l *line) thaw() {
 	l.mu.Lock()
 	l.stopped, l.pausing = false, false
 	for _, target := range l.targets {
-		if target.paused {
+		if target.paused && !target.starting {
 			target.Start(l.life, proto.DebuggerResume{})
 		}
 	}
@@ -117,6 +119,8 @@ func (l *line) followDebugger(id proto.TargetSessionID, paused bool) {
 	}
 	target.paused = paused
 	switch {
+	case paused && target.starting:
+		go l.startWorker(target)
 	case paused && !l.pausing:
 		target.Start(l.life, proto.DebuggerResume{})
 	case !paused && l.pausing:

@@ -48,9 +48,10 @@ type line struct {
 // lineTarget is a tab, a frame in another process, or a worker.
 type lineTarget struct {
 	chrome.Session
-	worker bool
-	paused bool            // in the debugger
-	script *chrome.Pending // the call that installed the tape's script
+	worker   bool
+	paused   bool            // in the debugger
+	starting bool            // a worker that has yet to get the tape's script
+	script   *chrome.Pending // the call that installed the tape's script
 }
 
 // newLine opens a line, which is cut off from the network if it has a player.
@@ -128,9 +129,11 @@ func (l *line) prepare(p *peer) {
 	l.targets[p.ID], l.tabs[proto.PageFrameID(p.targetID)] = target, p.kind == "page"
 	if script != "" {
 		target.Start(l.life, proto.RuntimeAddBinding{Name: pageBinding})
-		l.install(target, script)
+		if target.starting = target.worker; !target.worker {
+			l.install(target, script)
+		}
 	}
-	if l.pausing {
+	if l.pausing || target.starting {
 		target.Start(l.life, proto.DebuggerPause{})
 	}
 }

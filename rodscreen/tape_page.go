@@ -36,13 +36,9 @@ func tapeCall(rewind string) string {
 	return "(" + tapeScript + `)("` + pageBinding + `", ` + rewind + ")"
 }
 
-// install gives a target its script, in place of any that it had. It needs mu.
+// install gives a tab or frame its script, in place of any that it had. It needs mu.
 func (l *line) install(target *lineTarget, script string) {
 	patient := target.WithTimeout(patientWait)
-	if target.worker {
-		patient.Start(l.life, proto.RuntimeEvaluate{Expression: script})
-		return
-	}
 	old := target.script
 	target.script = patient.Start(l.life, proto.PageAddScriptToEvaluateOnNewDocument{Source: script})
 	if old == nil {
@@ -59,6 +55,17 @@ func (l *line) install(target *lineTarget, script string) {
 		remove()
 	default:
 		go remove()
+	}
+}
+
+// startWorker runs the tape's script in a worker that is paused at its first
+// statement. Any sooner, the worker's globals are half built and crash its process.
+func (l *line) startWorker(target *lineTarget) {
+	_ = target.Start(l.life, proto.RuntimeEvaluate{Expression: l.pageScript(true)}).Wait(nil) // it may have been ended
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if target.starting = false; !l.pausing {
+		target.Start(l.life, proto.DebuggerResume{})
 	}
 }
 
