@@ -70,10 +70,10 @@ func (g grid) paintControls() {
 			if piece.control.Empty() {
 				continue
 			}
-			look := piece.glyphs[len(piece.glyphs)-1].style
+			paper := piece.glyphs[len(piece.glyphs)-1].paper
 			fill := func(column, step, end int) {
 				for ; column >= 0 && column < len(cells) && (end-column)*step > 0 && cells[column].text == "" && !cells[column].covered; column += step {
-					cells[column].upper, cells[column].lower, cells[column].target = look.paper, look.paper, look.target
+					cells[column].upper, cells[column].lower = paper, paper
 				}
 			}
 			fill(piece.column-1, -1, columnAt(piece.control.Min.X, g.crop, len(cells))-1)

@@ -113,6 +113,16 @@ func TestTextKeepsItsAlignmentWhateverItsSize(t *testing.T) {
 	}
 }
 
+func TestAParagraphThatIsTooWideKeepsAStraightMargin(t *testing.T) {
+	frame := &session.Frame{Text: []session.TextBox{
+		{Text: "the first line is long", Box: box(100, 0, 100, 16)}, {Text: "the second is less", Box: box(100, 20, 80, 16)},
+	}}
+	lines := render(t, Terminal{}, View{Frame: frame, Cols: 24, Rows: 2}).Lines
+	if lines[0] != "  the first line is long" || lines[1] != "  the second is less    " {
+		t.Errorf("got %q", lines)
+	}
+}
+
 func TestDarkColoursKeepTheirHueIn256Colours(t *testing.T) {
 	for want, paint := range map[int]rgb{17: {20, 48, 92}, 231: {255, 255, 255}, 16: {0, 0, 0}, 244: {128, 128, 128}, 196: {250, 5, 5}} {
 		if got, _ := nearest256(paint); got != want {
