@@ -190,8 +190,8 @@ func TestKittyGetsThePixelsBeforeTheOldImageGoes(t *testing.T) {
 	if got := kittyPixels(t, rendered.Graphic); len(got) != 30000 || !bytes.Equal(got[29997:], source.Pix[39996:39999]) {
 		t.Errorf("got %d bytes of pixels, or other pixels", len(got))
 	}
-	if order := regexp.MustCompile(`^\x1b_Ga=t,.*s=100,v=100,m=1.*m=0.*a=d,d=Z,z=7401.*a=p,.*c=10,r=5,z=7401,C=1`); !order.MatchString(rendered.Graphic) {
-		t.Error("want transmit, delete, place")
+	if order := regexp.MustCompile(`^\x1b_Ga=t,.*s=100,v=100,m=1.*m=0.*a=p,.*z=7404.*a=d,d=Z,z=7401.*a=p,.*c=10,r=5,z=7401,C=1`); !order.MatchString(rendered.Graphic) {
+		t.Error("want transmit, place aside, delete, place")
 	}
 	if !strings.Contains((Terminal{Mode: Kitty}).Clear(), "z=7401") || (Terminal{Mode: Sixel}).Clear() != "" {
 		t.Error("Clear must remove kitty images, and only those")

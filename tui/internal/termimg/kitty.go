@@ -66,8 +66,11 @@ func (t Terminal) kitty(pixels *image.RGBA, cells image.Point, slot int) (Render
 		return rendered, nil
 	}
 	id := 1<<30 | crc32.ChecksumIEEE(data)>>4<<2 | uint32(slot)
-	rendered.Graphic = t.kittySend(fmt.Sprintf("a=t,i=%d,%s", id, format), data) + t.kittyDelete(slot) +
-		t.kittyCommand(fmt.Sprintf("a=p,i=%d,c=%d,r=%d,z=%d,C=1", id, cells.X, cells.Y, kittyLayer+slot), "")
+	place := func(layer int) string {
+		return t.kittyCommand(fmt.Sprintf("a=p,i=%d,p=1,c=%d,r=%d,z=%d,C=1", id, cells.X, cells.Y, kittyLayer+layer), "")
+	}
+	// A delete also frees every image that is not placed, so the new one waits on a spare layer.
+	rendered.Graphic = t.kittySend(fmt.Sprintf("a=t,i=%d,%s", id, format), data) + place(Slots) + t.kittyDelete(slot) + place(slot)
 	return rendered, nil
 }
 
