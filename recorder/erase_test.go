@@ -159,12 +159,16 @@ func TestPruneSparesLiveRecentAndNewlyImportedRuns(t *testing.T) {
 	}
 	_, err := library.Import(t.Context(), "digest", openView(t, library, "old").Changes(t.Context(), false))
 	check(t, err)
+	check(t, os.Mkdir(library.RunDir("stray"), 0o700))
+	for _, id := range []string{"stray", "live", "new"} {
+		check(t, os.Chtimes(library.RunDir(id), time.Time{}, time.Now().Add(-9*day)))
+	}
 	removed, err := library.Prune(t.Context(), time.Now().Add(-7*day))
 	check(t, err)
 	runs, err := library.List(t.Context())
 	check(t, err)
-	if _, err := os.Stat(library.RunDir("old")); fmt.Sprint(removed) != "[old]" || len(runs) != 4 || err == nil {
-		t.Errorf("removed %v, and left %v", removed, runs)
+	if folders, _ := os.ReadDir(library.RunDir("")); fmt.Sprint(removed) != "[old]" || len(runs) != 4 || len(folders) != 4 {
+		t.Errorf("removed %v, and left %v in %v", removed, runs, folders)
 	}
 }
 

@@ -80,24 +80,28 @@ func (l *Library) List(ctx context.Context) ([]Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	recovered := false
-	for i := range runs {
-		if runs[i].Status != session.RunLive {
-			continue
-		}
-		if dead, _ := l.recover(ctx, runs[i].ID); dead {
-			recovered = true
+	dead := map[string]bool{}
+	var unwritable error
+	for _, run := range runs {
+		if run.Status == session.RunLive && !l.IsLive(run.ID) {
+			if dead[run.ID] = true; unwritable == nil {
+				unwritable = l.recover(ctx, run.ID)
+			}
 		}
 	}
-	if recovered {
-		if runs, err = l.db.List(ctx); err != nil {
-			return nil, err
+	if len(dead) > 0 {
+		runs, err = l.db.List(ctx)
+	}
+	for i, run := range runs {
+		// On a full disk the list is still right, though it could not be stored.
+		if unwritable != nil && dead[run.ID] && run.Status == session.RunLive {
+			runs[i].Status = session.RunInterrupted
 		}
 	}
 	if runs == nil {
 		runs = []Summary{}
 	}
-	return runs, nil
+	return runs, err
 }
 
 // Resolve returns the id that ref stands for: an id, a unique prefix of one, or "last".
@@ -111,7 +115,7 @@ func (l *Library) Resolve(ctx context.Context, ref string) (string, error) {
 	if last {
 		prefix = ""
 	}
-	ids, err := l.db.Matching(ctx, prefix, -1)
+	ids, err := l.db.Matching(ctx, prefix)
 	switch {
 	case err != nil:
 		return "", err
@@ -133,11 +137,6 @@ func (l *Library) Resolve(ctx context.Context, ref string) (string, error) {
 // moment on. Imported runs do not count.
 func (l *Library) SpentSince(ctx context.Context, since time.Time) (session.Usage, error) {
 	return l.db.SpentSince(ctx, since)
-}
-
-func (l *Library) has(ctx context.Context, id string) (bool, error) {
-	ids, err := l.db.Matching(ctx, id, -1)
-	return slices.Contains(ids, id), err
 }
 
 func (l *Library) reader(id string) *reader { return &reader{db: l.db, zstd: &l.zstd, run: id} }

@@ -8,9 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/tabstep/tabstep/internal/filelock"
+	"github.com/tabstep/tabstep/session"
+	"github.com/tabstep/tabstep/store"
 )
 
 // A run is live while a process holds an exclusive lock on its folder. Others
@@ -63,23 +66,44 @@ func (l *Library) claim(ctx context.Context, id, advice string) (*filelock.Lock,
 	return nil, ctx.Err()
 }
 
-// recover marks a run as interrupted if no process holds it, and reports whether it did.
-func (l *Library) recover(ctx context.Context, id string) (bool, error) {
+// recover marks a run as interrupted, unless a process holds it.
+func (l *Library) recover(ctx context.Context, id string) error {
 	if err := checkID(id); err != nil {
-		return false, err
+		return err
 	}
 	if err := os.MkdirAll(l.RunDir(id), 0o700); err != nil {
-		return false, err
+		return err
 	}
 	// The shared lock is kept meanwhile, so that no fork can make the run live again.
 	lock, err := filelock.Shared(l.RunDir(id))
 	if errors.Is(err, filelock.ErrHeld) {
-		return false, nil
+		return nil
 	}
 	if err != nil {
-		return false, err
+		return err
 	}
 	defer lock.Release()
-	err = l.db.Interrupt(ctx, id)
-	return err == nil, err
+	return l.db.Interrupt(ctx, id)
+}
+
+// unsettled reports whether the outline needs a process to finish it.
+func unsettled(outline store.Outline) bool {
+	return outline.Status == session.RunLive ||
+		slices.ContainsFunc(outline.Steps, func(step *session.Step) bool { return !step.Status.Finished() })
+}
+
+// interrupted returns the statuses that recover would have stored.
+func interrupted(outline store.Outline) store.Outline {
+	if outline.Status == session.RunLive {
+		outline.Status = session.RunInterrupted
+	}
+	final := map[session.Status]session.Status{session.Running: session.Unknown, session.Waiting: session.Withdrawn}
+	outline.Steps = slices.Clone(outline.Steps)
+	for i, step := range outline.Steps {
+		if !step.Status.Finished() {
+			outline.Steps[i] = new(*step)
+			outline.Steps[i].Status = final[step.Status]
+		}
+	}
+	return outline
 }

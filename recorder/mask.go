@@ -97,24 +97,35 @@ func (p *maskPass) frame(frame *session.Frame) *session.Frame {
 }
 
 func (p *maskPass) storedTurn(ctx context.Context, id session.TurnID) error {
-	turn, err := p.recorder.Turn(ctx, id)
+	r := p.recorder
+	if len(p.rows.Turns) == 0 {
+		row, err := r.db.Turn(ctx, r.run, id)
+		if err != nil {
+			return err
+		}
+		text, _, err := r.turnText(ctx, row)
+		if err != nil || !p.exposed(text) && reflect.DeepEqual(p.mask.Turn(text), text) {
+			return err
+		}
+	}
+	turn, err := r.Turn(ctx, id)
 	if err != nil {
 		return err
 	}
-	masked := p.turn(turn)
-	if len(p.rows.Turns) == 0 && reflect.DeepEqual(masked, turn) {
-		return nil
-	}
-	return p.recorder.encoder.addTurn(masked, p.rows)
+	return r.encoder.addTurn(p.turn(turn), p.rows)
+}
+
+// exposed reports whether the turn's images may show a secret.
+func (p *maskPass) exposed(turn *session.Turn) bool {
+	return p.firstCovered != 0 && turn.Frame >= p.firstCovered
 }
 
 // turn masks a turn. A prompt's image may be scaled, or of an earlier frame,
 // so there is no telling where in it to paint: one that may show a secret goes.
 func (p *maskPass) turn(turn *session.Turn) *session.Turn {
 	turn = p.mask.Turn(turn)
-	exposed := p.firstCovered != 0 && turn.Frame >= p.firstCovered
 	for i, part := range turn.Sent {
-		if exposed && len(part.Image) > 0 {
+		if p.exposed(turn) && len(part.Image) > 0 {
 			turn.Sent[i] = session.Part{Role: part.Role, Text: "(an image that may have shown a secret was removed)"}
 		}
 	}

@@ -79,14 +79,22 @@ func (r *reader) turn(ctx context.Context, id session.TurnID, key *seal.Key) (*s
 	if err != nil {
 		return nil, err
 	}
-	turn := &session.Turn{
-		ID: row.ID, Frame: row.Frame, At: row.At, Latency: row.Latency,
-		Model: row.Model, Reply: row.Reply, Checklist: row.Checklist, Usage: row.Usage,
+	turn, parts, err := r.turnText(ctx, row)
+	if err != nil {
+		return nil, err
 	}
-	if row.Sent != "" {
-		if turn.Sent, err = r.prompt(ctx, row); err != nil {
+	var images [][]byte
+	for i, part := range parts {
+		if part.Image == 0 {
+			continue
+		}
+		if part.Image < 0 || part.Image > len(row.Images) || row.Images[part.Image-1] == "" {
+			return nil, r.damaged(fmt.Errorf("turn %d lacks an image", id))
+		}
+		if turn.Sent[i].Image, err = r.sentImage(ctx, row.Images[part.Image-1], part.Exact); err != nil {
 			return nil, err
 		}
+		images = append(images, turn.Sent[i].Image)
 	}
 	if row.Wire == "" || key == nil {
 		return turn, nil
@@ -95,41 +103,32 @@ func (r *reader) turn(ctx context.Context, id session.TurnID, key *seal.Key) (*s
 	if err != nil {
 		return nil, err
 	}
-	var images [][]byte
-	for _, part := range turn.Sent {
-		if len(part.Image) > 0 {
-			images = append(images, part.Image)
-		}
-	}
 	if turn.Wire, err = restoreWire(record, images); err != nil {
 		return nil, r.damaged(err)
 	}
 	return turn, nil
 }
 
-func (r *reader) prompt(ctx context.Context, row store.Turn) ([]session.Part, error) {
+// turnText returns a turn without its images and Wire, and its parts as they are stored.
+func (r *reader) turnText(ctx context.Context, row store.Turn) (turn *session.Turn, parts []promptPart, err error) {
+	turn = &session.Turn{
+		ID: row.ID, Frame: row.Frame, At: row.At, Latency: row.Latency,
+		Model: row.Model, Reply: row.Reply, Checklist: row.Checklist, Usage: row.Usage,
+	}
+	if row.Sent == "" {
+		return turn, nil, nil
+	}
 	text, err := r.prompts.seek(ctx, r, row.Sent, r.decodeText)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var stored []promptPart
-	if err := json.Unmarshal(text, &stored); err != nil {
-		return nil, r.damaged(err)
+	if err := json.Unmarshal(text, &parts); err != nil {
+		return nil, nil, r.damaged(err)
 	}
-	parts := make([]session.Part, len(stored))
-	for i, part := range stored {
-		parts[i] = session.Part{Role: part.Role, Text: part.Text, MediaType: part.MediaType}
-		if part.Image == 0 {
-			continue
-		}
-		if part.Image < 0 || part.Image > len(row.Images) || row.Images[part.Image-1] == "" {
-			return nil, r.damaged(fmt.Errorf("turn %d lacks an image", row.ID))
-		}
-		if parts[i].Image, err = r.sentImage(ctx, row.Images[part.Image-1], part.Exact); err != nil {
-			return nil, err
-		}
+	for _, part := range parts {
+		turn.Sent = append(turn.Sent, session.Part{Role: part.Role, Text: part.Text, MediaType: part.MediaType})
 	}
-	return parts, nil
+	return turn, parts, nil
 }
 
 func (r *reader) sentImage(ctx context.Context, hash store.Hash, exact bool) ([]byte, error) {

@@ -43,7 +43,7 @@ func (l *Library) Create(ctx context.Context, id string) (*Recorder, error) {
 		return nil, err
 	}
 	recorder := &Recorder{reader: l.reader(id), library: l, lock: lock}
-	taken, err := l.has(ctx, id)
+	taken, err := l.db.Has(ctx, id)
 	if taken {
 		err = fmt.Errorf("there is already a run %s: record under another id", id)
 	}
@@ -76,7 +76,7 @@ func (l *Library) Reopen(ctx context.Context, id string) (*Recorder, *session.Pa
 
 // claimStored claims a run that must exist, and leaves no folder if it does not.
 func (l *Library) claimStored(ctx context.Context, id, advice string) (*filelock.Lock, error) {
-	stored, err := l.has(ctx, id)
+	stored, err := l.db.Has(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -106,12 +106,6 @@ func (r *Recorder) resume(ctx context.Context) (*session.Past, error) {
 		Recording: outline.Recording, Secrets: slices.Clone(r.secrets),
 		LastFrame: outline.LastFrame, LastTurn: outline.LastTurn,
 	}, err
-}
-
-// unsettled reports whether the outline needs a process to finish it.
-func unsettled(outline store.Outline) bool {
-	return outline.Status == session.RunLive ||
-		slices.ContainsFunc(outline.Steps, func(step *session.Step) bool { return !step.Status.Finished() })
 }
 
 // startChains makes the next blobs independent of all earlier ones.

@@ -219,6 +219,19 @@ func TestListAndReopenRecoverADeadRun(t *testing.T) {
 	}
 }
 
+func TestADeadRunReadsInterruptedEvenIfThatCannotBeStored(t *testing.T) {
+	library := openLibrary(t, t.TempDir())
+	check(t, record(t, library, liveRun("run1"), stepChange(1, session.Running)).Close())
+	_, err := openShell(t, library).Exec(`CREATE TRIGGER no_room BEFORE UPDATE ON runs BEGIN SELECT RAISE(ABORT, 'no room'); END`)
+	check(t, err)
+	runs, err := library.List(t.Context())
+	check(t, err)
+	snapshot, _ := openView(t, library, "run1").Snapshot()
+	if runs[0].Status != session.RunInterrupted || snapshot.Status != session.RunInterrupted || snapshot.Steps[0].Status != session.Unknown {
+		t.Errorf("%+v, %+v", runs, snapshot)
+	}
+}
+
 func TestAViewFollowsALiveRunAndTakesOnlyNotes(t *testing.T) {
 	home := t.TempDir()
 	recorder := record(t, openLibrary(t, home), liveRun("run1"), stepChange(1, session.Waiting))

@@ -35,10 +35,27 @@ func (l *Library) Prune(ctx context.Context, before time.Time) (removed []string
 			break
 		}
 	}
+	l.sweep(ctx, before)
 	if len(removed) > 0 {
 		err = errors.Join(err, l.erase(ctx))
 	}
 	return removed, err
+}
+
+// sweep deletes the old folders that belong to no run: their process died
+// before its first commit, or in the middle of a removal.
+func (l *Library) sweep(ctx context.Context, before time.Time) {
+	const lockedBy = time.Minute // a new folder may be about to be locked
+	folders, _ := os.ReadDir(l.RunDir(""))
+	for _, folder := range folders {
+		info, err := folder.Info()
+		if err != nil || !info.IsDir() || !info.ModTime().Before(before) || time.Since(info.ModTime()) < lockedBy {
+			continue
+		}
+		if stored, err := l.db.Has(ctx, folder.Name()); !stored && err == nil && !l.IsLive(folder.Name()) {
+			_ = os.RemoveAll(l.RunDir(folder.Name())) // the next prune tries again
+		}
+	}
 }
 
 func (l *Library) remove(ctx context.Context, id string) error {

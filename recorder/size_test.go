@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"image"
-	"image/color/palette"
 	"image/png"
 	"math/rand/v2"
 	"os"
@@ -94,10 +93,9 @@ func TestAFormFillingRunTakesAFifthOfItsPNGsInBoundedChains(t *testing.T) {
 
 func TestNoFrameTakesMoreThanItsPNG(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 7))
-	photo, dots := image.NewRGBA(image.Rect(0, 0, 200, 150)), image.NewPaletted(image.Rect(0, 0, 200, 150), palette.Plan9[:2])
+	photo := image.NewRGBA(image.Rect(0, 0, 200, 150))
 	for i := range photo.Pix {
 		photo.Pix[i] = byte(i/800+random.IntN(8)) | byte(i%4/3*0xff)
-		dots.Pix[i/4] = byte(random.IntN(2))
 	}
 	var pictures []*session.Picture
 	add := func(picture image.Image) {
@@ -108,7 +106,7 @@ func TestNoFrameTakesMoreThanItsPNG(t *testing.T) {
 	add(photo)
 	photo.Pix[4000]++
 	add(photo)
-	add(dots)
+	pictures = append(pictures, runtest.Dither())
 	add(image.NewGray(image.Rect(0, 0, 1, 1)))
 	add(photo)
 	pictures = append(pictures, session.PictureFromPNG([]byte("not a picture")), pictures[0], pictures[0])

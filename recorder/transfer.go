@@ -105,7 +105,7 @@ func (a *arrival) claimID(ctx context.Context, wanted string) error {
 		if err != nil {
 			return err
 		}
-		taken, err := a.library.has(ctx, id)
+		taken, err := a.library.db.Has(ctx, id)
 		if !taken && err == nil {
 			a.id, a.lock, a.encoder = id, lock, encoder{zstd: &a.library.zstd}
 			return nil
@@ -168,8 +168,15 @@ func (v *View) maskedTape(ctx context.Context, outline store.Outline) ([]session
 	}
 	tape, err := v.tape(ctx, key, func(step session.StepID, branch session.BranchID) bool { return within(outline, step, branch) })
 	mask := session.NewMask(secrets)
-	for i := 0; mask != nil && i < len(tape); i++ {
-		tape[i].Meta, tape[i].Body = maskedMeta(mask, tape[i].Meta), []byte(mask.Text(string(tape[i].Body)))
+	if mask == nil {
+		return tape, err
+	}
+	masked := map[string][]byte{"": nil}
+	for i, entry := range tape {
+		if _, known := masked[string(entry.Body)]; !known {
+			masked[string(entry.Body)] = []byte(mask.Text(string(entry.Body)))
+		}
+		tape[i].Meta, tape[i].Body = maskedMeta(mask, entry.Meta), masked[string(entry.Body)]
 	}
 	return tape, err
 }

@@ -62,13 +62,14 @@ func (v *View) refresh(ctx context.Context) error {
 	defer v.refreshing.Unlock()
 	known := v.current()
 	outline, err := v.db.Outline(ctx, v.run, known)
-	if err == nil && unsettled(outline) {
-		// A folder that cannot be written leaves the run as its process left it.
-		if dead, _ := v.library.recover(ctx, v.run); dead {
-			outline, err = v.db.Outline(ctx, v.run, outline)
+	unwritable := false
+	if err == nil && unsettled(outline) && !v.library.IsLive(v.run) {
+		unwritable = v.library.recover(ctx, v.run) != nil
+		if outline, err = v.db.Outline(ctx, v.run, outline); unwritable {
+			outline = interrupted(outline)
 		}
 	}
-	if err != nil || outline.Revision == known.Revision {
+	if err != nil || outline.Revision == known.Revision && !unwritable {
 		return err
 	}
 	v.mutex.Lock()

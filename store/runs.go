@@ -18,9 +18,15 @@ func (db *DB) List(ctx context.Context) ([]Summary, error) {
 	return query(ctx, db, summaryTable(), newestFirst)
 }
 
-// Matching returns the ids that start with prefix, newest first, at most limit.
-func (db *DB) Matching(ctx context.Context, prefix string, limit int) ([]string, error) {
-	return query(ctx, db, idTable(), `WHERE substr(id, 1, length(?1)) = ?1`+newestFirst+` LIMIT ?2`, prefix, limit)
+// Matching returns the ids that start with prefix, newest first.
+func (db *DB) Matching(ctx context.Context, prefix string) ([]string, error) {
+	return query(ctx, db, idTable(), `WHERE substr(id, 1, length(?1)) = ?1`+newestFirst, prefix)
+}
+
+// Has reports whether there is a run with that id.
+func (db *DB) Has(ctx context.Context, run string) (bool, error) {
+	ids, err := query(ctx, db, idTable(), `WHERE id = ?`, run)
+	return len(ids) > 0, err
 }
 
 // ImportedFrom returns the id of the run whose [Change.Origin] was origin, or "".

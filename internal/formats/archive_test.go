@@ -88,14 +88,7 @@ func checkWhole(t *testing.T, library *recorder.Library, id string, want session
 	view, err := library.View(t.Context(), id)
 	check(t, err)
 	defer func() { check(t, view.Close()) }()
-	var got session.Change
-	for change, err := range view.Changes(t.Context(), true) {
-		check(t, err)
-		if change.Run != nil {
-			got = change
-		}
-		got.Frames, got.Turns, got.Tape = append(got.Frames, change.Frames...), append(got.Turns, change.Turns...), change.Tape
-	}
+	got := runtest.Gather(t, view.Changes(t.Context(), true))
 	if len(got.Frames) != len(want.Frames) || len(got.Turns) != len(want.Turns) {
 		t.Fatalf("%d frames and %d turns", len(got.Frames), len(got.Turns))
 	}
@@ -124,6 +117,9 @@ func TestAnArchiveCarriesTheWholeRunAndTheTapeOnlyOnRequest(t *testing.T) {
 		archive, want := exported(t, source, "run1", Options{Tape: tape}), runtest.Sample("run1")
 		if !tape {
 			want.Tape, want.Run.TapeGaps = nil, "the run was exported without its tape"
+			for _, frame := range want.Frames {
+				frame.State = nil
+			}
 		}
 		if text := fmt.Sprint(unzipped(t, archive)); strings.Contains(text, "Private shop") != tape || strings.Contains(text, "only-on-the-wire") {
 			t.Errorf("with tape %t, the archive has the wrong content", tape)

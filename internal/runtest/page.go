@@ -1,10 +1,12 @@
 package runtest
 
 import (
+	"bytes"
 	"fmt"
 	"image"
 	"image/color"
 	"image/draw"
+	"image/png"
 	"math/rand/v2"
 	"strings"
 
@@ -83,4 +85,17 @@ func prose(seed uint64, line, length int) string {
 		text.WriteString(words[random.IntN(len(words))] + " ")
 	}
 	return strings.TrimSpace(text.String())
+}
+
+// Dither returns a picture of random black and white dots, which nothing stores smaller than its PNG.
+func Dither() *session.Picture {
+	dots, random := image.NewPaletted(image.Rect(0, 0, 200, 150), color.Palette{color.Black, color.White}), rand.New(rand.NewPCG(1, 1))
+	for i := range dots.Pix {
+		dots.Pix[i] = byte(random.IntN(2))
+	}
+	var encoded bytes.Buffer
+	if err := png.Encode(&encoded, dots); err != nil {
+		panic(err)
+	}
+	return session.PictureFromPNG(encoded.Bytes())
 }

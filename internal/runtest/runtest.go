@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"iter"
 	"slices"
 	"testing"
 	"time"
@@ -20,7 +21,6 @@ func At(seconds int) time.Time {
 
 // Sample returns a small finished run that uses every part of a recording: a
 // veto, an edit, a failure, a rewind, turns with images, events and a tape.
-// The fixtures of format 1 hold exactly this run, so it must not change.
 //
 //	branch 1: 1 type, 2 vetoed, 3 type, 4 edited, 5 failed, 6 click
 //	branch 2, in place of 6: 7 click, 8 done
@@ -201,4 +201,21 @@ func (r *Run) Turn(_ context.Context, id session.TurnID) (*session.Turn, error) 
 // Events implements [session.Reader].
 func (r *Run) Events(_ context.Context, step session.StepID) ([]session.Event, error) {
 	return slices.DeleteFunc(slices.Clone(r.Bulk.Events), func(event session.Event) bool { return event.Step != step }), nil
+}
+
+// Gather joins a run's changes into one.
+func Gather(t testing.TB, changes iter.Seq2[session.Change, error]) (whole session.Change) {
+	t.Helper()
+	for change, err := range changes {
+		if err != nil {
+			t.Fatal(err)
+		}
+		if change.Run != nil {
+			whole = change
+			continue
+		}
+		whole.Frames, whole.Turns = append(whole.Frames, change.Frames...), append(whole.Turns, change.Turns...)
+		whole.Tape = append(whole.Tape, change.Tape...)
+	}
+	return whole
 }

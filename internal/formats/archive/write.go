@@ -82,6 +82,10 @@ func (w *writer) add(change session.Change) error {
 
 func (w *writer) addFrame(frame *session.Frame) error {
 	record := frameRecord{Frame: *frame}
+	if !w.manifest.Tape {
+		// These digests serve only a rewind, and a guess at a form's values could be tested against them.
+		record.State = nil
+	}
 	if frame.Picture != nil {
 		encoded, err := frame.Picture.PNG()
 		if err == nil {
