@@ -125,8 +125,10 @@ func (v *viewer) writeProposal(s *sheet, step *session.Step) {
 
 func (v *viewer) writeCircumstances(s *sheet, step *session.Step) {
 	s.gap()
-	if step.Target != nil && step.Target.Link != "" {
-		s.field("Leads to", step.Target.Link)
+	if target := step.Target; target != nil && target.Submits {
+		s.field("Sends to", target.Link)
+	} else if target != nil && target.Role == "link" {
+		s.field("Leads to", target.Link)
 	}
 	if step.Status != session.Waiting {
 		s.field("Waited", step.Risk)

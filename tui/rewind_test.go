@@ -28,7 +28,7 @@ func TestRewindWarnsOfWritesAndStartsABranch(t *testing.T) {
 	}
 
 	u.Press("B")
-	u.WaitFor("◆ 1 5 steps", "╰─◆ 2 1 step from #2", "exact live")
+	u.WaitFor("◆ 1 · 5 steps", "╰─◆ 2 · 1 step from #2", "exact live")
 	u.Press("k", enter)
 	u.WaitFor("HISTORY", "branch 1/2", "✓5")
 	u.Press("G")
