@@ -183,6 +183,7 @@ func (e *evaluation) planTask(task eval.Task) (*plan, error) {
 		return nil, err
 	}
 	p.config.Checks, p.config.Prepare, p.onShop = task.Checks, task.Prepare, onShop
+	p.browser.FreshContext = true
 	return p, nil
 }
 
