@@ -8,6 +8,8 @@ const (
 	// repeatGap is the longest gap between two repeats of a held key. macOS
 	// repeats every 90 ms by default.
 	repeatGap = 100 * time.Millisecond
+	// hiccup is the longest gap that a network may put into a run of repeats.
+	hiccup = 250 * time.Millisecond
 	// firstRepeat is the longest that a keyboard waits before it starts to repeat.
 	firstRepeat = 1200 * time.Millisecond
 )
@@ -26,6 +28,7 @@ type arming struct {
 
 	lastKey   string
 	lastPress time.Time
+	repeating bool
 	// intent numbers the press that waits to act, while waiting is set.
 	intent  int
 	waiting bool
@@ -46,7 +49,7 @@ func (a *arming) press(key string, now time.Time) bool {
 	gap := now.Sub(a.lastPress)
 	same := key == a.lastKey
 	a.lastKey, a.lastPress = key, now
-	if same && gap <= repeatGap {
+	if a.repeating = same && (gap <= repeatGap || a.repeating && gap <= hiccup); a.repeating {
 		a.waiting = a.waiting && !a.doubtful
 		return false
 	}

@@ -39,13 +39,14 @@ func TestAHeldKeyActsOnceAndEveryTapActs(t *testing.T) {
 		presses []int
 		want    int
 	}{
-		"held under X11":           {held(0, 660, 40), 1},
-		"held under macOS":         {held(0, 500, 90), 1},
-		"held under Windows, slow": {held(0, 1000, 33), 1},
-		"a burst":                  {held(0, 10, 10), 1},
-		"held, with a hiccup":      {append(held(0, 500, 33), 5400, 5433, 5466), 1},
-		"a tap, then held":         {append([]int{0}, held(600, 500, 33)...), 2},
-		"brisk taps":               {[]int{0, 350, 700, 1050}, 4},
+		"held under X11":            {held(0, 660, 40), 1},
+		"held under macOS":          {held(0, 500, 90), 1},
+		"held under Windows, slow":  {held(0, 1000, 33), 1},
+		"a burst":                   {held(0, 10, 10), 1},
+		"held, with a hiccup":       {append(held(0, 500, 33), 5400, 5433, 5466), 1},
+		"held, over a jittery link": {append(held(0, 500, 33), 5200, 5350, 5550), 1},
+		"a tap, then held":          {append([]int{0}, held(600, 500, 33)...), 2},
+		"brisk taps":                {[]int{0, 350, 700, 1050}, 4},
 	} {
 		if got := acted(test.presses); got != test.want {
 			t.Errorf("%s: acted %d times, want %d", name, got, test.want)

@@ -101,10 +101,10 @@ func (v *viewer) quit() tea.Cmd {
 }
 
 func (v *viewer) endRun() tea.Cmd {
-	return v.send(session.Command{Verb: session.Quit}, func(err error) tea.Cmd {
+	return tea.Batch(v.say("Ending the run…"), v.send(session.Command{Verb: session.Quit}, func(err error) tea.Cmd {
 		if err != nil {
 			return v.complain(err.Error())
 		}
 		return tea.Quit
-	})
+	}))
 }

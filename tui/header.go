@@ -92,6 +92,9 @@ func (v *viewer) facts() []string {
 	if v.player.playing {
 		facts = append(facts, v.good.on("▶ playing "+v.player.speedLabel()))
 	}
+	if snapshot.Pausing && !v.busy() && !v.halted() {
+		facts = append(facts, v.warn.on("pauses after this"))
+	}
 	if waiting := len(snapshot.Queue); waiting > 1 || waiting == 1 && v.busy() {
 		facts = append(facts, v.warn.on(fmt.Sprintf("%d in the queue", waiting)))
 	}

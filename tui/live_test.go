@@ -112,7 +112,7 @@ func TestInstructPauseAndAskAgain(t *testing.T) {
 	u.Press("i", "use 上海", enter)
 	u.WaitFor("The agent will read that")
 	u.Press(" ")
-	u.WaitUntil("a pause is due", func() bool { return u.snapshot().Pausing })
+	u.WaitFor("pauses after this")
 	u.approves(1)
 	u.WaitFor("PAUSED")
 	u.Press(" ")

@@ -53,7 +53,7 @@ func (v *viewer) writeStart(s *sheet) {
 func (v *viewer) writeState(s *sheet) {
 	snapshot := &v.snapshot
 	if snapshot.State == session.StateStopped {
-		s.item(v.bad.on("■"), v.bad, "Stopped. Nothing reaches the page or leaves it; c goes on step by step.")
+		s.item(v.bad.on("■"), v.bad, "Stopped. Nothing reaches the page or leaves it; c goes on step by step, q quits.")
 	}
 	if rewind := snapshot.Rewind; rewind != nil {
 		v.writeRewind(s, rewind)

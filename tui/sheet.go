@@ -95,13 +95,19 @@ func wrap(text string, width int) []string {
 				break
 			}
 			next := end
-			if space > end/2 {
+			if space > 0 && wordFits(rest[space+1:], width) {
 				end, next = space, space+1
 			}
 			lines, rest = append(lines, rest[:end]), rest[next:]
 		}
 	}
 	return lines
+}
+
+// wordFits reports whether text's first word fits on a line of its own.
+func wordFits(text string, width int) bool {
+	end, space := fitting(text, width)
+	return end == len(text) || space > 0
 }
 
 // fitting returns how many bytes of text fit in width cells, and the last space to break at.
