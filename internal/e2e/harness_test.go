@@ -20,7 +20,7 @@ import (
 )
 
 // patience bounds every wait. It is long, for a loaded machine and the race detector.
-const patience = 2 * time.Minute
+const patience = time.Minute
 
 const binaryVariable = "TABSTEP_E2E_BINARY"
 
