@@ -31,13 +31,7 @@ func (t Terminal) blocks(view View, pixels *image.RGBA) Rendered {
 	page.paintControls()
 	target := page.targetCells(view.Target)
 	page.outline(target)
-
-	rendered := Rendered{Cols: page.size().X}
-	for _, cells := range page.window(view.Rows, target) {
-		rendered.Lines = append(rendered.Lines, t.colorRow(cells))
-	}
-	rendered.Rows = len(rendered.Lines)
-	return rendered
+	return page.rendered(view.Rows, target, t.colorRow)
 }
 
 func erase(backdrop *image.RGBA, box image.Rectangle, paint rgb) {
@@ -73,7 +67,7 @@ func (g grid) paintControls() {
 			paper := piece.glyphs[len(piece.glyphs)-1].paper
 			fill := func(column, step, end int) {
 				for ; column >= 0 && column < len(cells) && (end-column)*step > 0 && cells[column].text == "" && !cells[column].covered; column += step {
-					cells[column].upper, cells[column].lower = paper, paper
+					cells[column].upper, cells[column].lower, cells[column].area = paper, paper, piece.control
 				}
 			}
 			fill(piece.column-1, -1, columnAt(piece.control.Min.X, g.crop, len(cells))-1)
@@ -96,7 +90,7 @@ func (g grid) paint(backdrop *image.RGBA, crisp bool) {
 			for column := range cells {
 				shade := pixelAt(means, column, 0)
 				if crisp {
-					shade = prevailing(backdrop, project(image.Rect(column, 0, column+1, 1), image.Rect(0, 0, columns, 1), band.Size()).Add(band.Min), shade)
+					shade = prevailing(backdrop, share(band, image.Pt(column, 0), image.Pt(columns, 1)), shade)
 				}
 				if cells[column].lower = shade; half == 0 {
 					cells[column].upper = shade

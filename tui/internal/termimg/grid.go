@@ -1,6 +1,7 @@
 package termimg
 
 import (
+	"cmp"
 	"fmt"
 	"image"
 	"slices"
@@ -11,6 +12,8 @@ type cell struct {
 	glyph
 	covered      bool
 	upper, lower rgb
+	// area is the part of the page behind the cell.
+	area image.Rectangle
 }
 
 func (c cell) vacant() bool { return !c.covered && (c.text == "" || c.text == " ") }
@@ -39,6 +42,11 @@ func (t Terminal) newGrid(view View, runs []run) grid {
 	page := grid{cells: make([][]cell, size.Y), crop: view.Crop, lines: lines, edges: rowEdges(lines, view.Crop, size.Y)}
 	for row := range page.cells {
 		page.cells[row] = make([]cell, size.X)
+		top := min(page.edges[row], view.Crop.Max.Y-1)
+		band := image.Rect(view.Crop.Min.X, top, view.Crop.Max.X, max(top+1, page.edges[row+1]))
+		for column := range size.X {
+			page.cells[row][column].area = share(band, image.Pt(column, 0), image.Pt(size.X, 1))
+		}
 	}
 	for _, text := range lines {
 		for _, piece := range text.phrases {
@@ -58,7 +66,7 @@ func write(cells []cell, letters []glyph) {
 		}
 		cells[0].glyph, cells[0].covered = letter, false
 		for i := 1; i < letter.width; i++ {
-			cells[i].glyph, cells[i].covered = glyph{style: letter.style}, true
+			cells[i].glyph, cells[i].covered = glyph{style: letter.style, origin: letter.origin}, true
 		}
 		cells = cells[letter.width:]
 	}
@@ -180,4 +188,16 @@ func (g grid) window(rows int, focus image.Rectangle) [][]cell {
 	note := slices.Repeat([]cell{{upper: look.paper, lower: look.paper}}, g.size().X)
 	write(note, glyphs(fmt.Sprintf("… %d more rows above, %d below; zoom in to read them", first, len(g.cells)-first-shown), look))
 	return append(cells, note)
+}
+
+// rendered writes the rows that there is room for.
+func (g grid) rendered(rows int, focus image.Rectangle, spell func([]cell) string) Rendered {
+	shown := Rendered{Cols: g.size().X}
+	for _, cells := range g.window(rows, focus) {
+		shown.Lines, shown.Rows = append(shown.Lines, spell(cells)), shown.Rows+1
+		for _, spot := range cells {
+			shown.areas = append(shown.areas, cmp.Or(spot.origin, spot.area))
+		}
+	}
+	return shown
 }

@@ -10,25 +10,25 @@ func (t Terminal) plain(view View) Rendered {
 	runs := pageRuns(view, true)
 	if len(runs) == 0 {
 		view.Crop, runs = treeRuns(view)
-		view.Target = image.Rectangle{}
+		rendered := t.newGrid(view, runs).rendered(view.Rows, image.Rectangle{}, plainRow)
+		rendered.areas = nil // these lines are nowhere on the page
+		return rendered
 	}
 	page := t.newGrid(view, runs)
 	target := page.targetCells(view.Target)
 	page.outline(target)
+	return page.rendered(view.Rows, target, plainRow)
+}
 
-	rendered := Rendered{Cols: page.size().X}
-	for _, cells := range page.window(view.Rows, target) {
-		var row strings.Builder
-		for _, spot := range cells {
-			if spot.text == "" && !spot.covered {
-				row.WriteByte(' ')
-			}
-			row.WriteString(spot.text)
+func plainRow(cells []cell) string {
+	var row strings.Builder
+	for _, spot := range cells {
+		if spot.text == "" && !spot.covered {
+			row.WriteByte(' ')
 		}
-		rendered.Lines = append(rendered.Lines, row.String())
+		row.WriteString(spot.text)
 	}
-	rendered.Rows = len(rendered.Lines)
-	return rendered
+	return row.String()
 }
 
 // treeRuns lays out the element tree of a frame that has no positioned text,

@@ -33,6 +33,22 @@ type Rendered struct {
 	// Graphic, if not empty, draws at the cursor, over the slot's last image. It
 	// may move the cursor, and needs a row below it lest the screen scroll.
 	Graphic string
+
+	crop  image.Rectangle   // what a graphic shows
+	areas []image.Rectangle // what each cell of text shows, row by row
+}
+
+// PageAt returns the part of the frame that a cell shows, counting from the top
+// left cell. For text, it is where that text is. It is empty where there is no page.
+func (r Rendered) PageAt(cell image.Point) image.Rectangle {
+	switch {
+	case !cell.In(image.Rect(0, 0, r.Cols, r.Rows)):
+	case r.areas != nil:
+		return r.areas[cell.Y*r.Cols+cell.X]
+	case !r.crop.Empty():
+		return share(r.crop, cell, image.Pt(r.Cols, r.Rows))
+	}
+	return image.Rectangle{}
 }
 
 // Render scales and encodes a view. It does no I/O and is safe for concurrent
@@ -60,7 +76,9 @@ func (t Terminal) Render(view View) (Rendered, error) {
 	case pixels == nil || page.Empty() || t.Mode == None:
 		return t.plain(view), nil
 	case graphic:
-		return t.graphic(view, pixels)
+		rendered, err := t.graphic(view, pixels)
+		rendered.crop = view.Crop
+		return rendered, err
 	}
 	return t.blocks(view, pixels), nil
 }
@@ -134,4 +152,9 @@ func project(box, part image.Rectangle, canvas image.Point) image.Rectangle {
 	return image.Rect(
 		box.Min.X*canvas.X/part.Dx(), box.Min.Y*canvas.Y/part.Dy(),
 		(box.Max.X*canvas.X+part.Dx()-1)/part.Dx(), (box.Max.Y*canvas.Y+part.Dy()-1)/part.Dy())
+}
+
+// share returns one of the equal parts into which a grid cuts whole.
+func share(whole image.Rectangle, part, parts image.Point) image.Rectangle {
+	return project(image.Rectangle{Min: part, Max: part.Add(image.Pt(1, 1))}, image.Rectangle{Max: parts}, whole.Size()).Add(whole.Min)
 }

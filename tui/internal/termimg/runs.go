@@ -39,6 +39,8 @@ type glyph struct {
 	text  string
 	width int
 	style
+	// origin is about where the glyph is on the page; it is empty for a ring or a note.
+	origin image.Rectangle
 }
 
 func highlight() rgb {
@@ -156,13 +158,14 @@ func portable(letter rune) rune {
 }
 
 func (r run) glyphs() []glyph {
-	return append(glyphs(r.ref, style{ink: rgb{255, 255, 255}, paper: rgb{0, 82, 204}, bold: true, target: r.target}), r.afterRef()...)
-}
-
-func (r run) afterRef() []glyph {
+	letters := glyphs(r.ref, style{ink: rgb{255, 255, 255}, paper: rgb{0, 82, 204}, bold: true, target: r.target})
 	text := glyphs(r.text, r.style)
-	if r.ref != "" && len(text) > 0 {
-		return append([]glyph{{text: " ", width: 1, style: r.style}}, text...)
+	if len(letters) > 0 && len(text) > 0 {
+		letters = append(letters, glyph{text: " ", width: 1, style: r.style})
 	}
-	return text
+	letters = append(letters, text...)
+	for i := range letters {
+		letters[i].origin = share(r.box, image.Pt(i, 0), image.Pt(len(letters), 1))
+	}
+	return letters
 }

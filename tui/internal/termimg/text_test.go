@@ -123,6 +123,23 @@ func TestAParagraphThatIsTooWideKeepsAStraightMargin(t *testing.T) {
 	}
 }
 
+func TestACellLeadsBackToWhatItShows(t *testing.T) {
+	frame := checkoutFrame()
+	rendered := render(t, Terminal{Mode: Blocks}, View{Frame: frame, Target: orderButton().Rect(), Cols: 40, Rows: 6})
+	for word, want := range map[string]session.Box{"order": orderButton(), "$42": frame.Text[5].Box} {
+		if spot, _, _ := cellColors(t, rendered, word); rendered.PageAt(spot).Empty() || !rendered.PageAt(spot).In(want.Rect()) {
+			t.Errorf("%q leads to %v, want within %v", word, rendered.PageAt(spot), want)
+		}
+	}
+	if note, _, _ := cellColors(t, rendered, "more rows"); !rendered.PageAt(note).Empty() || !rendered.PageAt(image.Pt(-1, 0)).Empty() {
+		t.Error("a cell that shows no page leads somewhere")
+	}
+	zoomed := render(t, Terminal{Mode: Sixel}, View{Frame: frame, Crop: image.Rect(100, 200, 300, 400), Cols: 20, Rows: 10})
+	if got := zoomed.PageAt(image.Pt(19, 1)); got != image.Rect(290, 220, 300, 240) {
+		t.Errorf("a cell of a zoomed image shows %v", got)
+	}
+}
+
 func TestDarkColoursKeepTheirHueIn256Colours(t *testing.T) {
 	for want, paint := range map[int]rgb{17: {20, 48, 92}, 231: {255, 255, 255}, 16: {0, 0, 0}, 244: {128, 128, 128}, 196: {250, 5, 5}} {
 		if got, _ := nearest256(paint); got != want {
