@@ -57,7 +57,7 @@ func (b *bridge) forward(ctx context.Context, request *mcp.CallToolRequest) (*mc
 	b.mu.Unlock()
 	params := &mcp.CallToolParams{Name: toolName, Arguments: request.Params.Arguments}
 	if token := request.Params.GetProgressToken(); token != nil {
-		params.SetProgressToken(token)
+		params.Meta = mcp.Meta{"progressToken": token} // SetProgressToken panics on a decoded number.
 	}
 	return b.upstream.CallTool(ctx, params)
 }

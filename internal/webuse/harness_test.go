@@ -179,7 +179,7 @@ type reply struct {
 
 func (c *client) try(ctx context.Context, args string) (reply, error) {
 	params := &mcp.CallToolParams{Name: toolName, Arguments: json.RawMessage(args)}
-	params.SetProgressToken("p")
+	params.SetProgressToken(7)
 	result, err := c.CallTool(ctx, params)
 	if err != nil {
 		return reply{c.t, &mcp.CallToolResult{IsError: true}, err.Error()}, err
