@@ -90,17 +90,19 @@ func letterPattern(letter rune) string {
 	forms := []string{percent, escaped, fmt.Sprintf("&#0*%d;|&#x0*%x;", letter, letter), regexp.QuoteMeta(html.EscapeString(text))}
 	switch letter {
 	case '"':
-		forms = append(forms, "&quot;", backslashes+`(?:"|%22)`)
+		forms = append(forms, "&quot;")
 	case '\\':
 		forms = append(forms, backslashes)
-	case '/':
-		forms = append(forms, backslashes+`(?:/|%2f)`)
 	case ' ':
 		forms = append(forms, `\+|%(?:25)*2b|[\s\x{a0}]*`) // a line that wraps swallows its space
 	case '\n', '\r', '\t':
 		forms = append(forms, backslashes+`[nrt]|\s*`)
 	}
-	return "(?:" + strings.Join(append(forms, regexp.QuoteMeta(text)), "|") + ")"
+	pattern := "(?:" + strings.Join(append(forms, regexp.QuoteMeta(text)), "|") + ")"
+	if strings.ContainsRune(`"'/`, letter) {
+		return "(?:" + backslashes + ")?" + pattern
+	}
+	return pattern
 }
 
 // occurrence is where a secret stands in a text, in bytes.

@@ -119,6 +119,7 @@ func TestMaskKnowsEveryEncoding(t *testing.T) {
 		func(text string) string { return text }, url.QueryEscape, url.PathEscape, asJSON, html.EscapeString, strings.ToUpper,
 		func(text string) string { return url.QueryEscape(asJSON(text)) },
 		func(text string) string { return asJSON(asJSON(text)) },
+		func(text string) string { return html.EscapeString(asJSON(text)) },
 		func(text string) string { return url.QueryEscape(url.QueryEscape(text)) },
 		func(text string) string { return base64.RawStdEncoding.EncodeToString([]byte(text)) },
 		func(text string) string { return string([]rune(text)[:4]) + "…" },
