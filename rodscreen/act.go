@@ -38,6 +38,10 @@ type act struct {
 	opening bool
 	watched []realm
 	sensed  sensed
+	// reports is set if an outcome is wanted; frame and after are the page that it tells of.
+	reports bool
+	frame   *session.Frame
+	after   *dom.Page
 
 	// delegation is set if an executor sends the input; relayed is what it last sent.
 	delegation *delegation
@@ -72,6 +76,7 @@ func (w *world) do(ctx context.Context, order session.Order) (session.Outcome, e
 		text, err := a.inspect(ctx)
 		return session.Outcome{Text: text}, err
 	}
+	a.reports = true
 	defer a.stopTracing()
 	text, err := a.carryOut(ctx, true)
 	if err != nil {
@@ -94,18 +99,6 @@ func (w *world) redo(ctx context.Context, order session.Order) error {
 		return err
 	}
 	return a.followNewTab(ctx)
-}
-
-// settle waits for the page as after an action.
-func (w *world) settle(ctx context.Context) error {
-	t, err := w.front(ctx)
-	if err != nil {
-		return err
-	}
-	a := &act{world: w, tab: t, trace: &trace{}}
-	a.startTracing(ctx)
-	defer a.stopTracing()
-	return w.rescue(ctx, a.tab, a.settle(ctx))
 }
 
 // carryOut aims and gives the input. It returns what was done to what.

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-rod/rod/lib/proto"
 
@@ -41,6 +42,10 @@ func (w *world) locate(ctx context.Context, action session.Action) (*session.Tar
 func (w *world) withPage(parent context.Context, t *tab, use func(context.Context, *dom.Page) error) error {
 	ctx, done := w.responsive(parent, t)
 	defer done()
+	// A step is often located right after an observation, whose reading then serves, but not for a miss.
+	if ctx.Err() == nil && time.Since(t.readAt) < quietPeriod && use(ctx, t.page) == nil {
+		return nil
+	}
 	page, err := t.read(ctx)
 	if isRefusal(err) { // it was navigating
 		page, err = t.read(ctx)

@@ -3,10 +3,7 @@ package rodscreen
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/go-rod/rod/lib/proto"
@@ -266,54 +263,4 @@ func focusedIn(ctx context.Context, realm realm) (node proto.DOMBackendNodeID, o
 		}
 		next = realm.Start(ctx, invoke("focused", root.Object.ObjectID).byReference())
 	}
-}
-
-// refTable numbers a tab's elements. A number stands until the tab navigates.
-type refTable struct {
-	document dom.Source
-	keys     []dom.Key
-	numbers  map[dom.Key]int
-}
-
-// assign numbers the controls that are new, in document order.
-func (r *refTable) assign(page *dom.Page) {
-	if r.document != page.Main.Source {
-		*r = refTable{document: page.Main.Source, numbers: map[dom.Key]int{}}
-	}
-	for _, control := range page.Controls {
-		if control.Offered() {
-			r.of(control)
-		}
-	}
-}
-
-// of returns a node's ref, and gives it one if it has none.
-func (r *refTable) of(n *dom.Node) string {
-	if _, known := r.numbers[n.Key]; !known {
-		r.numbers[n.Key], r.keys = len(r.keys), append(r.keys, n.Key)
-	}
-	return r.known(n)
-}
-
-func (r *refTable) known(n *dom.Node) string {
-	if number, known := r.numbers[n.Key]; known {
-		return "E" + strconv.Itoa(number)
-	}
-	return ""
-}
-
-func (r *refTable) find(page *dom.Page, ref string) (*dom.Node, error) {
-	number, err := strconv.Atoi(strings.TrimPrefix(ref, "E"))
-	if err != nil || number < 0 || number >= len(r.keys) {
-		refs := "It has no elements to act on yet"
-		if len(r.keys) > 0 {
-			refs = fmt.Sprintf("Its refs are E0 to E%d", len(r.keys)-1)
-		}
-		return nil, missf(`there is no element %s on this page. %s; take one from the latest observation, use find or read_page, `+
-			`or point with "name", "selector" or "x" and "y"`, dom.Shorten(ref, 80), refs)
-	}
-	if n := page.Node(r.keys[number]); n != nil {
-		return n, nil
-	}
-	return nil, missf("%s is gone from the page; take a ref from the latest observation, or use read_page", ref)
 }

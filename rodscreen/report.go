@@ -16,11 +16,13 @@ import (
 
 // report says what followed an action. The observation that it needs is kept
 // for the Observe that comes next.
-func (a *act) report(ctx context.Context, text string) (session.Outcome, error) {
-	frame, after, err := a.world.look(ctx)
-	if err != nil {
-		return session.Outcome{}, err
+func (a *act) report(ctx context.Context, text string) (_ session.Outcome, err error) {
+	if a.frame == nil {
+		if a.frame, a.after, err = a.world.look(ctx); err != nil {
+			return session.Outcome{}, err
+		}
 	}
+	frame, after := a.frame, a.after
 	a.world.prepared, a.world.preparedAt = frame, time.Now()
 	outcome := session.Outcome{Text: text, Busy: a.sensed.busy}
 	a.world.mu.Lock()

@@ -25,8 +25,7 @@ const (
 
 // pulse is what watch.js reports of one document since the action began.
 type pulse struct {
-	Busy     bool
-	QuietFor float64 // milliseconds
+	QuietFor float64 // milliseconds; zero while a timer or an animation is under way
 	Mutated  bool
 	Panes    []string
 	Restless []dom.Rect
@@ -81,8 +80,8 @@ func (a *act) stopTracing() {
 
 // settle waits until the page has done what the action set off.
 func (a *act) settle(ctx context.Context) error {
-	since, settledAt := time.Now(), time.Now()
-	for {
+	began := time.Now()
+	for since, mayGlance := began, a.reports; ; {
 		if err := a.followNewTab(ctx); err != nil {
 			return err
 		}
@@ -97,10 +96,15 @@ func (a *act) settle(ctx context.Context) error {
 		}
 		if excused {
 			since = time.Now()
-		} else if calm, err := a.feelPulse(ctx); err != nil {
+		} else if quiet, err := a.quietFor(ctx, "pulse(1)"); err != nil {
 			return err
-		} else if calm && time.Since(settledAt) >= quietPeriod && a.browserIsCalm(ctx) {
+		} else if min(quiet, time.Since(began)) >= quietPeriod {
 			return nil
+		} else if quiet > 0 && mayGlance {
+			mayGlance = false
+			if held, err := a.glance(ctx); held || err != nil {
+				return err
+			}
 		}
 		if a.waited(since) > a.limit() {
 			a.sensed.busy = true
@@ -110,6 +114,45 @@ func (a *act) settle(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// glance observes during the quiet period instead of after it, which is most of
+// a step's time. It keeps the observation only if nothing stirred meanwhile.
+func (a *act) glance(ctx context.Context) (held bool, err error) {
+	t, began := a.tab, time.Now()
+	document, refs := t.refs.document, len(t.refs.keys)
+	frame, page, err := a.world.look(ctx)
+	if err == nil {
+		err = sleep(ctx, quietPeriod-time.Since(began))
+	}
+	if err != nil {
+		return false, err
+	}
+	needed := time.Since(began)
+	if page != nil && a.world.activeTab() == t {
+		if quiet, err := a.quietFor(ctx, "pulse(0)"); err != nil {
+			return false, err
+		} else if quiet >= needed {
+			a.frame, a.after = frame, page
+			return true, nil
+		}
+	}
+	// Numbers spent on a passing state would differ from run to run.
+	if t.refs.document != document {
+		refs = 0
+	}
+	t.refs.keepFirst(refs)
+	t.readAt = time.Time{}
+	return false, nil
+}
+
+// quietFor returns how long the page and the browser have both been at rest; zero while either is busy.
+func (a *act) quietFor(ctx context.Context, call string) (time.Duration, error) {
+	page, err := a.feelPulse(ctx, call)
+	if err != nil || page == 0 {
+		return 0, err
+	}
+	return min(page, a.browserQuietFor(ctx)), nil
 }
 
 func (a *act) limit() time.Duration {
@@ -145,8 +188,8 @@ func (a *act) followNewTab(ctx context.Context) error {
 	return err
 }
 
-// feelPulse asks the watched documents, after their next paint, whether they are at rest.
-func (a *act) feelPulse(parent context.Context) (calm bool, err error) {
+// feelPulse asks the watched documents how long they have been at rest.
+func (a *act) feelPulse(parent context.Context, call string) (quiet time.Duration, err error) {
 	ctx, done := a.world.responsive(parent, a.tab)
 	defer done()
 	calls := make([]*chrome.Pending, len(a.watched))
@@ -154,22 +197,25 @@ func (a *act) feelPulse(parent context.Context) (calm bool, err error) {
 		if realm.Session = realm.WithTimeout(frameTimeout); realm.ID == a.tab.root.ID {
 			realm.Session = realm.WithTimeout(forever)
 		}
-		calls[i] = realm.watch(ctx, "pulse()")
+		calls[i] = realm.watch(ctx, call)
 	}
-	calm, a.sensed.panes, a.sensed.restless = true, nil, nil
+	quiet, a.sensed.panes, a.sensed.restless = forever, nil, nil
 	for i, call := range calls {
 		if err := a.await(ctx, call.Done()); err != nil && ctx.Err() == nil {
-			return false, err
+			return 0, err
 		}
 		beat, err := valueOf[*pulse](call)
 		if main := a.watched[i] == a.tab.root.asRealm(); err != nil && main && (isRefusal(err) || errors.Is(err, chrome.ErrDetached)) {
-			calm = false // the document is being replaced
+			quiet = 0 // the document is being replaced
 		} else if beat != nil {
-			calm = calm && !beat.Busy && beat.QuietFor >= float64(quietPeriod.Milliseconds())
+			quiet = min(quiet, time.Duration(beat.QuietFor*float64(time.Millisecond)))
 			a.sense(a.watched[i], beat)
 		}
 	}
-	return calm && ctx.Err() == nil, a.world.lost(parent)
+	if ctx.Err() != nil {
+		quiet = 0
+	}
+	return quiet, a.world.lost(parent)
 }
 
 func (a *act) sense(source realm, beat *pulse) {
@@ -195,12 +241,12 @@ func (a *act) expectsBrowser() bool {
 	return a.trace.awaitsTab() || time.Now().Before(a.trace.navigationDue)
 }
 
-// browserIsCalm reports whether all that the action started outside the page's scripts has ended.
-func (a *act) browserIsCalm(ctx context.Context) bool {
+// browserQuietFor is zero until all that the action started outside the page's scripts has ended.
+func (a *act) browserQuietFor(ctx context.Context) time.Duration {
 	w, trace := a.world, a.trace
 	w.screen.conn.Flush(ctx)
 	if a.expectsBrowser() || !a.opening && w.holding(a.started) {
-		return false
+		return 0
 	}
 	ignoresWrites := a.opening && w.holding(a.started)
 	w.mu.Lock()
@@ -213,8 +259,10 @@ func (a *act) browserIsCalm(ctx context.Context) bool {
 	awaited := func(r *request) bool {
 		return r.delays() && a.waited(r.started) < requestLimit && (!ignoresWrites || r.method == "GET")
 	}
-	return time.Since(trace.stirred) >= quietPeriod && time.Now().After(trace.replyDue) &&
-		a.tab.awaited == "" && (!navigated || !a.tab.loading) && !slices.ContainsFunc(trace.opened, loading) &&
-		!slices.ContainsFunc(trace.requests, awaited) &&
-		!slices.ContainsFunc(trace.downloads, func(d *download) bool { return d.State == "started" })
+	saving := func(d *download) bool { return d.State == "started" }
+	if time.Now().Before(trace.replyDue) || a.tab.awaited != "" || navigated && a.tab.loading ||
+		slices.ContainsFunc(trace.opened, loading) || slices.ContainsFunc(trace.requests, awaited) || slices.ContainsFunc(trace.downloads, saving) {
+		return 0
+	}
+	return time.Since(trace.stirred)
 }

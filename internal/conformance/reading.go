@@ -89,8 +89,8 @@ func textBoxes(d *driver) {
 	d.fails(`{"action": "zoom", "region": [2000, 0, 2100, 100]}`, "outside")
 }
 
-// LargePage returns a table with 6,000 elements, of which 2,000 are controls.
-func LargePage() string {
+// largePage returns a table with 6,000 elements, of which 2,000 are controls.
+func largePage() string {
 	var rows strings.Builder
 	for i := range 1000 {
 		fmt.Fprintf(&rows, `<tr><td>Order %d<td><a href="/orders/%[1]d">View %[1]d</a><td><button onclick="say('cancelled %[1]d')">Cancel %[1]d</button>`, i)
@@ -99,7 +99,7 @@ func LargePage() string {
 }
 
 func longPage(d *driver) {
-	d.open(LargePage())
+	d.open(largePage())
 	d.lists(`link "View 0" [E0] -> /orders/0`, "more are out of view", "!View 500")
 	d.ok(`{"action": "read_page", "filter": "interactive"}`, `button "Cancel 0" [E1]`, "!Order 0")
 	first := d.ok(`{"action": "read_page", "filter": "all"}`, "Cut at 50000", "!Cancel 999").Result

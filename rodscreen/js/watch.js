@@ -11,6 +11,7 @@
 
   const now = performance.now.bind(performance);
   const { setTimeout: later, clearTimeout: cancel, requestAnimationFrame: nextFrame } = globalThis;
+  const listen = addEventListener.bind(globalThis); // old pages define a function of this name
   const sourceOf = Function.prototype.call.bind(Function.prototype.toString);
 
   let action = 0; // counts the actions; the document's loading is the first
@@ -210,7 +211,7 @@
       noteMutations(observer.takeRecords());
       // document.open() drops listeners, and a page may replace the adopted sheets.
       watch(document);
-      for (const type of ["pointerdown", "pointerup", "keydown", "input", "wheel"]) addEventListener(type, noteInput, { capture: true, passive: true });
+      for (const type of ["pointerdown", "pointerup", "keydown", "input", "wheel"]) listen(type, noteInput, { capture: true, passive: true });
       if (!document.adoptedStyleSheets.includes(steadyCaret)) {
         try {
           document.adoptedStyleSheets.push(steadyCaret);
@@ -223,14 +224,13 @@
       earlier = new WeakSet(running);
       restlessAtStart = document.documentElement ? restlessAreas(running) : [];
     },
-    async pulse() {
-      await frame();
+    async pulse(frames) {
+      await api.frames(frames);
       noteMutations(observer.takeRecords());
       const running = animations();
       const finishing = (animation) => !earlier.has(animation) && animation.effect.getComputedTiming().endTime <= LONGEST_ANIMATION;
       return {
-        busy: pending.size > 0 || running.some(finishing),
-        quietFor: now() - lastChange,
+        quietFor: pending.size > 0 || running.some(finishing) ? 0 : now() - lastChange + 0.1,
         mutated,
         panes: [...scrolledNow].filter((pane) => pane?.isConnected && !pane.matches("input, textarea")).map(describePane),
         restless: [...restlessAtStart, ...restlessAreas(running)],

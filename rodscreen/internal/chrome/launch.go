@@ -77,6 +77,7 @@ func (o Options) arguments(profile string) []string {
 		"--webrtc-ip-handling-policy=disable_non_proxied_udp",
 		"--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,HttpsUpgrades," +
 			"PaintHolding,LensOverlay,GlobalMediaControls,InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+		"--enable-features=CDPScreenshotNewSurface", // a screenshot then waits for one paint, not several
 		// A tab behaves alike in front and behind, live and in a rewind.
 		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows",
 		"--disable-renderer-backgrounding", "--disable-back-forward-cache", "--disable-popup-blocking",

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/tabstep/tabstep/session"
 )
@@ -50,6 +51,8 @@ func (n *Node) ownText() string {
 		return " "
 	case !n.shown || n.faded || n.layout == nil || n.Tag == "::marker" || n.Tag == "br":
 		return ""
+	case n.generated && !strings.ContainsFunc(n.layout.text, func(r rune) bool { return unicode.In(r, unicode.L, unicode.N, unicode.Sc) }):
+		return "" // an ornament
 	case n.Parent != nil && n.Parent.closestTag("pre") != nil:
 		return n.layout.text
 	}
