@@ -38,11 +38,26 @@ func (a *act) report(ctx context.Context, text string) (_ session.Outcome, err e
 		if len(outcome.Effects) == 0 {
 			a.discountOwnMarks()
 		}
+		if a.textRefused(after) {
+			outcome.Text += " The field did not take it."
+		}
 	}
 	for _, area := range a.sensed.restless {
-		outcome.Restless = append(outcome.Restless, area.Round())
+		// What a click does to a moving canvas shows in its pixels alone.
+		if a.node == nil || a.node.Tag != "canvas" || !area.Holds(a.point) {
+			outcome.Restless = append(outcome.Restless, area.Round())
+		}
 	}
 	return outcome, nil
+}
+
+// textRefused reports whether a field holds what it held before, although another text was typed.
+func (a *act) textRefused(after *dom.Page) bool {
+	if !fillsField(a.Kind) || a.node == nil || !a.node.TakesText() || a.node.IsPassword() || strings.Contains(a.Value, "\n") {
+		return false
+	}
+	field := after.Node(a.node.Key)
+	return field != nil && !a.sensed.mutated && field.SameValue(a.node) && field.Value() != a.Value
 }
 
 // navigations, tabChanges and transfers run under world.mu.
@@ -217,7 +232,7 @@ func (a *act) focusChange(after *dom.Page) []string {
 	acted := is != nil && a.node != nil && (is.Key == a.node.Key || is.Contains(after.Node(a.node.Key)))
 	switch {
 	case was != nil && is != nil && was.Key == is.Key:
-	case acted && (fillsField(a.Kind) && !is.SameValue(a.node) || !is.TakesText() && !sendsKeys(a.Kind)):
+	case acted && (fillsField(a.Kind) || !is.TakesText() && !sendsKeys(a.Kind)):
 	case is != nil:
 		return []string{fmt.Sprintf("The focus is on %s.", is)}
 	case was != nil && was.TakesText() && after.Node(was.Key) != nil && (a.node == nil || !a.node.Interactive):

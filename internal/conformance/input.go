@@ -101,7 +101,7 @@ func everyControl(d *driver) {
 	d.open(`<input type="checkbox" aria-label="Box"><input type="radio" aria-label="Dot"><input type="range" aria-label="Level">
 		<input type="color" aria-label="Tint"><input type="time" aria-label="When"><input type="number" aria-label="Count" value="1">
 		<select multiple aria-label="Many"><option>a<option>b<option>c</select><input aria-label="Fixed" readonly>
-		<input aria-label="Short" maxlength="3"><button>Plain</button>`)
+		<input aria-label="Short" maxlength="3"><button>Plain</button><input aria-label="Digits" onkeypress="return /\d/.test(event.key)">`)
 	set := func(name, value string) string {
 		return fmt.Sprintf(`{"action": "form_input", "name": %q, "value": %s}`, name, value)
 	}
@@ -118,6 +118,7 @@ func everyControl(d *driver) {
 	d.fails(set("Fixed", `"x"`), "read-only")
 	d.ok(typeInto("Short", "abcdef"), `is now "abc"`)
 	d.ok(typeInto("Short", ""), `is now ""`)
+	d.expect(session.NoEffect, typeInto("Digits", "abc"), "did not take it")
 	d.fails(typeInto("Plain", "x"), "does not take text")
 }
 

@@ -45,12 +45,16 @@ func ignoresTheBackground(d *driver) {
 	}))
 	d.open(`<style>@keyframes spin { to { rotate: 1turn } }</style><input aria-label="Caret" autofocus>
 		<div style="margin:40px;width:60px;height:60px;border-top:9px solid red;animation:spin 1s linear infinite"></div>
-		<span id="clock"></span><p><button>Dead</button><button onclick="say('alive')">Alive</button>
+		<canvas id="dial" width="60" height="60"></canvas><span id="clock"></span><p><button>Dead</button><button onclick="say('alive')">Alive</button>
 		<button onclick="new EventSource('/stream').onmessage = (e) => say(e.data)">Listen</button>
 		<button onclick="fetch('/never?later')" id="poll" hidden></button><script>
 		new EventSource("/stream");
 		setInterval(() => clock.textContent = "tick " + performance.now(), 40);
 		setInterval(() => fetch("/slow?ms=30"), 100);
+		(function draw(time) {
+			const pen = dial.getContext("2d");
+			pen.clearRect(0, 0, 60, 60), pen.fillRect(time / 10 % 40, 0, 20, 60), requestAnimationFrame(draw);
+		})();
 		(function loop() { setTimeout(loop, 20) })();
 		setTimeout(() => poll.click(), 1100)</script>`)
 	d.ok(`{"action": "wait", "value": 1.2}`)

@@ -124,6 +124,12 @@
     return root;
   });
 
+  // A canvas changes with no mutation; each picture of an animation starts by clearing it.
+  intercept(CanvasRenderingContext2D.prototype, "clearRect", (native, self, values) => {
+    if (self?.canvas && now() - (beats.get(self.canvas)?.at ?? 0) > 4) noteMutations([{ target: self.canvas }]);
+    return Reflect.apply(native, self, values);
+  });
+
   function animations() {
     const running = document.getAnimations();
     for (const reference of shadowRoots) {

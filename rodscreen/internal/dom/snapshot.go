@@ -2,6 +2,7 @@ package dom
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -157,7 +158,13 @@ func (s *Snapshot) readNodes(raw *rawDocument, document *Document) []Node {
 	each(from.ShadowRootType, func(node *Node, mode string) { node.shadow = mode })
 	each(from.TextValue, func(node *Node, value string) { node.value = value })
 	each(from.InputValue, func(node *Node, value string) { node.value = value })
-	each(from.PseudoType, func(node *Node, _ string) { node.generated = true })
+	each(from.PseudoType, func(node *Node, _ string) {
+		node.generated = true
+		if node.Tag == "::after" { // a snapshot lists it before its element's children
+			siblings := slices.DeleteFunc(node.Parent.Children, func(sibling *Node) bool { return sibling == node })
+			node.Parent.Children = append(siblings, node)
+		}
+	})
 	each(from.InputChecked, func(node *Node, _ string) { node.checked = true })
 	each(from.OptionSelected, func(node *Node, _ string) { node.selected = true })
 	each(from.IsClickable, func(node *Node, _ string) { node.listens = true })
