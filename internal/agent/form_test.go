@@ -79,6 +79,8 @@ func quirkyServers() map[string]func(p prompt, calls int) completion {
 			switch {
 			case p.Format == "json_schema":
 				return failing(404, `{"error":{"message":"No endpoints found that can handle the requested parameters.","code":404}}`)
+			case p.Format == "json_object":
+				return failing(400, `{"error":{"message":"Provider returned error","metadata":{"raw":"response_format is unavailable"}}}`)
 			case calls == 4:
 				return failing(200, `{"error":{"message":"Provider returned error","code":502}}`)
 			case calls == 6:
@@ -114,7 +116,7 @@ func TestEachQuirkyServerFinishesTheForm(t *testing.T) {
 			calls := 0
 			server := modeltest.NewChat(t, func(p prompt) completion { calls++; return quirky(p, calls) })
 			finishesTheForm(t, rodscreen.Options{}, model(t, agent.Options{Model: "openai/m", BaseURL: server.URL}))
-			if calls > 8 {
+			if calls > 9 {
 				t.Errorf("four turns took %d requests: a refusal was not remembered", calls)
 			}
 		})

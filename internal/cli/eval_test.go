@@ -5,13 +5,16 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/tabstep/tabstep/internal/agent/modeltest"
 	"github.com/tabstep/tabstep/internal/eval"
+	"github.com/tabstep/tabstep/rodscreen"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -57,6 +60,44 @@ func TestABrokenPageFailsTheBaselineAndIsNamed(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantText(t, string(report), `<testsuites tests="2" failures="1">`)
+}
+
+// gridBrowser starts a browser that tabstep does not own, and returns its address.
+func gridBrowser(s *shell) (address string) {
+	program, err := rodscreen.FindBrowser("")
+	if err != nil {
+		s.Fatal(err)
+	}
+	profile := filepath.Join(s.dir, "profile")
+	browser := exec.Command(program, "--headless", "--no-sandbox", "--remote-debugging-port=0", "--user-data-dir="+profile,
+		"--disable-background-networking", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+	browser.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := browser.Start(); err != nil {
+		s.Fatal(err)
+	}
+	s.Cleanup(func() {
+		_ = syscall.Kill(-browser.Process.Pid, syscall.SIGKILL)
+		_ = browser.Wait()
+	})
+	s.until("the browser listens", func() bool {
+		written, _ := os.ReadFile(filepath.Join(profile, "DevToolsActivePort"))
+		port, _, whole := strings.Cut(string(written), "\n")
+		address = "http://127.0.0.1:" + port
+		return whole
+	})
+	return address
+}
+
+func TestEvalGivesEachAttemptOnAGridAFreshContext(t *testing.T) {
+	s := newShell(t)
+	suite := s.write("suite.toml", fmt.Sprintf(`
+		[[task]]
+		name = "save"
+		url = %q
+		script = '{"action": "click", "name": "Save"}'
+		expect_text = "Saved"
+		expect_js = "visits === 1"`, counterPage(t, &atomic.Bool{})))
+	wantText(t, s.ok("eval", suite, "--cdp", gridBrowser(s), "--repeat", "4", "--jobs", "2"), "100%    4/4")
 }
 
 func TestEvalTakesTheTaskFromThePage(t *testing.T) {

@@ -47,6 +47,9 @@ func (a *Agent) Next(ctx context.Context, situation session.Situation) (*session
 	}
 	err = a.decide(ctx, turn, situation, memory)
 	if errors.Is(err, errBlind) {
+		if situation.Report != nil {
+			situation.Report("the server refused the screenshot, so the model gets the element tree alone")
+		}
 		err = a.decide(ctx, turn, situation, memory)
 	}
 	return turn, err

@@ -59,7 +59,7 @@ func (d dialect) adapted(failure *llm.Failure, sent openai.ChatCompletionRequest
 	refused := slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity,
 		http.StatusInternalServerError, http.StatusNotImplemented}, failure.Status)
 	// A 500 is also how some servers refuse; only a plain refusal counts there.
-	if !refused || failure.Transient && !failure.Mentions("support", "invalid", "unknown", "must be", "should be") {
+	if !refused || failure.Transient && !failure.Mentions("support", "invalid", "unknown", "must be", "should be", "image input") {
 		return d
 	}
 	switch {

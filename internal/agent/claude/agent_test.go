@@ -122,7 +122,7 @@ func TestMembersCanBeSwitched(t *testing.T) {
 func TestRelayThatRefusesTheStateBlock(t *testing.T) {
 	relay := func(c asked) answer {
 		if len(c.Results) > 0 && c.Results[0].Tabs != nil {
-			return answer{Raw: modeltest.Refuse("Input tag 'browser_state' does not match any of the expected tags")}
+			return answer{Raw: modeltest.Refuse(strings.Repeat("Not a string. ", 50) + "Input tag 'browser_state' does not match any of the expected tags")}
 		}
 		return []answer{typing("a"), {Text: "Finished."}}[c.Replies]
 	}

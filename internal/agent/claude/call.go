@@ -112,7 +112,7 @@ func (c *call) recover(err error) error {
 	failure, refused := refusal(err)
 	switch {
 	case !refused:
-	case failure.Mentions("browser_state") && c.setup.browserState:
+	case failure.Names("browser_state") && c.setup.browserState:
 		failure.Fix = "this server, probably a relay, does not take the browser_state block: pass --no-browser-state"
 	case failure.Status == http.StatusRequestEntityTooLarge || failure.Mentions("too long", "context window", "too many images"):
 		return c.shrink()

@@ -71,6 +71,9 @@ type Failure struct {
 	Wait      time.Duration
 	// Fix tells the user what to do.
 	Fix string
+
+	// whole is Message before it was shortened.
+	whole string
 }
 
 func (f *Failure) Error() string {
@@ -88,7 +91,8 @@ func (f *Failure) brief() string {
 	return fmt.Sprintf("%s answered %d", f.Host, f.Status)
 }
 
-// Mentions reports whether the server's complaint holds any of the lower-case words.
+// Mentions reports whether the start of the complaint holds any of the lower-case
+// words. The rest may be an echo of the request.
 func (f *Failure) Mentions(words ...string) bool {
 	complaint := strings.ToLower(f.Param + " " + f.Message)
 	for _, word := range words {
@@ -98,6 +102,9 @@ func (f *Failure) Mentions(words ...string) bool {
 	}
 	return false
 }
+
+// Names reports whether a term stands anywhere in the complaint, however long that is.
+func (f *Failure) Names(term string) bool { return strings.Contains(f.whole, term) }
 
 // Failure judges the exchange, given the SDK's own error. It returns nil if a reply came.
 func (e *Exchange) Failure(sdkErr error) *Failure {
@@ -115,7 +122,7 @@ func (e *Exchange) Failure(sdkErr error) *Failure {
 		if e.status < http.StatusMultipleChoices {
 			failure.Status = complaint.status()
 		}
-		failure.Message = cmp.Or(complaint.Message, strings.TrimSpace(string(e.Body)), http.StatusText(e.status))
+		failure.Message = cmp.Or(Paragraphs(complaint.Message, complaint.Metadata.Raw), strings.TrimSpace(string(e.Body)), http.StatusText(e.status))
 		failure.Param = complaint.Param
 		e.advise(failure, string(complaint.Code))
 	case sdkErr != nil:
@@ -127,6 +134,7 @@ func (e *Exchange) Failure(sdkErr error) *Failure {
 	if len(e.Settings.Key) >= minKeyLength {
 		failure.Message = strings.ReplaceAll(failure.Message, e.Settings.Key, "[key]")
 	}
+	failure.whole = failure.Message
 	failure.Message = Clip(strings.Join(strings.Fields(failure.Message), " "), maxMessageLength)
 	return failure
 }
@@ -157,6 +165,10 @@ type complaint struct {
 	Message string          `json:"message"`
 	Param   string          `json:"param"`
 	Code    json.RawMessage `json:"code"`
+	// Metadata holds the provider's own complaint, where OpenRouter passes one on.
+	Metadata struct {
+		Raw string `json:"raw"`
+	} `json:"metadata"`
 }
 
 // status stands in for the HTTP status of an error that came with 200.
