@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,7 +58,7 @@ func TestAPlantedPasswordIsNowhereInClear(t *testing.T) {
 	contains(t, login.posted()[1], url.QueryEscape(givenSecret), url.QueryEscape(typedPassword))
 
 	// A model takes over where the page shows both values, and the terminal UI watches.
-	model := modeltest.NewChat(t, modeltest.Follow(modeltest.Move{Action: "click", Name: "Log in"}))
+	model := modeltest.NewChat(t, modeltest.Follow(slices.Repeat([]modeltest.Move{{Action: "click", Name: "Log in"}}, 7)...)) // it is asked for the seventh
 	term := u.inTerminal("fork", "last", "--at", "7", "--model", "openai/mock", "--base-url", model.URL, "--graphics", "none")
 	waitsAt(term, 10)
 	term.Press("a")

@@ -54,6 +54,11 @@ func newSite(t testing.TB, page string) *site {
 			return
 		}
 		s.bodies = append(s.bodies, string(body))
+		if request.Header.Get("Content-Type") == "application/json" {
+			out.Header().Set("Content-Type", "application/json")
+			_, _ = out.Write(body)
+			return
+		}
 		readable, _ := url.QueryUnescape(string(body))
 		_, _ = fmt.Fprintf(out, "<!doctype html><title>Thanks</title><h1>Thank you</h1><p>%s<p>%s",
 			html.EscapeString(readable), html.EscapeString(string(body)))
