@@ -91,7 +91,7 @@ func (b *branchTree) lines(v *viewer, width, height int) []string {
 	}
 	return b.list.rows(len(b.nodes), image.Pt(width, height), func(index int) (string, string) {
 		node := b.nodes[index]
-		left := v.faint.on(node.twig) + v.accent.on("◆ ") + v.strong.on(fmt.Sprint(node.ID)) + v.faint.on(" · ") + plural(node.steps, "step")
+		left := v.muted.on(node.twig) + v.accent.on("◆ ") + v.strong.on(fmt.Sprint(node.ID)) + v.faint.on(" · ") + plural(node.steps, "step")
 		if node.ForkStep != 0 {
 			left += v.muted.on(fmt.Sprintf(" from #%d", node.ForkStep))
 		}

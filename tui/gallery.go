@@ -119,15 +119,10 @@ func (s *stage) drawPhoto(canvas *console.Canvas, room image.Rectangle, absent s
 
 // pointAt returns the pixels of the frame that a cell of the picture shows.
 func (g *gallery) pointAt(cell image.Point) image.Rectangle {
-	photo := g.shown
-	if photo == nil || photo.Cols == 0 || photo.Rows == 0 {
+	if g.shown == nil {
 		return image.Rectangle{}
 	}
-	crop := photo.shot.lens.crop(photo.size)
-	corner := func(cell image.Point) image.Point {
-		return crop.Min.Add(image.Pt(cell.X*crop.Dx()/photo.Cols, cell.Y*crop.Dy()/photo.Rows))
-	}
-	return image.Rectangle{Min: corner(cell), Max: corner(cell.Add(image.Pt(1, 1)))}
+	return g.shown.PageAt(cell)
 }
 
 // drawsPixels reports whether pictures are real images rather than characters.

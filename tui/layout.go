@@ -90,11 +90,12 @@ func (v *viewer) spreadOut(l *layout, body image.Rectangle) {
 	const leastList = 9
 	left, right := cutRight(body, clamp(body.Dx()*36/100, 46, 72))
 	pictureRows := v.rowsFor(image.Pt(v.snapshot.Width, v.snapshot.Height), left.Dx()-2) + 2
+	listRows := right.Dy() * 3 / 8
 	switch {
 	case left.Dy()-pictureRows >= leastList:
 		left, l.steps.area = cutTop(left, pictureRows)
-	case v.dialog == nil || len(v.dialog.lines(v, right.Dx()-4, 0))+2 <= right.Dy()-right.Dy()*2/5:
-		l.steps.area, right = cutTop(right, right.Dy()*2/5)
+	case v.dialog == nil || len(v.dialog.lines(v, right.Dx()-4, 0))+2 <= right.Dy()-listRows:
+		l.steps.area, right = cutTop(right, listRows)
 	}
 	l.picture.area, l.card.area = left, right
 }

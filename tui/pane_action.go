@@ -14,6 +14,9 @@ func (v *viewer) writeAction(s *sheet) {
 	if v.atLiveEdge() {
 		v.writeState(s)
 	}
+	if v.atLiveEdge() && v.snapshot.State == session.StateRewinding {
+		return
+	}
 	if v.asksAboutNetwork() {
 		v.writeRequest(s, v.question())
 		v.writeQueue(s)
@@ -55,10 +58,12 @@ func (v *viewer) writeState(s *sheet) {
 	if snapshot.State == session.StateStopped {
 		s.item(v.bad.on("■"), v.bad, "Stopped. Nothing reaches the page or leaves it; c goes on step by step, q quits.")
 	}
-	if rewind := snapshot.Rewind; rewind != nil {
+	rewind := snapshot.Rewind
+	if rewind != nil {
 		v.writeRewind(s, rewind)
 	}
-	if snapshot.Notice != snapshot.Summary {
+	// The notice of a rewind or of the end repeats what is written in full.
+	if (rewind == nil || !rewind.Adopted) && snapshot.Notice != snapshot.Summary {
 		s.item(v.warn.on("»"), v.warn, snapshot.Notice)
 	}
 	s.gap()
@@ -67,7 +72,7 @@ func (v *viewer) writeState(s *sheet) {
 func (v *viewer) writeRewind(s *sheet, rewind *session.RewindProgress) {
 	switch {
 	case v.snapshot.State == session.StateRewinding:
-		s.text(v.accent, fmt.Sprintf("Rewinding to before step %d: %d of %d", rewind.Step, rewind.Done, rewind.Total))
+		s.text(v.accent, fmt.Sprintf("Rewinding to before step %d", rewind.Step)+unless(rewind.Total == 0, fmt.Sprintf(": %d of %d", rewind.Done, rewind.Total)))
 		s.add(progressBar(v.theme, rewind.Done, rewind.Total, s.width))
 		s.text(v.muted, "From the tape; no server hears of it.")
 	case rewind.Adopted:

@@ -74,13 +74,15 @@ func newTheme(terminal termimg.Terminal) *theme {
 		grey   = shade{tone("#9A9AAE", "246", "7"), tone("#62626F", "241", "8")}
 		line   = shade{tone("#4A4A5C", "239", "8"), tone("#BDBDCB", "250", "7")}
 		wash   = shade{tone("#2C2942", "236", "8"), tone("#ECE8FD", "255", "7")}
+		onWash = shade{tone("#F1EFFA", "255", "15"), tone("#1A1826", "234", "0")}
 		paper  = shade{tone("#14121F", "233", "0"), tone("#FFFFFF", "231", "15")}
 	)
 	text := func(s shade) ink { return newInk(base.Foreground(color(s))) }
 	badge := func(s shade) ink {
 		return newInk(base.Bold(true).Reverse(colorless).Foreground(color(paper)).Background(color(s)))
 	}
-	selected := base.Background(color(wash))
+	// Its text colour is set too, in case the background was guessed wrongly.
+	selected := base.Background(color(wash)).Foreground(color(onWash))
 	if colorless || terminal.Colors == termimg.Colors16 {
 		selected = base.Bold(true)
 	}
