@@ -41,7 +41,7 @@ func benchmarkSteps(b *testing.B, html string, action session.Action, want sessi
 	check(err)
 	defer func() { check(library.Close()) }()
 	id := session.NewRunID()
-	record, err := library.Create(id)
+	record, err := library.Create(b.Context(), id)
 	check(err)
 	defer func() { check(record.Close()) }()
 	screen, err := rodscreen.New(rodscreen.Options{})
