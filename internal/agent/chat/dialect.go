@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
@@ -100,23 +101,17 @@ func (d dialect) shape(parts []session.Part) []session.Part {
 
 func (d dialect) request(settings llm.Settings, parts []session.Part, schema json.RawMessage) openai.ChatCompletionRequest {
 	request := openai.ChatCompletionRequest{Model: settings.Name, Messages: messages(parts)}
-	limit := settings.MaxOutput
-	if limit == 0 {
-		limit = defaultMaxOutput
-	}
-	switch {
-	case d.capRefusals > 1:
-	case d.prefersCompletionCap == (d.capRefusals == 0):
-		request.MaxCompletionTokens = limit
-	default:
-		request.MaxTokens = limit
-	}
-	if !d.noTemperature {
+	// The library refuses a temperature, and max_tokens, for the reasoning models that it knows.
+	reasons := openai.NewReasoningValidator().Validate(openai.ChatCompletionRequest{Model: settings.Name, Temperature: temperature}) != nil
+	if !d.noTemperature && !reasons {
 		request.Temperature = temperature
 	}
-	// The library refuses these two for the reasoning models that it knows.
-	if openai.NewReasoningValidator().Validate(request) != nil {
-		request.MaxTokens, request.MaxCompletionTokens, request.Temperature = 0, max(request.MaxTokens, request.MaxCompletionTokens), 0
+	switch limit := cmp.Or(settings.MaxOutput, defaultMaxOutput); {
+	case d.capRefusals > 1:
+	case reasons || d.prefersCompletionCap == (d.capRefusals == 0):
+		request.MaxCompletionTokens = limit
+	default:
+		request.MaxTokens = limit //nolint:staticcheck // it is the only cap that Ollama obeys
 	}
 	switch {
 	case schema == nil:
