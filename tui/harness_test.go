@@ -42,6 +42,8 @@ type shop struct {
 	// fickle makes a rebuilt page another page.
 	fickle bool
 	title  string
+	// secretive makes the text box a password field.
+	secretive bool
 }
 
 func (s *shop) Open(ctx context.Context, url string, gate session.Gate) error {
@@ -51,6 +53,7 @@ func (s *shop) Open(ctx context.Context, url string, gate session.Gate) error {
 
 func (s *shop) Observe(ctx context.Context) (*session.Frame, error) {
 	frame, err := s.Screen.Observe(ctx)
+	frame.Elements[0].Password = s.secretive
 	frame.Title = cmp.Or(s.title, frame.Title)
 	return frame, err
 }

@@ -320,6 +320,16 @@ func TestTakeOverByPickingTypingAndClicking(t *testing.T) {
 	u.isAsked(5)
 }
 
+func TestAPasswordIsNotEchoedWhileTakingOver(t *testing.T) {
+	u := supervise(t, scene{shop: &shop{secretive: true}})
+	u.isAsked(1)
+	u.reads("t", "Take over", "E0")
+	u.reads(enter+"hunter2", "•••••••")
+	if strings.Contains(u.Raw(), "hunter") {
+		t.Error("the password reached the terminal")
+	}
+}
+
 func TestQuitAsksFirstAndDetachLeavesTheRunWaiting(t *testing.T) {
 	u := supervise(t, scene{options: tui.Options{Detachable: true}})
 	u.isAsked(1)
