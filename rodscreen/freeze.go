@@ -6,7 +6,6 @@ import (
 
 	"github.com/go-rod/rod/lib/proto"
 
-	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -51,8 +50,7 @@ func (l *line) freeze() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.stopped = true
-	l.world.releaseHeld(l.life)
-	var releases []*chrome.Pending
+	releases := l.world.releaseHeld(l.life)
 	if len(releases) == 0 {
 		l.pauseScripts()
 		return

@@ -63,7 +63,7 @@ func (s *Screen) startGate(ctx context.Context) error {
 	n := &s.net
 	n.conn = s.conn
 	if s.attached() {
-		n.loan = n.borrow(ctx, s.options.CDP)
+		n.loan = n.borrow(ctx, s.options)
 	}
 	if err := (proto.FetchEnable{}).Call(s.conn.Browser().In(ctx)); err != nil {
 		return fmt.Errorf("intercept the browser's requests: %w", err)
@@ -168,7 +168,7 @@ func (s *Screen) gateEvent(event chrome.Event, _ *peer) {
 		paused.at = tape.Now()
 		n.handOn(&paused)
 	case event.As(&attached):
-		n.loan.noteTarget(attached.TargetInfo)
+		n.loan.noteTarget(&attached)
 	case event.As(&detached):
 		if l := n.lineOfSession(detached.SessionID); l != nil {
 			l.forget(detached.SessionID)

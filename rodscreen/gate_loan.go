@@ -28,6 +28,7 @@ const (
 
 	withoutProxy = "With --cdp the browser does not go through tabstep's proxy: WebSockets, prefetch and WebRTC are not " +
 		"checked against the policy, and a stop cannot hold a request that is already under way."
+	withoutPreferences = "With --cdp, prefetch and WebRTC can bypass the policy unless the browser's profile turns them off."
 )
 
 // loan is what the gate knows of a browser that someone else started, and in
@@ -39,13 +40,22 @@ type loan struct {
 	cookies json.RawMessage
 	// workerOrigins maps the target ids of shared and service workers to their origins.
 	workerOrigins sync.Map
+	// newTabs holds the target ids of the tabs that were opened during the run.
+	newTabs sync.Map
 }
 
-func (n *netState) borrow(ctx context.Context, cdpURL string) *loan {
-	n.gate.Log(session.Event{Kind: session.EventNotice, Text: withoutProxy})
-	var jar struct{ Cookies json.RawMessage }
-	_ = n.conn.Browser().Call(ctx, "Storage.getCookies", nil, &jar) // a rewind would report them as missing
-	return &loan{reachesProxy: n.sharesLoopback(ctx, cdpURL), cookies: jar.Cookies}
+func (n *netState) borrow(ctx context.Context, options Options) *loan {
+	l := &loan{reachesProxy: n.sharesLoopback(ctx, options.CDP)}
+	notice := withoutProxy
+	if !options.FreshContext {
+		var jar struct{ Cookies json.RawMessage }
+		_ = n.conn.Browser().Call(ctx, "Storage.getCookies", nil, &jar) // a rewind would report them as missing
+		l.cookies = jar.Cookies
+	} else if l.reachesProxy {
+		notice = withoutPreferences
+	}
+	n.gate.Log(session.Event{Kind: session.EventNotice, Text: notice})
+	return l
 }
 
 // lendCookies gives a rebuilt context the cookies that the user's own began with.
@@ -103,9 +113,26 @@ func (n *netState) visitThrough(ctx context.Context, proxy, url string) error {
 	return err
 }
 
-func (l *loan) noteTarget(info *proto.TargetTargetInfo) {
-	if l != nil && (info.Type == "service_worker" || info.Type == "shared_worker") {
+func (l *loan) noteTarget(attached *proto.TargetAttachedToTarget) {
+	switch info := attached.TargetInfo; {
+	case l == nil:
+	case info.Type == "service_worker" || info.Type == "shared_worker":
 		l.workerOrigins.Store(info.TargetID, originOf(info.URL))
+	case info.Type == "page" && attached.WaitingForDebugger:
+		l.newTabs.Store(info.TargetID, true)
+	}
+}
+
+// closeOpenedTabs closes the run's own tabs in the user's context, which cannot be
+// disposed of. Left open, they would wake and go on sending when the run ends.
+func (w *world) closeOpenedTabs(ctx context.Context) {
+	if w.id != "" {
+		return
+	}
+	for _, t := range w.allTabs() {
+		if _, opened := w.screen.net.loan.newTabs.Load(t.root.targetID); opened && t.status().driven {
+			w.screen.conn.Browser().Start(ctx, proto.TargetCloseTarget{TargetID: t.root.targetID})
+		}
 	}
 }
 

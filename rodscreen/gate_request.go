@@ -68,6 +68,16 @@ func (p *pausedRequest) resumedHeaders() []*proto.FetchHeaderEntry {
 	return headers
 }
 
+// refusal is how the request fails if it is kept in. For a document any other
+// reason would replace the page with an error page; but a cancelled image, script
+// or XMLHttpRequest would never tell its page of an error.
+func (p *pausedRequest) refusal() proto.NetworkErrorReason {
+	if p.Type == "Document" {
+		return proto.NetworkErrorReasonAborted
+	}
+	return proto.NetworkErrorReasonBlockedByClient
+}
+
 // body lacks the content of files that are read from disk as it is sent.
 func (p *pausedRequest) body() []byte {
 	var body []byte
@@ -144,10 +154,9 @@ func (l *line) depart(paused *pausedRequest, tapeID string) {
 		})
 		if err != nil {
 			if ctx.Err() == nil {
-				l.taper.failed(paused, proto.NetworkErrorReasonAborted)
+				l.taper.failed(paused, paused.refusal())
 			}
-			// Any other reason would replace the page with an error page.
-			l.net.fail(paused, proto.NetworkErrorReasonAborted)
+			l.net.fail(paused, paused.refusal())
 		}
 		l.mu.Lock()
 		defer l.mu.Unlock()
@@ -210,8 +219,8 @@ func (l *line) receive(paused *pausedRequest) {
 	if paused.Failure == "" {
 		l.taper.answered(paused)
 	} else if cause := l.proxy.Failure(paused.Request.URL); cause != nil {
-		l.taper.failed(paused, failureReason(cause))
-		l.net.fail(paused, failureReason(cause))
+		l.taper.failed(paused, paused.failureReason(cause))
+		l.net.fail(paused, paused.failureReason(cause))
 		return
 	} else {
 		l.taper.failed(paused, paused.Failure)
@@ -220,12 +229,12 @@ func (l *line) receive(paused *pausedRequest) {
 }
 
 // failureReason gives the error that the browser would have met without a proxy.
-func failureReason(cause error) proto.NetworkErrorReason {
+func (p *pausedRequest) failureReason(cause error) proto.NetworkErrorReason {
 	_, refused := errors.AsType[netgate.Refusal](cause)
 	_, unknownName := errors.AsType[*net.DNSError](cause)
 	switch {
 	case refused:
-		return proto.NetworkErrorReasonAborted
+		return p.refusal()
 	case unknownName:
 		return proto.NetworkErrorReasonNameNotResolved
 	case errors.Is(cause, syscall.ECONNREFUSED):

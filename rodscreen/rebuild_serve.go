@@ -46,7 +46,7 @@ func (p *player) serve(paused *pausedRequest) bool {
 		if !paused.beacon() && !strings.HasSuffix(paused.Request.URL, "/favicon.ico") {
 			p.misses = append(p.misses, paused.Request.Method+" "+paused.Request.URL)
 		}
-		p.line.net.fail(paused, proto.NetworkErrorReasonAborted)
+		p.line.net.fail(paused, paused.refusal())
 	case p.due(exchange):
 		p.answer(request)
 	default:
@@ -169,7 +169,7 @@ func (p *player) handOver(request *playedRequest) {
 	case exchange.Method == http.MethodGet && exchange.Failure == "":
 		l.depart(paused, exchange.ID)
 	default:
-		l.taper.write(tape.Entry{Kind: tape.KindResponse, ID: exchange.ID, At: tape.Now(), Failure: string(proto.NetworkErrorReasonAborted)})
-		l.net.fail(paused, proto.NetworkErrorReasonAborted)
+		l.taper.write(tape.Entry{Kind: tape.KindResponse, ID: exchange.ID, At: tape.Now(), Failure: string(paused.refusal())})
+		l.net.fail(paused, paused.refusal())
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/go-rod/rod/lib/proto"
-
 	"github.com/tabstep/tabstep/rodscreen/internal/tape"
 	"github.com/tabstep/tabstep/session"
 )
@@ -60,14 +58,10 @@ func (r *rebuild) open(ctx context.Context, url string) error {
 	if err := w.screen.net.loan.lendCookies(ctx, w); err != nil {
 		return err
 	}
-	if url != "" && url != blankURL {
-		a := &act{Action: session.Action{Kind: session.Navigate, Value: url}, world: w, tab: w.activeTab(), trace: &trace{}, opening: true}
-		defer a.stopTracing()
-		// A page that is not on the tape is for the comparison to report.
-		if _, err := a.carryOut(ctx, false); err != nil && !errors.As(err, new(session.Miss)) {
-			return err
-		}
-		a.tab.root.Start(w.screen.life, proto.PageResetNavigationHistory{})
+	a, err := w.visit(ctx, url)
+	a.stopTracing()
+	if err != nil {
+		return err
 	}
 	return r.player.play(ctx, true)
 }
@@ -143,6 +137,7 @@ func (r *rebuild) Adopt(ctx context.Context) error {
 
 	old := s.adopt(ctx, w)
 	old.net.line.seal()
+	old.closeOpenedTabs(ctx)
 	old.dispose(ctx)
 	return nil
 }

@@ -18,6 +18,8 @@ type capture struct {
 	// came before it, and fails if the body had ended by then.
 	tap          *chrome.Pending
 	chunks, size int
+	// untapped counts the bytes that came before the tap.
+	untapped int
 }
 
 func (t *taper) capture(paused *pausedRequest, head tape.Entry) {
@@ -69,6 +71,9 @@ func (t *taper) followStream(event *netEvent, at tape.Time) {
 			t.startTap(stream, event.session, event.RequestID)
 		}
 	case "Network.dataReceived":
+		if len(event.Data) == 0 {
+			stream.untapped += event.DataLength
+		}
 		if stream.size += len(event.Data); stream.size > maxBody {
 			end.Missing = true
 			t.write(end)
@@ -83,21 +88,22 @@ func (t *taper) followStream(event *netEvent, at tape.Time) {
 		}
 		delete(t.streams, event.RequestID)
 		t.copyBody(func() {
-			if stream.tap == nil || stream.tap.Wait(nil) != nil {
-				end.Missing = !t.copyEndedBody(stream.head, event)
+			var earlier proto.NetworkStreamResourceContentResult
+			if stream.tap == nil || stream.tap.Wait(&earlier) != nil || len(earlier.BufferedData) < stream.untapped {
+				end.Missing = !t.copyEndedBody(stream.head, stream.untapped, event)
 			}
 			t.write(end)
 		})
 	}
 }
 
-// copyEndedBody tapes a body that was over before it could be tapped.
-func (t *taper) copyEndedBody(head tape.Entry, event *netEvent) bool {
+// copyEndedBody tapes a body of which the tap missed the start, or all.
+func (t *taper) copyEndedBody(head tape.Entry, untapped int, event *netEvent) bool {
 	ended, err := proto.NetworkGetResponseBody{RequestID: event.RequestID}.Call(t.line.net.conn.Session(event.session).In(t.line.life))
-	if err != nil {
+	if err != nil || ended.Body == "" && untapped > 0 {
 		return false
 	}
-	chunk := tape.Entry{Kind: tape.KindChunk, ID: head.ID, At: head.At, Media: head.Media}
+	chunk := tape.Entry{Kind: tape.KindChunk, ID: head.ID, At: head.At, Media: head.Media, Whole: true}
 	if ended.Base64Encoded {
 		chunk.Body, err = base64.StdEncoding.DecodeString(ended.Body)
 	} else {

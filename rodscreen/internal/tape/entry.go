@@ -56,6 +56,8 @@ type Entry struct {
 	Headers    []Header `json:"headers,omitempty"`
 	Failure    string   `json:"failure,omitempty"` // a DevTools error reason
 	Streamed   bool     `json:"streamed,omitempty"`
+	// Whole is set for a chunk that stands for all the others.
+	Whole bool `json:"whole,omitempty"`
 	// Missing is set if the body could not be kept.
 	Missing bool `json:"missing,omitempty"`
 	// Charset, if set, is the encoding that the body is in, whatever its headers say.

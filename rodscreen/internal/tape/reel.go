@@ -48,6 +48,8 @@ type Exchange struct {
 	Chunks          []Chunk
 	// Uses counts the requests that it has been matched to.
 	Uses int
+
+	whole bool
 }
 
 // Chunk is a part of a body, with when it arrived.
@@ -150,7 +152,11 @@ func (e *Exchange) add(entry Entry) {
 			e.Ended, e.Chunks = entry.At, []Chunk{{At: entry.At, Data: entry.Body}}
 		}
 	case KindChunk:
-		e.Chunks = append(e.Chunks, Chunk{entry.At, entry.Body, entry.Index})
+		if entry.Whole {
+			e.Chunks, e.whole = []Chunk{{At: entry.At, Data: entry.Body}}, true
+		} else if !e.whole {
+			e.Chunks = append(e.Chunks, Chunk{entry.At, entry.Body, entry.Index})
+		}
 		if entry.Charset != "" {
 			e.setCharset(entry.Charset)
 		}
