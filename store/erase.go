@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"reflect"
 
 	"github.com/tabstep/tabstep/session"
@@ -136,7 +137,7 @@ func (db *DB) Erase(ctx context.Context) error {
 	if err == nil && size <= rebuildLimit {
 		// secure_delete zeroes a deleted row, but not a copy that balancing the
 		// tree left in a page's unused gap.
-		if _, err = db.writer.Exec(`VACUUM`); conditionOf(err) == ErrFull {
+		if _, err = db.writer.Exec(`VACUUM`); errors.Is(conditionOf(err), ErrFull) {
 			err = nil
 		}
 	}

@@ -42,16 +42,16 @@ func (db *DB) explain(err error) error {
 		return err
 	}
 	const elsewhere = ", or set TABSTEP_HOME to another folder"
-	switch condition := conditionOf(err); condition {
-	case ErrLocked:
+	switch condition := conditionOf(err); {
+	case errors.Is(condition, ErrLocked):
 		return &fault{condition, fmt.Sprintf("the database %s is locked by another program: "+
 			"end its transaction (an open sqlite3 shell, perhaps) and try again", db.path)}
-	case ErrFull:
+	case errors.Is(condition, ErrFull):
 		return &fault{condition, fmt.Sprintf("the disk that holds %s is full: free some space%s", db.path, elsewhere)}
-	case ErrReadOnly:
+	case errors.Is(condition, ErrReadOnly):
 		return &fault{condition, fmt.Sprintf("cannot write %s: make %s a folder that you may write, with the files in it%s",
 			db.path, filepath.Dir(db.path), elsewhere)}
-	case ErrDamaged:
+	case errors.Is(condition, ErrDamaged):
 		return &fault{condition, fmt.Sprintf("the database %s is damaged: move it away to start afresh "+
 			"(sqlite3's .recover may save its runs)%s", db.path, elsewhere)}
 	}
