@@ -38,8 +38,6 @@ want_for_tests() {
 	has ps || want ps procps
 	has Xvfb || want Xvfb xvfb
 	has xterm || want xterm 'xterm xfonts-base'
-	has xdotool || want xdotool xdotool
-	has import || want ImageMagick imagemagick
 	has tmux || want tmux tmux
 	has_font 'DejaVu Sans Mono' || want 'the DejaVu fonts' 'fontconfig fonts-dejavu-core'
 	has_font :lang=zh-cn || want 'a Chinese font' fonts-wqy-microhei

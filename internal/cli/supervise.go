@@ -99,7 +99,7 @@ func (w *watch) inLines(ctx context.Context, p *plan) error {
 	case <-ctx.Done():
 		<-w.run.done
 		select {
-		case <-reported:
+		case err = <-reported:
 		case <-time.After(reportPatience):
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -110,6 +111,42 @@ func TestAKilledBrowserLeavesAReadableRun(t *testing.T) {
 	contains(t, run.exits(1).stderr.String(), "browser")
 	equal(t, "status", u.keptItsWord(run).Status, session.RunFailed)
 	u.ok("show", "last", "--step", "2", "-o", "last.png")
+	form.received(t)
+	u.leavesNothing()
+}
+
+// onBackend starts the form on Playwright MCP, and returns once the submit waits.
+func (u *user) onBackend(form *site) (*process, *session.Pending) {
+	command := u.command("run", "--url", form.URL, "--script", u.file("form.jsonl", formScript()...),
+		"--backend", "playwright-mcp", "--approve", "risky", "--hold-writes=false", "--json")
+	for _, variable := range os.Environ() { // npm's own settings, and the cache that it installs to
+		name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
+		if name == "HOME" || name == "XDG_CACHE_HOME" || name == "NODE_EXTRA_CA_CERTS" || strings.HasPrefix(name, "NPM_CONFIG_") || strings.HasSuffix(name, "_PROXY") {
+			command.Env = append(command.Env, variable)
+		}
+	}
+	run := u.launch(command)
+	return run, run.event("waiting", 1).Pending
+}
+
+func TestAKilledBackendLeavesAReadableRun(t *testing.T) {
+	u, form := newUser(t), newSite(t, formPage)
+	orphaning, _ := u.onBackend(form)
+	orphaning.kill()
+	u.until("the backend has followed its killed run", func() bool { return len(u.browsers()) == 0 })
+
+	run, waiting := u.onBackend(form)
+	killed := 0
+	for pid, line := range u.browsers() {
+		if strings.Contains(line, "node_modules") && syscall.Kill(pid, syscall.SIGKILL) == nil {
+			killed++
+		}
+	}
+	equal(t, "killed backends", killed, 1)
+	u.ok("ctl", "approve", waiting.ID)
+	stored := u.keptItsWord(run.exits(0)) // a script goes on after a failed step
+	equal(t, "steps", statuses(stored.Steps), "ok ok failed ok")
+	contains(t, stored.Step(3).Result, "playwright-mcp")
 	form.received(t)
 	u.leavesNothing()
 }

@@ -20,7 +20,7 @@ import (
 )
 
 // patience bounds every wait. It is long, for a loaded machine and the race detector.
-const patience = time.Minute
+const patience = 2 * time.Minute
 
 const binaryVariable = "TABSTEP_E2E_BINARY"
 
@@ -263,12 +263,12 @@ func statuses(steps []*session.Step) string {
 	return strings.Join(words, " ")
 }
 
-// browsers returns the command lines of this user's browser processes, by process id.
+// browsers returns the command lines of this user's browser and backend processes, by process id.
 func (u *user) browsers() map[int]string {
 	found := map[int]string{}
 	for line := range strings.Lines(string(must(exec.Command("ps", "-axww", "-o", "pid=,args=").Output()))) {
 		var pid int
-		if _, err := fmt.Sscan(line, &pid); err == nil && strings.Contains(line, "="+u.tmp+"/") {
+		if _, err := fmt.Sscan(line, &pid); err == nil && strings.Contains(line, u.tmp+"/") {
 			found[pid] = line
 		}
 	}
