@@ -146,7 +146,7 @@ func TestAKilledBackendLeavesAReadableRun(t *testing.T) {
 	u.ok("ctl", "approve", waiting.ID)
 	stored := u.keptItsWord(run.exits(0)) // a script goes on after a failed step
 	equal(t, "steps", statuses(stored.Steps), "ok ok failed ok")
-	contains(t, stored.Step(3).Result, "playwright-mcp")
+	contains(t, stored.Step(3).Result, "the backend failed")
 	form.received(t)
 	u.leavesNothing()
 }
