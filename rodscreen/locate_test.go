@@ -171,7 +171,7 @@ func browserWindows(b bench) {
 		`{"action": "click", "name": "Tint"}`, `{"action": "click", "name": "Mail"}`,
 	} {
 		b.Log(b.do(action))
-		b.contains(action+b.do(`{"action": "click", "selector": "#out"}`), `New text: "x"`)
+		b.contains(action+b.do(`{"action": "click", "selector": "#out"}`), `New text: "Countx`)
 	}
 	outcome, err := b.screen.Do(b.Context(), b.locate(`{"action": "navigate", "value": "`+locked.URL+`"}`))
 	b.contains(fmt.Sprint(outcome, err), "401")

@@ -34,7 +34,7 @@ func todoMVC(d *driver) {
 		d.ok(press("Enter"), todo)
 	}
 	milk := d.refBy(`checkbox \[(E\d+)\].*\n\s*text "Buy milk"`)
-	d.ok(fmt.Sprintf(`{"action": "click", "target": %q}`, milk), "now checked")
+	d.ok(fmt.Sprintf(`{"action": "click", "target": %q}`, milk), `beside "Buy milk" is now checked`, "Clear completed (1)")
 	d.ok(click("Active"), "#/active")
 	d.shows("给妈妈打电话", "!Buy milk")
 	d.ok(`{"action": "double_click", "name": "给妈妈打电话"}`, "focus is on textbox")

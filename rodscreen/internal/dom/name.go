@@ -135,7 +135,25 @@ func (n *Node) String() string {
 	if n.Role == "" {
 		return n.Tag + n.mark()
 	}
-	return strings.TrimSpace(n.Role + " " + n.mark())
+	description := strings.TrimSpace(n.Role + " " + n.mark())
+	if row := n.rowText(); row != "" {
+		description += ` beside "` + row + `"`
+	}
+	return description
+}
+
+// rowText returns the one short line of text that a nameless control stands in, or "".
+func (n *Node) rowText() string {
+	const levels, longest = 3, 80
+	for around, level := n.Parent, 0; n.Interactive && around != nil && around.IsElement() && level < levels; around, level = around.Parent, level+1 {
+		if lines := around.renderedLines(func(at *Node) bool { return at.Interactive && at.Role != RoleClickable }); len(lines) > 0 {
+			if len(lines) > 1 || len([]rune(lines[0])) > longest {
+				break
+			}
+			return lines[0]
+		}
+	}
+	return ""
 }
 
 // Kind returns the role, or the tag of an element that has none.

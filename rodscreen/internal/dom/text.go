@@ -13,33 +13,39 @@ import (
 // RenderedText returns the text within n that is not hidden, a line for each
 // block, whether or not it is in the viewport.
 func (n *Node) RenderedText() string {
+	return strings.Join(n.renderedLines(func(*Node) bool { return false }), "\n")
+}
+
+func (n *Node) renderedLines(skip func(*Node) bool) []string {
 	var text strings.Builder
-	n.render(&text)
+	n.render(&text, skip)
 	var lines []string
 	for line := range strings.Lines(text.String()) {
 		if line = collapse(line); line != "" {
 			lines = append(lines, line)
 		}
 	}
-	return strings.Join(lines, "\n")
+	return lines
 }
 
-func (n *Node) render(text *strings.Builder) {
+func (n *Node) render(text *strings.Builder, skip func(*Node) bool) {
 	gap := ""
 	switch {
+	case skip(n):
+		return
 	case n.Is("textarea", "select", "input"):
 		if n.shown && !n.faded && n.Role == "button" {
 			text.WriteString(" " + n.nativeName() + " ")
 		}
 		return
-	case n.style(styleDisplay) == "table-cell" && n.IsElement():
+	case n.style(styleDisplay) == "table-cell" && n.IsElement() || n.Tag == "button":
 		gap = " "
 	case n.breaksLine() || n.IsFrame():
 		gap = "\n"
 	}
 	text.WriteString(gap + n.ownText())
 	for _, child := range n.Children {
-		child.render(text)
+		child.render(text, skip)
 	}
 	text.WriteString(gap)
 }
@@ -137,18 +143,12 @@ func (n *Node) fieldText() string {
 	return cmp.Or(n.value, n.Attr("placeholder"))
 }
 
-// Passages returns the page's pieces of rendered text, but those within the areas.
+// Passages returns the page's lines of rendered text, without what is being
+// edited and what lies within the areas.
 func (p *Page) Passages(except []Rect) []string {
-	var passages []string
-	for _, n := range p.Nodes {
-		if n.Tag != "#text" || slices.ContainsFunc(except, func(area Rect) bool { return area.Holds(n.Box.Center()) }) {
-			continue
-		}
-		if text := collapse(n.ownText()); text != "" && n.Closest((*Node).isEditingHost) == nil {
-			passages = append(passages, text)
-		}
-	}
-	return passages
+	return p.Main.Root.renderedLines(func(n *Node) bool {
+		return n.isEditingHost() || n.Tag == "#text" && slices.ContainsFunc(except, func(area Rect) bool { return area.Holds(n.Box.Center()) })
+	})
 }
 
 // Added returns the passages that after has more often than before.
