@@ -179,9 +179,11 @@ func TestADamagedTraceIsRefusedOrGivesAValidRun(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add(opening(10) + called(1, "Frame.fill", `{"selector":"aria-ref=e1","value":"x"}`, `{"type":"input","callId":"ID","point":{"x":1,"y":2}}`))
+	seeded := map[string]bool{}
 	for _, release := range []string{"1.20", "1.66"} {
 		for line := range strings.Lines(recordedText(f, release)) {
-			if len(line) < 700 {
+			if kind := release + part[event]([]byte(line)).Type; len(line) < 900 && !seeded[kind] {
+				seeded[kind] = true
 				f.Add(opening(10) + called(1, "Frame.click", "{}", line))
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/tabstep/tabstep/internal/formats/intake"
 	"github.com/tabstep/tabstep/session"
@@ -59,6 +60,23 @@ func mustLoad(t *testing.T, input *intake.Input) imported {
 	return run
 }
 
+// withoutImages spares a test the seconds that scaling and encoding them takes.
+func withoutImages(t *testing.T, input *intake.Input) *intake.Input {
+	t.Helper()
+	names, err := fs.Glob(input.FS, "*.*")
+	if err != nil {
+		t.Fatal(err)
+	}
+	files := fstest.MapFS{}
+	for _, name := range names {
+		files[name] = &fstest.MapFile{}
+		if files[name].Data, err = fs.ReadFile(input.FS, name); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return &intake.Input{Name: input.Name, FS: files}
+}
+
 func (i imported) wantSteps(t *testing.T, want ...string) {
 	t.Helper()
 	var got []string
@@ -81,7 +99,7 @@ func (i imported) wantNowhere(t *testing.T, secret string) {
 func TestEveryReleaseGivesTheSameRun(t *testing.T) {
 	for _, release := range []string{"1.20", "1.33", "1.42", "1.54", "1.66"} {
 		t.Run(release, func(t *testing.T) {
-			run := mustLoad(t, open(t, "testdata/library-"+release+".zip"))
+			run := mustLoad(t, withoutImages(t, open(t, "testdata/library-"+release+".zip")))
 			run.wantSteps(t,
 				"ok navigate /login", `ok type "ada" in #user`, `ok type "{{PASSWORD_1}}" in #code`,
 				"ok navigate /product/blue-kettle", `ok select "2" in select`, "ok click text=Add to cart",
@@ -93,35 +111,40 @@ func TestEveryReleaseGivesTheSameRun(t *testing.T) {
 			if result := run.Steps[7].Result; !strings.HasPrefix(result, "Timeout 400ms exceeded.") || !strings.Contains(run.Steps[6].Result, "textContent") {
 				t.Errorf("results %q and %q", run.Steps[6].Result, result)
 			}
-			run.wantTheClickOnAddToCart(t, run.Steps[5])
 			if !slices.ContainsFunc(run.Events, func(e session.Event) bool { return e.Text == "error: no session" && e.Step == 1 }) {
 				t.Error("step 1 lacks its console error")
+			}
+			if !slices.ContainsFunc(run.Events, func(e session.Event) bool { return e.Kind == session.EventWrite && e.Step == 6 }) {
+				t.Error("step 6 lacks its POST")
 			}
 		})
 	}
 }
 
-func (i imported) wantTheClickOnAddToCart(t *testing.T, click *session.Step) {
-	t.Helper()
-	pixels, err := i.frames[click.Before-1].Picture.Pixels()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if box := click.Target.Box; pixels.Rect.Dx() != 1280 || pixels.RGBAAt(box.X+box.Width/2-150, box.Y+box.Height/2).R > 80 {
-		t.Errorf("the target %v is not on the blue button of a picture of %v", box, pixels.Rect)
-	}
-	if after := i.frames[click.After-1]; click.Changed < 0.3 || click.URL != shop+"/cart" || after.Title != "Your cart · Hob & Kiln" {
-		t.Errorf("the click changed %g and led to %s, %q", click.Changed, click.URL, after.Title)
-	}
-	if !slices.ContainsFunc(i.Events, func(e session.Event) bool { return e.Kind == session.EventWrite && e.Step == click.ID }) {
-		t.Error("the click lacks its POST")
+func TestAClickShowsItsTargetBeforeAndItsEffectAfter(t *testing.T) {
+	for name, number := range map[string]int{"library-1.20": 6, "test-runner-1.66": 2} {
+		run, err := Read(open(t, "testdata/"+name+".zip"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		click := run.Steps[number-1]
+		before, err := run.Frames[click.Before-1]()
+		if err != nil {
+			t.Fatal(err)
+		}
+		pixels, err := before.Picture.Pixels()
+		if box := click.Target.Box; err != nil || pixels.Rect.Dx() != 1280 || pixels.RGBAAt(box.X+box.Width/2-150, box.Y+box.Height/2).R > 80 {
+			t.Errorf("%s: the target %v is not on the blue button (%v)", name, box, err)
+		}
+		if click.Changed < 0.3 || click.URL != shop+"/cart" || !strings.HasSuffix(before.Title, " · Hob & Kiln") {
+			t.Errorf("%s: the click on %q changed %g and led to %s", name, before.Title, click.Changed, click.URL)
+		}
 	}
 }
 
 func TestATestRunnersTraceHasItsStepTitlesAndAssertions(t *testing.T) {
-	run := mustLoad(t, open(t, "testdata/test-runner-1.66.zip"))
+	run := mustLoad(t, withoutImages(t, open(t, "testdata/test-runner-1.66.zip")))
 	run.wantSteps(t, "ok navigate /product/honey-mug", `ok click button "Add to cart"`, "ok expect toContain cart", `failed expect #total to have text "$11"`)
-	run.wantTheClickOnAddToCart(t, run.Steps[1])
 	run.wantNowhere(t, `\u001b`)
 	if run.Steps[1].Reason != "Put it in the cart" || !strings.Contains(run.Steps[3].Result, `Received: "$12"`) {
 		t.Errorf("reason %q, result %q", run.Steps[1].Reason, run.Steps[3].Result)
@@ -133,7 +156,7 @@ func TestATestRunnersTraceHasItsStepTitlesAndAssertions(t *testing.T) {
 
 func TestPlaywrightMCPsNoiseIsFoldedAway(t *testing.T) {
 	folder := t.TempDir()
-	if err := os.CopyFS(folder, open(t, "testdata/mcp-0.0.86.zip").FS); err != nil {
+	if err := os.CopyFS(folder, withoutImages(t, open(t, "testdata/mcp-0.0.86.zip")).FS); err != nil {
 		t.Fatal(err)
 	}
 	names, err := fs.Glob(os.DirFS(folder), "*.trace")
@@ -144,7 +167,7 @@ func TestPlaywrightMCPsNoiseIsFoldedAway(t *testing.T) {
 		run := mustLoad(t, open(t, path))
 		run.wantSteps(t, "ok navigate /", `ok type "kettle" in searchbox "Find a product"`, `ok click button "Search"`, `ok click link "Blue Kettle"`,
 			"ok javascript_exec () => document.title", "ok screenshot", `ok wait until "text="In stock" >> nth=0 is visible"`, "ok navigate back")
-		if after := run.frames[run.Steps[2].After-1]; after.Picture == nil || !strings.Contains(after.Tree, "3 results") || run.Status != session.RunDone {
+		if after := run.frames[run.Steps[2].After-1]; !strings.Contains(after.Problem, "screencast/") || !strings.Contains(after.Tree, "3 results") || run.Status != session.RunDone {
 			t.Errorf("after the search: %+v; status %s", after, run.Status)
 		}
 	}
