@@ -31,8 +31,8 @@ func (r *Reel) Match(request Request, window Window) *Exchange {
 	bestRank := 0
 	for _, exchange := range r.byPlace[request.place()] {
 		rank := exchange.rank(request, window)
-		// Among equals take the first that is to come, or the last that is past.
-		if rank > bestRank || rank > 0 && rank == bestRank && (exchange.Uses > 0 || exchange.At < window.From) {
+		// Among equals take the first that is unused, or else the last that was used.
+		if rank > bestRank || rank > 0 && rank == bestRank && (best.Uses > 0 || request.Static() && exchange.At < window.From) {
 			best, bestRank = exchange, rank
 		}
 	}

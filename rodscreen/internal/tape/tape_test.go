@@ -67,6 +67,10 @@ func TestMatch(t *testing.T) {
 			[]Entry{answer("a", 11, "GET /n XHR"), answer("b", 31, "GET /n XHR")},
 			[]string{"GET /n XHR", "GET /n XHR"}, "a b",
 		},
+		"a page that is behind gets its answers in order": {
+			[]Entry{answer("a", 1, "GET /n XHR"), answer("b", 2, "GET /n XHR")},
+			[]string{"GET /n XHR", "GET /n XHR"}, "a b",
+		},
 		"a poll cannot spin": {
 			[]Entry{answer("a", 11, "GET /n XHR")},
 			slices.Repeat([]string{"GET /n XHR"}, 4), "a a a -",

@@ -1,0 +1,173 @@
+package nettest
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"github.com/tabstep/tabstep/internal/testapps"
+	"github.com/tabstep/tabstep/recorder"
+	"github.com/tabstep/tabstep/rodscreen"
+	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
+	"github.com/tabstep/tabstep/session"
+)
+
+func TestRewindSwaggerUIWhichIsBuiltOnReact(t *testing.T) {
+	s := serve(t)
+	s.Handle("other.localhost/", testapps.Swagger(t))
+	r := open(t, s.at("other", "/"), setup{})
+	r.do(until("Add a pet"), `{"action":"click","selector":".opblock-post .opblock-summary-control"}`, until("Try it out"), click("Try it out"),
+		`{"action":"type","selector":"textarea","value":"{\"name\":\"Tom\"}"}`, click("Execute"), `{"action":"scroll","value":600}`, look)
+	r.rewindExactly(s, 8, 3, 6)
+	r.do(click("Execute"))
+	s.heardExactly(2, `POST /api/pets {"name":"Tom"}`)
+}
+
+func TestRewindTodoMVC(t *testing.T) {
+	for _, framework := range []string{"vue", "react", "backbone"} {
+		t.Run(framework, func(t *testing.T) {
+			s := serve(t)
+			s.Handle("other.localhost/", testapps.Todos(t))
+			r := open(t, s.at("other", "/examples/"+framework+"/"), setup{})
+			add := func(todo string) {
+				r.do(fmt.Sprintf(`{"action":"type","selector":"#new-todo","value":%q}`, todo), `{"action":"press","value":"Enter"}`)
+			}
+			add("milk")
+			add("eggs")
+			r.do(`{"action":"click","selector":"#todo-list li:first-child .toggle"}`, click("Active"), look)
+			r.rewindExactly(s, 7, 3)
+			add("bread")
+			r.shows("milk\nbread")
+		})
+	}
+}
+
+func TestAForkNeedsNeitherTheSiteNorTheStorageState(t *testing.T) {
+	s := serve(t)
+	addCart(s)
+	state := filepath.Join(t.TempDir(), "state.json")
+	check(t, os.WriteFile(state, fmt.Appendf(nil, `{"cookies":[{"name":"member","value":"ada","url":%q}],
+		"origins":[{"origin":%q,"localStorage":[{"name":"theme","value":"dark"}]}]}`, s.at("shop", "/"), s.at("shop", "")), 0o600))
+	s.HandleFunc("/whoami", func(w http.ResponseWriter, r *http.Request) { _, _ = fmt.Fprint(w, r.Cookies()) })
+	library, err := recorder.Open(t.TempDir())
+	check(t, err)
+	defer func() { check(t, library.Close()) }()
+
+	id := session.NewRunID()
+	first, err := library.Create(t.Context(), id)
+	check(t, err)
+	r := open(t, s.at("shop", "/cart.html"), setup{
+		Config: session.Config{Run: session.Run{ID: id}, Recorder: first}, options: rodscreen.Options{StorageState: state},
+	})
+	r.do(click("Add"), click("Add"), click("Add"))
+	r.quit()
+	check(t, first.Close())
+	check(t, os.Remove(state))
+
+	// The second fork plays a tape that two processes wrote.
+	for _, fork := range []struct {
+		at    session.StepID
+		shows string
+	}{{3, "2 in the cart"}, {5, "4 in the cart"}} {
+		again, past, err := library.Reopen(t.Context(), id)
+		check(t, err)
+		before := s.quiet()
+		r = open(t, "", setup{Config: session.Config{Past: past, ForkAt: fork.at, Recorder: again}})
+		snapshot, _ := r.Snapshot()
+		if branch := snapshot.Branches[len(snapshot.Branches)-1]; branch.Fidelity != session.Exact || s.quiet() != before {
+			t.Fatalf("the fork is %+v, and the server heard %q", branch, s.log()[before:])
+		}
+		r.shows(fork.shows)
+		r.do(click("Add"), `{"action":"navigate","value":"/whoami"}`)
+		r.shows("member=ada")
+		r.quit()
+		check(t, again.Close())
+	}
+}
+
+func TestAStoppedRewindLeavesTheOldPageLive(t *testing.T) {
+	s := serve(t)
+	r := open(t, s.at("shop", "/feed.html?by=socket"), setup{})
+	// Holding a key takes real time in a rewind too.
+	r.do(until("hello"), `{"action":"hold_key","value":"x","duration":2}`, click("Buy"), until("receipt 1"))
+	ended := make(chan error)
+	go func() { ended <- r.Send(t.Context(), session.Command{Verb: session.Rewind, Step: 4}) }()
+	r.await("progress", func(s session.Snapshot) bool { return s.Rewind != nil && s.Rewind.Done == 1 })
+	check(t, r.Stop())
+	if <-ended == nil {
+		t.Fatal("the rewind went on")
+	}
+	r.await("the stop", func(s session.Snapshot) bool { return s.State == session.StateStopped })
+	r.do(click("Buy"), until("receipt 2"))
+	s.heardExactly(1, "GET /socket/")
+}
+
+// usersBrowser starts a browser as a user would, and returns its debugging address.
+func usersBrowser(t *testing.T) (*chrome.Conn, string) {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	address := free.Addr().String()
+	check(t, free.Close())
+	_, port, _ := net.SplitHostPort(address)
+	conn, err := chrome.Launch(context.Background(), chrome.Options{Args: []string{
+		"--remote-debugging-port=" + port, "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE *.localhost, EXCLUDE 127.0.0.1",
+	}})
+	check(t, err)
+	t.Cleanup(func() { check(t, conn.Close()) })
+	return conn, address
+}
+
+func TestAnAttachedBrowserIsGatedStoppedAndRewound(t *testing.T) {
+	for name, fresh := range map[string]bool{"the user's context": false, "a fresh context": true} {
+		t.Run(name, func(t *testing.T) {
+			s, own := serve(t), serve(t)
+			addCart(s)
+			browser, address := usersBrowser(t)
+			check(t, proto.StorageSetCookies{Cookies: []*proto.NetworkCookieParam{{Name: "member", Value: "ada", URL: s.at("shop", "/")}}}.Call(browser.Browser().In(t.Context())))
+			_, err := proto.TargetCreateTarget{URL: own.at("mine", "/sender.html?mine")}.Call(browser.Browser().In(t.Context()))
+			check(t, err)
+			r := open(t, s.at("shop", "/cart.html"), setup{
+				Config: session.Config{HoldWrites: true}, options: rodscreen.Options{CDP: address, FreshContext: fresh},
+			})
+			add := func(verb session.Verb) session.StepID {
+				step := r.begin(click("Add"))
+				if held := r.pending(session.PendingRequest); verb != "" {
+					r.send(session.Command{Verb: verb, ID: held.ID})
+					r.finished(step)
+				}
+				return step
+			}
+			add(session.Approve)
+			add(session.Veto)
+			if step := r.finished(r.begin(fmt.Sprintf(`{"action":"navigate","value":%q}`, "/redirect?to="+own.at("forbidden", "/in")))); step.Status != session.Blocked {
+				t.Errorf("a redirect to a forbidden host is %s", step.Status)
+			}
+			r.stop()
+			own.await(own.count("POST /tick/mine")+2, "POST /tick/mine")
+
+			before := s.quiet()
+			comparison := r.rewind(3)
+			// The user's own tabs are not rebuilt.
+			differences := slices.DeleteFunc(comparison.Differences, func(text string) bool { return !fresh && strings.Contains(text, "tabs was") })
+			if len(differences) > 0 || s.quiet() != before {
+				t.Fatalf("the rewind differs:\n%s\nThe server heard %q", strings.Join(differences, "\n"), s.log()[before:])
+			}
+			add(session.Approve)
+			r.do(until("2 in the cart"))
+			add("")
+			r.stop()
+			r.quit()
+			own.await(own.count("POST /tick/mine")+2, "POST /tick/mine")
+			s.heardExactly(2, "POST")
+			own.heardExactly(0, "GET /in")
+		})
+	}
+}
