@@ -117,7 +117,7 @@ func (w *world) register(link chrome.Session, info *proto.TargetTargetInfo, pare
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	known := slices.ContainsFunc(slices.Collect(maps.Values(w.peers)), func(p *peer) bool { return p.targetID == info.TargetID })
-	if w.seeding || parent == nil && known || isBrowsersOwn(info.URL) {
+	if w.seeding || parent == nil && known || isBrowsersOwn(info.URL) || info.Type == proto.TargetTargetInfoTypeBrowser {
 		return nil
 	}
 	p := &peer{

@@ -135,7 +135,7 @@ func (a *act) delegate(ctx context.Context, gesture Gesture) (handled bool, err 
 	<-returned
 	a.relayed = open.Activity()
 	if errors.Is(reported, errors.ErrUnsupported) && a.relayed.Inputs == 0 && err == nil {
-		a.note("The backend has no way to name that element, so tabstep sent the input itself.")
+		a.note("The backend has no way to do that here, so tabstep sent the input itself.")
 		return false, nil
 	}
 	d.spent = reported != nil || err != nil

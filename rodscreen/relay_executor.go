@@ -16,7 +16,7 @@ type Executor interface {
 	// a gesture was cut short.
 	Attach(ctx context.Context, wire Wire) error
 	// Perform returns once the gesture is done, or soon after ctx ends. An error
-	// that is errors.ErrUnsupported leaves a pointer gesture or a Select to the screen.
+	// that is errors.ErrUnsupported leaves any gesture but Type to the screen.
 	Perform(ctx context.Context, gesture Gesture) error
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/tabstep/tabstep/internal/fakescreen"
@@ -28,7 +29,7 @@ func (a *app) addScreen(config *session.Config, browser rodscreen.Options) error
 	if config.Screen = screen; config.Run.Backend == backendCDP && !browser.Pinned {
 		return nil
 	}
-	delegating, err := mcpscreen.New(screen, mcpscreen.Options{Backend: config.Run.Backend})
+	delegating, err := mcpscreen.New(screen, mcpscreen.Options{Backend: config.Run.Backend, Scratch: filepath.Dir(browser.DownloadDir)})
 	if err != nil {
 		return err
 	}

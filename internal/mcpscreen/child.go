@@ -26,9 +26,9 @@ type child struct {
 
 // startChild runs a backend with nothing of our environment but the PATH. It
 // exits when its stdin closes, so it cannot outlive this process.
-func startChild(ctx context.Context, b *installed, endpoint string) (_ *child, err error) {
+func startChild(ctx context.Context, b *installed, scratch, endpoint string) (_ *child, err error) {
 	c := &child{stderr: &tail{}}
-	if c.home, err = os.MkdirTemp("", "tabstep-backend-"); err != nil {
+	if c.home, err = os.MkdirTemp(scratch, "tabstep-backend-"); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -52,7 +52,7 @@ func startChild(ctx context.Context, b *installed, endpoint string) (_ *child, e
 	if c.client, err = client.Connect(ctx, &mcp.CommandTransport{Command: c.process}, nil); err != nil {
 		return nil, err
 	}
-	return c, b.connect(ctx, c)
+	return c, errors.Join(b.connect(ctx, c), os.Remove(config))
 }
 
 // realNode looks behind a version manager's shim, which needs our environment.

@@ -12,6 +12,7 @@ import (
 // executor implements rodscreen.Executor.
 type executor struct {
 	door      *door
+	scratch   string
 	installed atomic.Pointer[installed]
 
 	mu    sync.Mutex
@@ -34,7 +35,7 @@ func (e *executor) Attach(ctx context.Context, wire rodscreen.Wire) (err error) 
 	e.stopChild()
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	e.child, err = startChild(ctx, e.installed.Load(), e.door.invite(wire))
+	e.child, err = startChild(ctx, e.installed.Load(), e.scratch, e.door.invite(wire))
 	return err
 }
 

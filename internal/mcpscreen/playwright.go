@@ -35,8 +35,8 @@ func playwrightLacks(action session.Action) (what, instead string) {
 		return "hold a key down", useCDP
 	case action.Modifiers != "" && !holdsKeys:
 		return "hold modifiers, except for a key or a click on a named element", useCDP
-	case action.IsHistory() && action.Value != "back":
-		return "do " + action.Value, "navigate to the page's URL instead"
+	case action.IsHistory() && action.Value == "forward":
+		return "go forward", "navigate to the page's URL instead"
 	}
 	return "", ""
 }
@@ -76,8 +76,11 @@ func performWithPlaywright(ctx context.Context, c *child, g rodscreen.Gesture) e
 	case session.Select:
 		return selectWithPlaywright(ctx, c, g.Text)
 	case session.Navigate:
-		if g.Text == "back" {
+		switch g.Text {
+		case "back":
 			return c.do(ctx, "browser_navigate_back", fields{})
+		case "reload": // It has no tool for that, but a broken page needs it.
+			return errors.ErrUnsupported
 		}
 		return c.do(ctx, "browser_navigate", fields{"url": g.Text})
 	}

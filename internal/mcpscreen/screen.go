@@ -45,6 +45,9 @@ type Options struct {
 	// Cache is where packages are installed; by default tabstep/backends in the
 	// user's cache folder.
 	Cache string
+	// Scratch holds the backend's working folder, which a kill -9 leaves behind;
+	// by default the system's temporary folder.
+	Scratch string
 }
 
 // Screen is a browser whose input may come from a backend.
@@ -61,7 +64,7 @@ func New(browser *rodscreen.Screen, options Options) (*Screen, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Screen{Screen: browser, options: options, executor: &executor{door: door}}, nil
+	return &Screen{Screen: browser, options: options, executor: &executor{door: door, scratch: options.Scratch}}, nil
 }
 
 // Port is the loopback port that no page may reach.

@@ -19,6 +19,8 @@ type node struct {
 	focused        bool
 }
 
+var quoted = regexp.MustCompile(`"[^"]*"`)
+
 // parseSnapshot reads the lines that pattern matches, by its groups id, role,
 // name and state. A state that has the word focus marks a focused node.
 func parseSnapshot(text string, pattern *regexp.Regexp, focus string) snapshot {
@@ -29,7 +31,8 @@ func parseSnapshot(text string, pattern *regexp.Regexp, focus string) snapshot {
 		if err != nil {
 			name = group("name")
 		}
-		parsed = append(parsed, node{group("id"), group("role"), name, slices.Contains(strings.Fields(group("state")), focus)})
+		states := strings.Fields(quoted.ReplaceAllString(group("state"), ""))
+		parsed = append(parsed, node{group("id"), group("role"), name, slices.Contains(states, focus)})
 	}
 	return parsed
 }

@@ -23,7 +23,7 @@ func describeChange(before, after *session.Frame) string {
 		return joinLines(heading(after), excerpt(lines))
 	}
 	changes := describeHunks(hunks(treeLines(before), lines))
-	if len(changes) > 0 && len(changes) >= len(lines) {
+	if len(changes) > 0 && 4*len(changes) > 3*len(lines) {
 		return joinLines(heading(after), excerpt(lines))
 	}
 	var title, legend string
@@ -97,9 +97,15 @@ func hunks(before, after []string) []hunk {
 
 func describeHunks(all []hunk) []string {
 	const maxGone = 5
-	var lines []string
+	var lines, added []string
 	for _, h := range all {
-		gone := withoutReplaced(h.gone, h.added)
+		added = append(added, h.added...)
+	}
+	for _, h := range all {
+		gone := withoutReplaced(h.gone, added)
+		if len(gone)+len(h.added) == 0 {
+			continue
+		}
 		// An element that only changed its state is placed by its ref.
 		if restated := len(gone) == 0 && len(h.gone) == len(h.added); !restated && h.below != "" {
 			lines = append(lines, "  "+h.below)

@@ -75,7 +75,7 @@ func standing(now *moment) string {
 	}
 	switch {
 	case now.ended:
-		return fmt.Sprintf("Run %s has ended as %s. %s", now.ID, now.Status, now.Summary)
+		return strings.TrimSpace(fmt.Sprintf("Run %s has ended as %s. %s", now.ID, now.Status, now.Summary))
 	case now.State == session.StateStopped:
 		return "The run is stopped" + why + ". Nothing runs until the operator resumes it; tell the user, and do not work around it."
 	case now.State == session.StatePaused:
