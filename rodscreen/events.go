@@ -47,7 +47,7 @@ func (p *peer) hearContexts(event chrome.Event) {
 		}
 	case event.As(&destroyed):
 		maps.DeleteFunc(p.contexts, func(_ proto.PageFrameID, id proto.RuntimeExecutionContextID) bool {
-			return id == destroyed.ExecutionContextID //nolint:staticcheck // calls address contexts by this id
+			return id == destroyed.ExecutionContextID
 		})
 	case event.Method == "Runtime.executionContextsCleared":
 		clear(p.contexts)

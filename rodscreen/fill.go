@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-rod/rod/lib/proto"
 
+	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
 	"github.com/tabstep/tabstep/rodscreen/internal/dom"
 	"github.com/tabstep/tabstep/session"
 )
@@ -137,7 +138,10 @@ func (t *tab) waitingFileInput(page *dom.Page) (*dom.Node, error) {
 }
 
 func (a *act) upload(ctx context.Context) (string, error) {
-	link, input := a.tab.root.Session, proto.DOMBackendNodeID(0)
+	var (
+		link  chrome.Session
+		input proto.DOMBackendNodeID
+	)
 	if a.node != nil && a.node.InputType() == "file" {
 		if len(a.Paths) > 1 && !a.node.Has("multiple") {
 			return "", missf("%s takes one file", a.node)

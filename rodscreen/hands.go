@@ -28,9 +28,10 @@ func (h *hands) note(link chrome.Session, request proto.Request) {
 	switch event := request.(type) {
 	case proto.InputDispatchMouseEvent:
 		h.tab, h.at = link, dom.Point{X: event.X, Y: event.Y}
-		if event.Type == proto.InputDispatchMouseEventTypeMousePressed {
+		switch event.Type {
+		case mousePressed:
 			h.button = event.Button
-		} else if event.Type == proto.InputDispatchMouseEventTypeMouseReleased {
+		case mouseReleased:
 			h.button = ""
 		}
 	case proto.InputDispatchKeyEvent:

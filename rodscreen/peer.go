@@ -86,9 +86,10 @@ func (s *Screen) peerOf(id proto.TargetSessionID) *peer {
 func (s *Screen) worldOf(id proto.BrowserBrowserContextID) *world {
 	var users *world
 	for _, w := range s.allWorlds() {
-		if w.id == id {
+		switch w.id {
+		case id:
 			return w
-		} else if w.id == "" {
+		case "":
 			users = w
 		}
 	}

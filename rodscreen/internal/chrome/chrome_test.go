@@ -105,7 +105,7 @@ func TestSweepRemovesOnlyProfilesWithoutAnOwner(t *testing.T) {
 	check(t, err)
 	dead, err := newProfile(root)
 	check(t, err)
-	check(t, dead.lock.Close())
+	dead.lock.Release()
 	sweep(root)
 	if left, _ := filepath.Glob(filepath.Join(root, "*")); !slices.Equal(left, []string{live.dir}) {
 		t.Errorf("left %v, want only %s", left, live.dir)

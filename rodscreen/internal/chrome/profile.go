@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/tabstep/tabstep/internal/filelock"
 )
 
 const (
@@ -29,7 +31,7 @@ const (
 // the next start can tell which folders a killed process left.
 type profile struct {
 	dir  string
-	lock *os.File
+	lock *filelock.Lock
 }
 
 // profileRoot is the temporary folder, which a snap cannot see.
@@ -57,13 +59,14 @@ func newProfile(root string) (*profile, error) {
 
 func (p *profile) fill() (err error) {
 	// The file takes its name only once it is locked, or a sweep could win it.
-	if p.lock, err = os.CreateTemp(p.dir, "lock"); err != nil {
+	unnamed := filepath.Join(p.dir, lockName+".new")
+	if err := os.WriteFile(unnamed, nil, 0o600); err != nil {
 		return err
 	}
-	if err := tryLock(p.lock); err != nil {
+	if p.lock, err = filelock.Exclusive(unnamed); err != nil {
 		return err
 	}
-	if err := os.Rename(p.lock.Name(), filepath.Join(p.dir, lockName)); err != nil {
+	if err := os.Rename(unnamed, filepath.Join(p.dir, lockName)); err != nil {
 		return err
 	}
 	if err := os.Mkdir(filepath.Join(p.dir, "Default"), 0o700); err != nil {
@@ -72,12 +75,8 @@ func (p *profile) fill() (err error) {
 	return os.WriteFile(filepath.Join(p.dir, "Default", "Preferences"), []byte(preferences), 0o600)
 }
 
-func tryLock(file *os.File) error {
-	return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-}
-
 func (p *profile) remove() error {
-	defer func() { _ = p.lock.Close() }() // nothing was written to it
+	defer p.lock.Release()
 	// Chromium keeps its socket in a temporary folder of its own.
 	if socket, err := os.Readlink(filepath.Join(p.dir, "SingletonSocket")); err == nil && filepath.Base(socket) == "SingletonSocket" {
 		for _, path := range []string{socket, filepath.Join(filepath.Dir(socket), "SingletonCookie"), filepath.Dir(socket)} {
@@ -107,12 +106,10 @@ func sweep(root string) {
 			continue
 		}
 		stale := &profile{dir: filepath.Join(root, entry.Name())}
-		stale.lock, err = os.Open(filepath.Join(stale.dir, lockName))
+		stale.lock, err = filelock.Exclusive(filepath.Join(stale.dir, lockName))
 		neverLocked := errors.Is(err, os.ErrNotExist) && time.Since(info.ModTime()) > time.Minute
-		if neverLocked || err == nil && tryLock(stale.lock) == nil {
+		if neverLocked || err == nil {
 			_ = stale.remove() // the next start tries again
-		} else {
-			_ = stale.lock.Close()
 		}
 	}
 }
