@@ -100,7 +100,8 @@ func describeNetError(code string) string {
 		"TIMED_OUT":                "the host did not answer", "EMPTY_RESPONSE": "the server gave no answer", "ERR_CERT_": "its certificate is not trusted",
 		"ERR_SSL_": "it does not speak HTTPS properly", "BLOCKED_BY_CLIENT": "the request was refused",
 		"ABORTED": "the request was refused or had no page for an answer", "TOO_MANY_REDIRECTS": "it redirects in a loop",
-		"UNSAFE_PORT": "browsers refuse that port", "HTTP_RESPONSE_CODE_FAILURE": "the server answered with an error and no page",
+		"INVALID_AUTH_CREDENTIALS": "it asks for a user name and password (HTTP 401), which cannot be given here",
+		"UNSAFE_PORT":              "browsers refuse that port", "HTTP_RESPONSE_CODE_FAILURE": "the server answered with an error and no page",
 	} {
 		if strings.Contains(code, part) {
 			return meaning + " (" + code + ")"
