@@ -45,7 +45,10 @@ func TestRewindTodoMVC(t *testing.T) {
 			r.do(`{"action":"click","selector":"#todo-list li:first-child .toggle"}`, click("Active"), look)
 			r.rewindExactly(s, 7, 3)
 			add("bread")
-			r.shows("milk\nbread")
+			r.shows("milk")
+			if text := r.text(); strings.Contains(text, "eggs") || !strings.Contains(text, "bread") {
+				t.Errorf("the list is:\n%s", text)
+			}
 		})
 	}
 }

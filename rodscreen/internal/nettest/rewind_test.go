@@ -1,6 +1,7 @@
 package nettest
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"io"
@@ -166,21 +167,26 @@ func addFeeds(s *site) {
 	})
 	s.HandleFunc("/poll", func(w http.ResponseWriter, r *http.Request) {
 		next, _ := strconv.Atoi(r.FormValue("next"))
-		s.follow(r.Context(), next, func(_ int, item string) {
-			w.Header().Set("Content-Length", strconv.Itoa(len(item)))
-			_, _ = io.WriteString(w, item)
-			w.(http.Flusher).Flush()
+		ctx, answered := context.WithCancel(r.Context())
+		defer answered()
+		s.follow(ctx, next, func(index int, item string) {
+			if index == next {
+				_, _ = io.WriteString(w, item)
+			}
+			answered()
 		})
 	})
 }
 
 // announce publishes an item in the middle of a step that waits for it.
-func (r *run) announce(s *site, item string) *session.Step {
+func (r *run) announce(s *site, item string) {
 	r.t.Helper()
 	id := r.begin(until(item))
 	r.await("the wait", func(s session.Snapshot) bool { return s.Step(id).Status != session.Waiting })
 	s.publish(item)
-	return r.finished(id)
+	if step := r.finished(id); !step.Status.Succeeded() {
+		r.t.Fatalf("%s\n%s", step.Result, r.text())
+	}
 }
 
 func TestRewindAPageFedByEventsOrALongPoll(t *testing.T) {
