@@ -70,7 +70,7 @@ type TextBox struct {
 	Bold  bool   `json:"bold,omitempty"`
 }
 
-// Tab is one open page. Its ID is never reused in a run, and survives a rewind.
+// Tab is one open page. Its ID is never reused along a path, and survives a rewind.
 type Tab struct {
 	ID     string `json:"id"`
 	URL    string `json:"url"`
