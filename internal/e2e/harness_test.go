@@ -268,7 +268,7 @@ func (u *user) browsers() map[int]string {
 	found := map[int]string{}
 	for line := range strings.Lines(string(must(exec.Command("ps", "-axww", "-o", "pid=,args=").Output()))) {
 		var pid int
-		if _, err := fmt.Sscan(line, &pid); err == nil && strings.Contains(line, u.tmp+"/") {
+		if _, err := fmt.Sscan(line, &pid); err == nil && (strings.Contains(line, u.tmp+"/") || strings.Contains(line, u.home+"/")) {
 			found[pid] = line
 		}
 	}
