@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"net/http"
 	"strings"
 	"time"
 
@@ -103,7 +104,9 @@ func (r Request) Scripted() bool {
 
 // Static reports whether the request is for a part of a page, such as an image,
 // that the browser's caches may spare it on one visit and not on another.
-func (r Request) Static() bool { return r.Method == "GET" && r.Type != "Document" && !r.Scripted() }
+func (r Request) Static() bool {
+	return r.Method == http.MethodGet && r.Type != "Document" && !r.Scripted()
+}
 
 // Encode returns the entry as a session keeps it.
 func (e Entry) Encode() session.TapeEntry {

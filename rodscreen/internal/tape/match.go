@@ -2,6 +2,7 @@ package tape
 
 import (
 	"mime"
+	"net/http"
 	"slices"
 	"strings"
 )
@@ -44,7 +45,7 @@ func (r *Reel) Match(request Request, window Window) *Exchange {
 
 func (e *Exchange) rank(request Request, window Window) int {
 	same, fresh, current := e.URL == request.URL && e.Digest == request.Digest, e.Uses == 0, window.holds(e.At)
-	repeatable := same && request.Method == "GET" && e.At <= window.To && e.Ended != Never
+	repeatable := same && request.Method == http.MethodGet && e.At <= window.To && e.Ended != Never
 	for i, holds := range []bool{
 		same && fresh && current,
 		e.URL == request.URL && fresh && current,
@@ -63,7 +64,7 @@ func (e *Exchange) rank(request Request, window Window) int {
 
 // TakeSocket returns the first unused socket with that URL, or else with its path.
 func (r *Reel) TakeSocket(url string, window Window) *Socket {
-	wanted := Request{Method: "GET", URL: url}
+	wanted := Request{Method: http.MethodGet, URL: url}
 	for _, fits := range []func(*Socket) bool{
 		func(s *Socket) bool { return s.URL == url && window.holds(s.At) },
 		func(s *Socket) bool { return s.place() == wanted.place() && window.holds(s.At) },

@@ -136,6 +136,10 @@ func (r *Reel) loadExchanges(entries []Entry) {
 	slices.SortStableFunc(r.Exchanges, func(a, b *Exchange) int { return cmp.Compare(a.At, b.At) })
 	for _, exchange := range r.Exchanges {
 		slices.SortStableFunc(exchange.Chunks, func(a, b Chunk) int { return cmp.Compare(a.index, b.index) })
+		// The network finishes a body before the page has read the last of it.
+		for _, chunk := range exchange.Chunks {
+			exchange.Ended = max(exchange.Ended, chunk.At)
+		}
 		r.byPlace[exchange.place()] = append(r.byPlace[exchange.place()], exchange)
 	}
 }

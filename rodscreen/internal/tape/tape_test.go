@@ -120,6 +120,15 @@ func TestAStreamIsOrderedAndWhatAnAbandonedPageGotIsLeftOut(t *testing.T) {
 	}
 }
 
+func TestAStreamEndsAfterItsLastChunk(t *testing.T) {
+	head := answer("s", 1, "GET /big XHR")
+	head.Streamed = true
+	reel := load(t, head, Entry{Kind: KindChunk, ID: "s", Index: 1, At: 90, Body: []byte("tail")}, Entry{Kind: KindEnd, ID: "s", At: 70})
+	if stream := reel.Exchanges[0]; string(stream.Body(stream.Ended)) != "tail" {
+		t.Errorf("it ends at %v, without its tail", stream.Ended)
+	}
+}
+
 func TestASocketIsTakenOnce(t *testing.T) {
 	reel := load(t,
 		Entry{Kind: KindSocket, ID: "w", Request: &Request{At: 11, Method: "GET", URL: "ws://h/live?token=1"}},
