@@ -242,7 +242,7 @@ func TestBreakpointsMakeAStepWait(t *testing.T) {
 	}
 }
 
-func TestARefThatOutlivedItsPageIsNotFollowed(t *testing.T) {
+func TestAStepIsWithdrawnIfThePageNavigatesWhileItWaits(t *testing.T) {
 	var navigated atomic.Bool
 	screen := newScreen()
 	screen.seen = func(frame *session.Frame) {
@@ -258,4 +258,15 @@ func TestARefThatOutlivedItsPageIsNotFollowed(t *testing.T) {
 	r.send(session.Command{Verb: session.Resume})
 	r.approve()
 	wantText(t, r.ends(session.RunDone, "withdrawn").Steps[0].Result, "the page went to")
+}
+
+func TestARefThatOutlivedItsPageIsNotFollowed(t *testing.T) {
+	screen := newScreen()
+	screen.seen = func(frame *session.Frame) {
+		if len(screen.done()) == 0 {
+			frame.URL, frame.Elements[1].Name = "http://synthetic.invalid/earlier", "Next"
+		}
+	}
+	r := unattended(t, session.Config{Screen: screen}, typeHello+"\n"+`{"action": "click", "target": "E1"}`)
+	wantText(t, r.ends(session.RunDone, "ok withdrawn").Steps[1].Result, "after you saw it")
 }

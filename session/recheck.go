@@ -8,11 +8,12 @@ import (
 // maxDrift is how far, in pixels, a target may move while its step waits.
 const maxDrift = 8
 
-// pointsAtAnotherPage reports whether the page navigated by itself after the
-// agent saw it, so that the agent's ref or point now means something else.
+// pointsAtAnotherPage reports whether the page navigated after the agent saw
+// it, so that the agent's ref or point now means something else. A point later
+// in a turn may be meant for the page that the turn leads to; a ref cannot be.
 func (a *attempt) pointsAtAnotherPage(now *Frame) bool {
 	action := a.step.Action
-	if a.turn.recorded || a.turn.seen.URL == now.URL || action.Target == "" && action.X == nil {
+	if a.turn.seen.URL == now.URL || action.Target == "" && (action.X == nil || a.turn.recorded) {
 		return false
 	}
 	return a.step.Target == nil || !slices.ContainsFunc(a.turn.seen.Elements, func(seen Element) bool {
