@@ -126,6 +126,9 @@ func (a *act) carryOut(parent context.Context, mayDelegate bool) (string, error)
 	a.startTracing(ctx)
 	defer w.hands.releaseKeys(w)
 	text, err := a.dispatch(ctx)
+	if a.delegation != nil && a.relayed.Inputs == 0 && errors.As(err, new(session.Miss)) {
+		text = "" // the executor failed before any input
+	}
 	// The input went in, and the page answered with a dialog or by closing.
 	if w.screen.conn.Flush(parent); err != nil && !errors.As(err, new(session.Miss)) && parent.Err() == nil {
 		if isDialog(context.Cause(ctx)) || isDialog(err) || t.status().closed {

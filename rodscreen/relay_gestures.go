@@ -86,9 +86,10 @@ func (a *act) delegateText(ctx context.Context, text string, multiline bool) err
 	return nil
 }
 
-// delegateChoice leaves to the caller a choice that a label alone does not settle.
+// delegateChoice leaves to the caller a choice that a label alone does not
+// settle, and one from a list that is open, which an executor would leave open.
 func (a *act) delegateChoice(ctx context.Context, list *dom.Node, options []*dom.Node) (bool, error) {
-	if a.delegation == nil || len(options) != 1 || list.Has("multiple") {
+	if a.delegation == nil || len(options) != 1 || list.Has("multiple") || options[0].Rendered() {
 		return false, nil
 	}
 	chosen := options[0]

@@ -113,7 +113,7 @@ func (n *Node) Points() []Point {
 	}
 	points := []Point{area.Center()}
 	// The middle of a link that wraps may lie between its lines.
-	if text := n.Face().first(func(at *Node) bool { return at.shown && len(at.layout.lines) > 0 }); text != nil {
+	if text := n.Face().first(func(at *Node) bool { return at.shown && at.layout != nil && len(at.layout.lines) > 0 }); text != nil {
 		if line := text.Doc.place(text.layout.lines[0].bounds).Intersect(area); !line.Empty() {
 			points = append(points, line.Center())
 		}
