@@ -89,7 +89,10 @@ func buyAKettle(c webUse, backend string) {
 	answer(operator, "v", "no extras", ptytest.Enter)
 	c.expect(warranty, true, "vetoed", "no extras")
 
-	c.call(clickOn("Checkout"), `textbox "Full name"`)
+	checkout := c.send(clickOn("Checkout"))
+	operator.WaitFor("WAITING FOR YOU", `click link "Checkout"`)
+	operator.Press("a")
+	c.expect(checkout, false, `textbox "Full name"`)
 	c.call(typeIn("Full name", "Bob"), "Step 7 ok")
 	operator.WaitFor("Step 7 ", "Bob")
 	answer(operator, "r", "it is for Ada", ptytest.Enter)
@@ -211,7 +214,7 @@ func TestABackendGetsNoKeysAndDiesWithTabstep(t *testing.T) {
 			children := func() (lines []string) {
 				// The e option adds each process's environment.
 				for line := range strings.Lines(string(must(exec.Command("ps", "axeww").Output()))) {
-					if strings.Contains(line, "HOME="+u.tmp+"/tabstep-backend-") {
+					if strings.Contains(line, " HOME="+u.home+"/") {
 						lines = append(lines, line)
 					}
 				}
