@@ -18,6 +18,8 @@ func playwright() *backend {
 			"--caps", "vision", "--snapshot-mode", "none", "--codegen", "none", "--no-webmcp", "--ignore-roots",
 			"--timeout-settle", "0", "--timeout-action", "60000", "--idle-timeout", "0",
 		},
+		// It opens a Unix socket, whose path must be short however deep its home lies.
+		env:    []string{"PWTEST_SOCKETS_DIR=."},
 		config: func(endpoint string) string { return `{"browser":{"cdpEndpoint":` + quoteJSON(endpoint) + `}}` },
 		connect: func(ctx context.Context, c *child) error {
 			return c.do(ctx, "browser_tabs", fields{"action": "list"})
