@@ -138,6 +138,7 @@ func (w *world) beforeOrder(context.Context, session.Order) error {
 func (w *world) observed() {
 	w.armUsersTabs()
 	if l := w.net.line; l.taper.on && l.player.Load() == nil {
+		l.taper.write(tape.Entry{Kind: tape.KindObserved, At: tape.Now()})
 		l.taper.flush()
 	}
 }

@@ -116,6 +116,13 @@ func (p *player) enter(to tape.Time) {
 	}
 }
 
+// extend moves the end of the window on.
+func (p *player) extend(to tape.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.window.To = max(p.window.To, to)
+}
+
 // notice follows what the page is doing.
 func (p *player) notice(event *netEvent) {
 	if event.method == "Runtime.bindingCalled" {

@@ -69,7 +69,7 @@ func (p *player) play(ctx context.Context, paint bool) error {
 func (p *player) moments() []moment {
 	var moments []moment
 	add := func(at tape.Time, exchange *tape.Exchange, request bool) {
-		if p.window.From < at && at <= p.window.To {
+		if p.cursor < at && at <= p.window.To {
 			moments = append(moments, moment{at, exchange, request})
 		}
 	}

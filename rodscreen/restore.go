@@ -21,7 +21,9 @@ const (
 type rebuild struct {
 	world  *world
 	player *player
-	looks  int // since the last step
+	// observed is when the reading of the last step's recorded frame began.
+	observed tape.Time
+	looks    int // since the last step
 }
 
 // Restore implements [session.Restorer].
@@ -45,7 +47,7 @@ func (s *Screen) Restore(ctx context.Context, url string, entries []session.Tape
 	if err != nil {
 		return nil, err
 	}
-	r := &rebuild{world: w, player: player}
+	r := &rebuild{world: w, player: player, observed: tape.At(span.Observed)}
 	if err := r.open(ctx, url); err != nil {
 		r.Discard()
 		return nil, err
@@ -68,7 +70,7 @@ func (r *rebuild) open(ctx context.Context, url string) error {
 
 // Redo plays the time since the last frame, gives the input, and plays on to the next frame.
 func (r *rebuild) Redo(ctx context.Context, order session.Order, span session.Span) error {
-	r.looks = 0
+	r.looks, r.observed = 0, tape.At(span.Observed)
 	p := r.player
 	p.enter(tape.At(span.Started))
 	if err := p.play(ctx, false); err != nil {
@@ -99,12 +101,16 @@ func (r *rebuild) give(ctx context.Context, order session.Order) error {
 	return r.world.redo(ctx, found)
 }
 
+// Observe is called again if the frame differed from its recording. The page may
+// be behind, or the recording may show what happened while it was being read.
 func (r *rebuild) Observe(ctx context.Context) (*session.Frame, error) {
 	if r.looks++; r.looks > 1 {
 		if err := sleep(ctx, time.Duration((r.looks-1)*(r.looks-1))*secondLook); err != nil {
 			return nil, err
 		}
-		if err := r.player.settle(ctx, true); err != nil {
+		read := r.player.reel.ReadUntil(r.observed) - r.observed
+		r.player.extend(r.observed + min(read, read*tape.Time(r.looks-1)/2))
+		if err := r.player.play(ctx, true); err != nil {
 			return nil, err
 		}
 	}

@@ -84,6 +84,19 @@
     intercept(globalThis, name, (native, self, values) => (pending.delete(values[0]), Reflect.apply(native, self, values)));
   }
 
+  // A page that waits for IndexedDB shows no other sign of work.
+  for (const [owner, name, ends] of [
+    [IDBFactory.prototype, "open", ["success", "error", "blocked"]],
+    [IDBDatabase.prototype, "transaction", ["complete", "abort"]],
+  ]) {
+    intercept(owner, name, (native, self, values) => {
+      const work = Reflect.apply(native, self, values);
+      if (acting && !cause?.background) pending.add(work);
+      for (const type of ends) work.addEventListener(type, () => pending.delete(work));
+      return work;
+    });
+  }
+
   // Mutations. A node that changes again and again with no input is restless.
 
   function noteMutations(records) {

@@ -40,6 +40,7 @@ const (
 	KindSocket   Kind = "socket"   // a WebSocket was created
 	KindSignal   Kind = "signal"   // something that a WebSocket received
 	KindReadings Kind = "readings" // Body is a batch of what a document read from the clock and chance
+	KindObserved Kind = "observed" // the reading of a frame ended
 	KindResumed  Kind = "resumed"  // a rebuilt page went live, having been played up to Played
 )
 

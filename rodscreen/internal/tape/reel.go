@@ -22,8 +22,9 @@ type Reel struct {
 	// End is the time of the last thing that happened.
 	End Time
 
-	sockets []*Socket
-	byPlace map[string][]*Exchange
+	sockets  []*Socket
+	observed []Time
+	byPlace  map[string][]*Exchange
 }
 
 // Gap is a time that the page did not live through: from where a rewind
@@ -111,6 +112,8 @@ func Load(stored []session.TapeEntry) (*Reel, error) {
 		reel.End = max(reel.End, entry.At)
 		if entry.Kind == KindStorage && reel.StorageState == nil {
 			reel.StorageState = entry.Body
+		} else if entry.Kind == KindObserved {
+			reel.observed = append(reel.observed, entry.At)
 		}
 	}
 	reel.loadExchanges(entries)
@@ -118,6 +121,15 @@ func Load(stored []session.TapeEntry) (*Reel, error) {
 	reel.loadSockets(entries)
 	reel.loadDocuments(entries)
 	return reel, nil
+}
+
+// ReadUntil returns when the reading of a frame that began at a time ended. The
+// frame shows the page at some moment between the two.
+func (r *Reel) ReadUntil(began Time) Time {
+	if i := slices.IndexFunc(r.observed, func(ended Time) bool { return ended >= began }); i >= 0 {
+		return r.observed[i]
+	}
+	return began
 }
 
 func (r *Reel) loadExchanges(entries []Entry) {
