@@ -54,7 +54,6 @@ func (s *Session) openFork() error {
 	if progress := locked(s, func() *RewindProgress { return s.rewind }); progress.Comparison.Fidelity == Diverged {
 		return s.needHuman(progress.Comparison.summary())
 	}
-	s.update(func() { s.paused, s.phase = false, StateObserving })
 	return nil
 }
 
@@ -213,8 +212,10 @@ func (s *Session) verify(ctx context.Context, page *rebuiltPage, step StepID, re
 	return nil
 }
 
-// adopt makes the rebuilt page the live one, on a new branch, and pauses.
+// adopt makes the rebuilt page the live one, on a new branch. A rewind then
+// pauses; a fork, which had no live page before, goes on.
 func (s *Session) adopt(work context.Context, page *rebuiltPage, command Command) error {
+	forking := s.frame == nil
 	var change Change
 	if page.differing != nil {
 		s.lastFrame++
@@ -255,7 +256,10 @@ func (s *Session) adopt(work context.Context, page *rebuiltPage, command Command
 		s.started, s.refusals, s.checklist = s.head, nil, ""
 		s.notices = []string{rewindNotice(recording.WritesUndoneBy(command.Step), page.comparison)}
 		s.instruct(command.Text)
-		s.paused, s.phase, s.continuing, s.notice = true, StatePaused, false, page.comparison.summary()
+		s.phase, s.continuing, s.notice = StateObserving, false, page.comparison.summary()
+		if !forking {
+			s.paused, s.phase = true, StatePaused
+		}
 		s.finishRewind(page.comparison, true)
 	})
 }
