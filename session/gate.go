@@ -58,7 +58,7 @@ func (s *Session) admitDestination(ctx context.Context, request Request) error {
 	if site == nil {
 		return nil
 	}
-	reply, err := s.ask(ctx, &question{Pending: s.siteQuestion(site, request.URL), topic: site.site()}, request.Held)
+	reply, err := s.ask(ctx, &question{Pending: s.siteQuestion(site, request.URL), topic: site.site(), navigates: true}, request.Held)
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,8 @@ func (s *Session) admitWrite(ctx context.Context, request Request) error {
 	}
 
 	summary := joinNonEmpty(" ", request.Method, mask.Text(request.URL), brief)
-	reply, err := s.ask(ctx, &question{Pending: Pending{Kind: PendingRequest, Summary: summary, Detail: whole}, topic: endpoint}, request.Held)
+	pending := Pending{Kind: PendingRequest, Summary: summary, Detail: whole}
+	reply, err := s.ask(ctx, &question{Pending: pending, topic: endpoint, navigates: request.TopLevel}, request.Held)
 	if err != nil {
 		return err
 	}

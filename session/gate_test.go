@@ -68,6 +68,31 @@ func TestBackgroundWritesQueueBehindTheStepAndAlwaysAnswersThemAll(t *testing.T)
 	}
 }
 
+func TestNoStepRunsWhileAFormPostOutlivesAStop(t *testing.T) {
+	screen, verdict := newScreen(), make(chan error, 1)
+	screen.during = func(ctx context.Context, step session.Order) error {
+		if step.Step == 1 {
+			post := order()
+			post.TopLevel = true
+			go func() { verdict <- screen.admit(t.Context(), post) }()
+			<-ctx.Done()
+		}
+		return ctx.Err()
+	}
+	r := unattended(t, session.Config{Screen: screen, HoldWrites: true}, clickSubmit, done)
+	post := r.pending()
+	r.stop()
+	r.until("the step's end", func(s session.Snapshot) bool { return statuses(s) == "unknown" })
+	r.send(session.Command{Verb: session.Resume})
+	if waiting := r.in(session.StateWaiting); waiting.Queue[0] != post {
+		t.Fatalf("queue = %+v", waiting.Queue)
+	}
+	r.approve()
+	if r.ends(session.RunDone, "unknown ok"); <-verdict != nil {
+		t.Error("the approved post was refused")
+	}
+}
+
 func TestQuitReleasesNoHeldWrite(t *testing.T) {
 	var sent atomic.Int32
 	r := unattended(t, session.Config{Screen: sending(order(), &sent), HoldWrites: true}, clickSubmit)

@@ -102,7 +102,8 @@ func (s *Session) linger() error {
 	return err
 }
 
-// boundary returns when a step may begin, or when cancel closes.
+// boundary returns when a step may begin, or when cancel closes. Besides a pause
+// and a stop, it waits out a navigation that is held for the operator.
 func (s *Session) boundary(cancel <-chan struct{}) (cancelled bool, err error) {
 	if err := s.enforceLimits(); err != nil {
 		return false, err
@@ -110,7 +111,13 @@ func (s *Session) boundary(cancel <-chan struct{}) (cancelled bool, err error) {
 	if locked(s, func() bool { return s.paused }) {
 		s.enter(StatePaused)
 	}
-	return s.await(func() bool { return !s.paused && !s.stopped && !s.frozen }, cancel)
+	return s.await(func() bool {
+		held := s.blockedOnOperator()
+		if held {
+			s.observedAt = time.Time{}
+		}
+		return !held && !s.paused && !s.stopped && !s.frozen
+	}, cancel)
 }
 
 // await blocks the loop until ready, which runs under mu, or until wake closes.

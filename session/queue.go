@@ -13,6 +13,9 @@ type question struct {
 	Pending
 	// ofStep is set if the loop asks, about a step that has not started.
 	ofStep bool
+	// navigates is set for a tab's own document. No step can run while that is
+	// held, so it never goes to the background.
+	navigates bool
 	// topic is the endpoint or site that an "always" would cover.
 	topic  string
 	answer *answer
@@ -75,7 +78,7 @@ func (s *Session) blockedOnOperator() bool {
 // sendToBackground lets the loop go on past what is still held when a step ends.
 func (s *Session) sendToBackground() {
 	for _, q := range s.queue {
-		q.Background = true
+		q.Background = !q.navigates
 	}
 }
 
@@ -136,8 +139,7 @@ func (s *Session) ask(ctx context.Context, q *question, held func()) (*answer, e
 		held()
 	}
 	s.update(func() {
-		opening := s.recording.Opening == 0 && q.Kind == PendingSite
-		q.Step, q.Background = s.started, s.phase != StateActing && !opening
+		q.Step, q.Background = s.started, s.phase != StateActing && !q.navigates
 		s.enqueue(q)
 	})
 	var err error

@@ -87,8 +87,11 @@ type Step struct {
 // Headline describes the step in one line, by the element that is really at
 // its target and never by the agent's reason. It holds page text: sanitise it.
 func (s *Step) Headline() string {
-	if s.Target != nil && s.Target.Role != "" {
-		return s.Action.headline(s.Target.String())
+	switch {
+	case s.Target == nil || s.Target.Role == "":
+		return s.Action.headline(s.Action.Place().String())
+	case s.Target.Name == "":
+		return s.Action.headline(joinNonEmpty(" ", s.Target.Role, s.Target.Selector))
 	}
-	return s.Action.headline(s.Action.Place().String())
+	return s.Action.headline(s.Target.String())
 }
