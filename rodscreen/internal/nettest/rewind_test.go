@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/image/font/gofont/gomono"
 	"golang.org/x/text/encoding/simplifiedchinese"
 
 	"github.com/tabstep/tabstep/session"
@@ -80,6 +81,19 @@ func TestRewindALoginWithCrossSiteRedirects(t *testing.T) {
 			s.heardExactly(1, "POST /login user=ada&password=correct+horse")
 		})
 	}
+}
+
+func TestRewindAPageWithAWebFont(t *testing.T) {
+	s := serve(t)
+	s.HandleFunc("/mono.ttf", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(gomono.TTF) })
+	s.HandleFunc("/lettered", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `<!doctype html><style>@font-face { font-family: own; src: url(/mono.ttf) } a { font: 30px own }</style>
+			<a href="/lettered?again">Again</a>`)
+	})
+	r := open(t, s.at("shop", "/lettered"), setup{})
+	r.do(click("Again"), look)
+	s.await(1, "GET /mono.ttf")
+	r.rewindExactly(s, 2)
 }
 
 func addCart(s *site) {

@@ -146,6 +146,7 @@ func (r *Reel) loadExchanges(entries []Entry) {
 		}
 	}
 	slices.SortStableFunc(r.Exchanges, func(a, b *Exchange) int { return cmp.Compare(a.At, b.At) })
+	r.dropFontProbes()
 	for _, exchange := range r.Exchanges {
 		slices.SortStableFunc(exchange.Chunks, func(a, b Chunk) int { return cmp.Compare(a.index, b.index) })
 		// The network finishes a body before the page has read the last of it.
@@ -154,6 +155,19 @@ func (r *Reel) loadExchanges(entries []Entry) {
 		}
 		r.byPlace[exchange.place()] = append(r.byPlace[exchange.place()], exchange)
 	}
+}
+
+// dropFontProbes removes the requests with which Chromium looks for a font in its
+// cache before it asks the server. A miss is taped as a plain failure, and a page
+// that is given one of those does not ask again.
+func (r *Reel) dropFontProbes() {
+	last := map[string]*Exchange{}
+	for _, exchange := range r.Exchanges {
+		last[exchange.URL] = exchange
+	}
+	r.Exchanges = slices.DeleteFunc(r.Exchanges, func(e *Exchange) bool {
+		return e.Type == "Font" && e.Failure == "Failed" && last[e.URL] != e
+	})
 }
 
 func (e *Exchange) add(entry Entry) {
