@@ -29,9 +29,10 @@ lint:
 	go vet ./...
 	scripts/tool.sh golangci-lint run ./...
 
-bench:
+# ONLY=Open runs just the benchmarks whose names match. Use a quiet machine.
+bench: build
 	@scripts/install-deps.sh test
-	go test -p 1 -run '^$$' -bench . -timeout 60m ./...
+	go run ./internal/bench '$(ONLY)'
 
 # Rewrites the files that tests keep from drifting. Read the diff of surface.txt: it is a promise.
 generate:

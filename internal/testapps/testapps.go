@@ -28,6 +28,10 @@ const (
 
 	MCPSDK       Package = "@modelcontextprotocol/sdk@1.32.3"
 	MCPInspector Package = "@modelcontextprotocol/inspector-cli@1.0.5" // the last line of it that runs on Node.js 20
+
+	// The peers of the benchmarks.
+	PlaywrightMCP Package = "@playwright/mcp@0.0.86"
+	AgentBrowser  Package = "agent-browser@0.41.2" // native programs, under bin/
 )
 
 // Dir returns the package's own folder. Its dependencies lie beside it, and
