@@ -173,12 +173,16 @@ func (s *Screen) openLiveWorld(ctx context.Context, url string) error {
 
 // Observe implements [session.Screen].
 func (s *Screen) Observe(ctx context.Context) (*session.Frame, error) {
-	return onLive(s, func(w *world) (*session.Frame, error) { return w.observe(ctx) })
+	return onLive(s, func(w *world) (*session.Frame, error) {
+		w.awaitArrival(ctx)
+		return w.observe(ctx)
+	})
 }
 
 // Locate implements [session.Screen].
 func (s *Screen) Locate(ctx context.Context, action session.Action) (*session.Target, error) {
 	return onLive(s, func(w *world) (*session.Target, error) {
+		w.awaitArrival(ctx)
 		target, err := w.locate(ctx, action)
 		if err == nil {
 			w.pointAt(action, target)

@@ -164,3 +164,25 @@ func BenchmarkStopToSilence(b *testing.B) {
 	b.ReportMetric(total.Seconds()*1000/float64(b.N), "mean-ms")
 	b.ReportMetric(worst.Seconds()*1000, "worst-ms")
 }
+
+func TestAFormPostThatOutlivesAStopArrivesBeforeTheNextStep(t *testing.T) {
+	s := serve(t)
+	s.HandleFunc("GET /form", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprint(w, `<!doctype html><form method="post"><button>Save</button></form>`)
+	})
+	s.HandleFunc("POST /form", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprint(w, `<!doctype html><script src="/slow.js"></script><a href="/next">Next</a>`)
+	})
+	s.HandleFunc("/slow.js", func(http.ResponseWriter, *http.Request) { time.Sleep(500 * time.Millisecond) })
+	r := open(t, s.at("shop", "/form"), setup{Config: session.Config{HoldWrites: true}})
+	save := r.begin(click("Save"))
+	held := r.pending(session.PendingRequest)
+	r.stop()
+	r.finished(save)
+	r.send(session.Command{Verb: session.Resume})
+	r.send(session.Command{Verb: session.Approve, ID: held.ID})
+	r.await("the agent's turn", func(s session.Snapshot) bool { return s.State == session.StateThinking })
+	r.shows("Next")
+	r.do(click("Next"))
+	s.heardExactly(1, "POST /form")
+}
