@@ -49,7 +49,7 @@ func ignoresTheBackground(d *driver) {
 		<button onclick="new EventSource('/stream').onmessage = (e) => say(e.data)">Listen</button>
 		<button onclick="fetch('/never?later')" id="poll" hidden></button><script>
 		new EventSource("/stream");
-		setInterval(() => clock.textContent = "tick " + performance.now(), 40);
+		setInterval(() => clock.textContent = "tick " + Math.round(performance.now()), 40);
 		setInterval(() => fetch("/slow?ms=30"), 100);
 		(function draw(time) {
 			const pen = dial.getContext("2d");

@@ -147,8 +147,16 @@ func (n *Node) fieldText() string {
 // edited and what lies within the areas.
 func (p *Page) Passages(except []Rect) []string {
 	return p.Main.Root.renderedLines(func(n *Node) bool {
-		return n.isEditingHost() || n.Tag == "#text" && slices.ContainsFunc(except, func(area Rect) bool { return area.Holds(n.Box.Center()) })
+		return n.isEditingHost() || n.Tag == "#text" && slices.ContainsFunc(except, n.liesIn)
 	})
+}
+
+// liesIn allows for a text, such as a clock, that has grown since the area was measured.
+func (n *Node) liesIn(area Rect) bool {
+	if area.Holds(n.Box.Center()) {
+		return true
+	}
+	return area.Holds(Point{X: n.Box.X, Y: n.Box.Center().Y}) && n.Box.Holds(area.Center())
 }
 
 // Added returns the passages that after has more often than before.
