@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	fastjson "github.com/segmentio/encoding/json"
 )
 
 // A table lists the columns that hold one kind of record. fields returns
@@ -124,7 +126,8 @@ func (c jsonColumn) Scan(value any) error {
 	if !ok {
 		return nil
 	}
-	return json.Unmarshal([]byte(text), c.target)
+	// With encoding/json, this was over half the time of opening a long run.
+	return fastjson.Unmarshal([]byte(text), c.target)
 }
 
 // integerColumn spares database/sql its way through text to a named integer type.

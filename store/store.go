@@ -59,12 +59,13 @@ func open(path string, patience time.Duration) (*DB, error) {
 // connect returns a pool, which touches the file only at its first use.
 func (db *DB) connect(transactions string, connections int) (*sql.DB, error) {
 	address := url.URL{Scheme: "file", Path: db.path, RawQuery: url.Values{
-		"mode":           {"rw"},
-		"_busy_timeout":  {strconv.FormatInt(db.patience.Milliseconds(), 10)},
-		"_foreign_keys":  {"on"},
-		"_synchronous":   {"FULL"},
-		"_secure_delete": {"on"},
-		"_txlock":        {transactions},
+		"mode":             {"rw"},
+		"_busy_timeout":    {strconv.FormatInt(db.patience.Milliseconds(), 10)},
+		"_foreign_keys":    {"on"},
+		"_synchronous":     {"FULL"},
+		"_secure_delete":   {"on"},
+		"_stmt_cache_size": {"32"}, // every commit uses the same few statements
+		"_txlock":          {transactions},
 	}.Encode()}
 	pool, err := sql.Open("sqlite3", address.String())
 	if err != nil {

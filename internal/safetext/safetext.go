@@ -38,5 +38,5 @@ func clean(text, lineBreak string) string {
 
 // Unsafe reports whether a terminal would obey the character instead of showing it.
 func Unsafe(letter rune) bool {
-	return unicode.IsControl(letter) || unicode.In(letter, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+	return unicode.IsControl(letter) || letter > unicode.MaxLatin1 && unicode.In(letter, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
