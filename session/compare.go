@@ -48,8 +48,6 @@ func compareFrames(recorded, rebuilt *Frame) finding {
 	found.compareText("element tree", refMark.ReplaceAllString(recorded.Tree, ""), refMark.ReplaceAllString(rebuilt.Tree, ""))
 	if rebuilt.Problem != "" {
 		found.add(Diverged, "the page cannot be read: "+rebuilt.Problem)
-	} else if recorded.Problem != "" {
-		found.add(Close, "the recorded page could not be read: "+recorded.Problem)
 	}
 	for _, aspect := range slices.Sorted(maps.Keys(recorded.State)) {
 		digest, read := rebuilt.State[aspect]
@@ -106,10 +104,11 @@ func describeTabs(tabs []Tab) string {
 
 // merge adds one step's finding, and reports whether it is the first this bad.
 func (c *Comparison) merge(step StepID, found finding) bool {
-	if c.Fidelity == "" {
+	if c.Checked == nil {
 		c.Checked = found.checked
+	} else if found.checked != nil {
+		c.Checked = slices.DeleteFunc(c.Checked, func(aspect string) bool { return !slices.Contains(found.checked, aspect) })
 	}
-	c.Checked = slices.DeleteFunc(c.Checked, func(aspect string) bool { return !slices.Contains(found.checked, aspect) })
 	where := fmt.Sprintf("step %d: ", step)
 	if step == 0 {
 		where = "the opening page: "

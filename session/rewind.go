@@ -193,6 +193,11 @@ func (s *Session) verify(ctx context.Context, page *rebuiltPage, step StepID, re
 		if recorded == nil {
 			break
 		}
+		// Such a frame only stands in for the page, so there is nothing to compare.
+		if recorded.Problem != "" {
+			found.differences = []string{"the recorded page could not be read: " + recorded.Problem}
+			break
+		}
 		if found = compareFrames(mask.Frame(recorded), page.frame); found.fidelity == Exact {
 			break
 		}

@@ -20,6 +20,7 @@ func TestAPageThatDiffersIsNeverReportedExact(t *testing.T) {
 		"URL":         {func(f *session.Frame) { f.URL += "other" }, session.Diverged},
 		"text":        {func(f *session.Frame) { f.Text[0].Text = "Cart: 5" }, session.Diverged},
 		"form values": {func(f *session.Frame) { f.State["form values"] = "other" }, session.Diverged},
+		"not be read": {func(f *session.Frame) { f.Problem, f.Text = "it hung", nil }, session.Close},
 		"storage":     {func(f *session.Frame) { f.State["storage"] = "unreadable later" }, session.Close},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -82,7 +82,7 @@ type Branch struct {
 // Comparison is the outcome of checking a rebuilt page against its recording.
 type Comparison struct {
 	Fidelity    Fidelity `json:"fidelity,omitempty"`
-	Checked     []string `json:"checked,omitempty"`     // the aspects compared at every step
+	Checked     []string `json:"checked,omitempty"`     // the aspects compared at every step that has a frame to compare
 	Differences []string `json:"differences,omitempty"` // in words, each naming its step
 	// DifferedAt is the first step with the worst difference (0: the opening
 	// page), and Recorded and Rebuilt are its two frames.
