@@ -16,9 +16,8 @@ func waitsAt(term *ptytest.Terminal, step int) {
 
 // answer types into a dialog that the key opens. Keys that arrive together read as a paste.
 func answer(term *ptytest.Terminal, key string, typed ...string) {
-	before := term.Screen()
 	term.Press(key)
-	term.WaitUntil("a dialog opens", func() bool { return strings.Count(term.Screen(), "esc") > strings.Count(before, "esc") })
+	term.WaitFor("esc cancel")
 	term.Press(typed...)
 }
 
