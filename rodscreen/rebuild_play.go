@@ -205,6 +205,15 @@ func (p *player) blocked() bool {
 	})
 }
 
+// keepsWaiting reports whether a tab has asked for a page that is not due yet.
+func (p *player) keepsWaiting(tab proto.PageFrameID) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.ContainsFunc(p.waiting, func(request *playedRequest) bool {
+		return request.paused.topLevel && request.paused.FrameID == tab
+	})
+}
+
 // tick moves the clock of every document and worker to a time, and reports
 // whether any has more to do by then.
 func (p *player) tick(ctx context.Context, to tape.Time, paint bool) (more bool, err error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
 	"github.com/tabstep/tabstep/rodscreen/internal/tape"
 	"github.com/tabstep/tabstep/session"
 )
@@ -113,6 +114,10 @@ func (r *rebuild) Observe(ctx context.Context) (*session.Frame, error) {
 		if err := r.player.play(ctx, true); err != nil {
 			return nil, err
 		}
+	}
+	// Reading would last until the time-out: the tape's answer to this navigation comes later.
+	if t := r.world.activeTab(); t != nil && r.player.keepsWaiting(t.mainFrame()) {
+		return t.standIn(ctx, nil, r.world.explain(ctx, t, chrome.ErrTimeout)), nil
 	}
 	return r.world.observe(ctx)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tabstep/tabstep/rodscreen"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -174,7 +175,7 @@ func TestAFormPostThatOutlivesAStopArrivesBeforeTheNextStep(t *testing.T) {
 		_, _ = fmt.Fprint(w, `<!doctype html><script src="/slow.js"></script><a href="/next">Next</a>`)
 	})
 	s.HandleFunc("/slow.js", func(http.ResponseWriter, *http.Request) { time.Sleep(500 * time.Millisecond) })
-	r := open(t, s.at("shop", "/form"), setup{Config: session.Config{HoldWrites: true}})
+	r := open(t, s.at("shop", "/form"), setup{session.Config{HoldWrites: true}, rodscreen.Options{PageTimeout: 2 * patience}})
 	save := r.begin(click("Save"))
 	held := r.pending(session.PendingRequest)
 	r.stop()
@@ -183,6 +184,10 @@ func TestAFormPostThatOutlivesAStopArrivesBeforeTheNextStep(t *testing.T) {
 	r.send(session.Command{Verb: session.Approve, ID: held.ID})
 	r.await("the agent's turn", func(s session.Snapshot) bool { return s.State == session.StateThinking })
 	r.shows("Next")
-	r.do(click("Next"))
+	// A rewind that tried to read the page while it waits would outlast the test's patience.
+	if comparison := r.rewind(r.do(click("Next")).ID); comparison.Fidelity == session.Diverged {
+		t.Errorf("the rewind diverged: %q", comparison.Differences)
+	}
+	r.shows("Next")
 	s.heardExactly(1, "POST /form")
 }
