@@ -8,22 +8,29 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tabstep/tabstep/internal/diff"
 	"github.com/tabstep/tabstep/session"
 )
 
+var secretMark = regexp.MustCompile(`^\{\{(\w+)\}\}$`)
+
 // Write writes the steps of path that were carried out, as a JSON array. It
-// tells warn of each that it had to leave out or could only place by position.
+// tells warn of each that it had to leave out or could only place by position,
+// and of the secrets that the script needs.
 func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*session.Step, reader session.Reader, warn func(string)) error {
-	var lines []string
+	var lines, secrets []string
 	var previous *session.Step
 	for _, step := range path {
-		if step.Status == session.Unknown {
+		// An interrupted step whose write was sent did its work, and later steps build on it.
+		wrote := step.Status == session.Unknown && slices.ContainsFunc(run.Writes, func(write session.Event) bool { return write.Step == step.ID })
+		if step.Status == session.Unknown && !wrote {
 			warn(fmt.Sprintf("step %d (%s) was interrupted, and is left out", step.ID, step.Headline()))
 		}
-		if !needed(step, previous) {
+		if !wrote && !needed(step, previous) {
 			continue
 		}
 		previous = step
@@ -40,6 +47,9 @@ func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*s
 			caveat = "cannot be run, and is left out"
 		} else {
 			lines = append(lines, "  "+encode(action))
+			if name := secretMark.FindStringSubmatch(action.Value); name != nil && !slices.Contains(secrets, name[1]) {
+				secrets = append(secrets, name[1])
+			}
 		}
 		if caveat != "" {
 			warn(fmt.Sprintf("step %d (%s) %s", step.ID, step.Headline(), caveat))
@@ -47,6 +57,9 @@ func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*s
 	}
 	if len(lines) == 0 {
 		return fmt.Errorf("run %s has no step on this branch that worked, so there is no script to write: export another branch or format", run.ID)
+	}
+	if len(secrets) > 0 {
+		warn(fmt.Sprintf("the script types secrets: export %s, and run it with --secret %s", strings.Join(secrets, " and "), strings.Join(secrets, " --secret ")))
 	}
 	_, err := io.WriteString(out, "[\n"+strings.Join(lines, ",\n")+"\n]\n")
 	return err

@@ -60,7 +60,7 @@ func TestEachActionIsPlacedInTheMostLastingWay(t *testing.T) {
 		{`"click","x":11,"y":22`, on("button", "Bin", "#bin"), `"click","selector":"#bin"`, ""},
 		{`"click","x":11,"y":22`, on("slider", "Price", "#price"), `"click","x":11,"y":22`, ""},
 		{`"click","selector":".mine"`, on("button", "Bin", "#bin"), `"click","selector":".mine"`, ""},
-		{`"type","value":"{{PIN}}"`, on("textbox", "PIN", "#pin"), `"type","value":"{{PIN}}"`, ""},
+		{`"type","value":"{{PIN}}"`, on("textbox", "PIN", "#pin"), `"type","value":"{{PIN}}"`, "export PIN, and run it with --secret PIN"},
 		{`"type","target":"E7","value":"a"`, nil, "", "left out"},
 		{`"left_click_drag","target":"E0","to":{"target":"E2"}`, on("button", "Add", "#a"), `"left_click_drag","selector":"#a","to":{"name":"Bin","role":"button"}`, ""},
 		{`"navigate","value":"http://shop.test:8123/pay?a=1&b"`, nil, `"navigate","value":"/pay?a=1&b"`, ""},
@@ -87,6 +87,15 @@ func TestIdleRepeatsAndInterruptedStepsAreLeftOut(t *testing.T) {
 	}
 	script, warnings := write(t, runtest.Load(session.Change{Run: &session.Run{}}), path)
 	if strings.Count(script, "#more") != 3 || !strings.Contains(warnings, "step 5 (click #more) was interrupted") {
+		t.Errorf("%s%s", script, warnings)
+	}
+}
+
+func TestAnInterruptedStepWhoseWriteWasSentStays(t *testing.T) {
+	run := runtest.Load(session.Change{Run: &session.Run{}})
+	run.Writes = []session.Event{{Kind: session.EventWrite, Step: 1}}
+	save := &session.Step{ID: 1, Status: session.Unknown, Action: session.Action{Kind: session.Click, Selector: "#save"}}
+	if script, warnings := write(t, run, []*session.Step{save}); !strings.Contains(script, "#save") || warnings != "" {
 		t.Errorf("%s%s", script, warnings)
 	}
 }
