@@ -210,6 +210,23 @@ func TestExitCodesFollowTheOutcome(t *testing.T) {
 	s.ok(s.onFake(stuck, "--approve", "none", "--guard-repeats", "0", "--guard-stalls", "0", "--guard-cycles", "0")...)
 }
 
+func TestTheLastLinesSayWhatFailedAndOfferOnlyWhatCanBeViewed(t *testing.T) {
+	s := newShell(t)
+	wantText(t, s.ok(s.onFake(`{"action": "click", "name": "Nothing"}`, "--approve", "none")...), "done after 1 step, of which 1 failed", "tabstep replay")
+
+	var printed stream
+	unstored := &session.Recording{Run: session.Run{ID: "lost", Status: session.RunFailed, Summary: "the disk is full"}}
+	if err := (&app{Process: Process{Stdout: &printed}}).printEvent(event{Event: "end"}, unstored, false); err != nil || printed.String() != "failed after 0 steps\n" {
+		t.Errorf("printed %q, %v", &printed, err)
+	}
+}
+
+func TestAnArchiveThatIsNamedLikeJSONIsPointedOut(t *testing.T) {
+	s := newShell(t)
+	s.ok(s.onFake(greeting, "--approve", "none")...)
+	wantText(t, s.start("export", "last", "-o", filepath.Join(s.dir, "steps.json")).exits(exitOK).stderr.String(), "--format script")
+}
+
 func TestForeignTextNeverReachesATerminalRaw(t *testing.T) {
 	const hostile = "a\x1b]0;b\a\u009b2J\u202ec\x7f"
 	s := newShell(t)

@@ -142,7 +142,7 @@ func (a *app) send(ctx context.Context, endpoint control.Endpoint, command sessi
 	}
 	describeBranch(&text, now.Branches[len(now.Branches)-1])
 	for _, write := range now.WritesUndoneBy(command.Step) {
-		text.printf("%s %s has already happened: the server is not rewound\n", write.Method, write.URL)
+		text.printf("%s\n", describeKeptWrite(write))
 	}
 	return text.writeTo(a.Stdout)
 }

@@ -97,8 +97,11 @@ func TestAForkWithoutAnAgentOffersTheRecordedStepsAgain(t *testing.T) {
 	s := newShell(t)
 	s.ok(s.onFake(greeting, "--approve", "none")...)
 	wantText(t, s.start("fork", "last", "--at", "2", "--backend", "cdp").exits(exitUsage).stderr.String(), "keeps its backend")
-	printed := s.ok("fork", "last", "--at", "2", "--approve", "none", "--hint", "once more")
-	wantText(t, printed, "branch 2: rewound to just before step 2, exact", `4 ok         click button "Submit"`, "done after 5 steps: greeted")
+	fork := s.start("fork", "last", "--at", "2", "--approve", "none", "--hint", "once more").exits(exitOK)
+	if said := fork.stderr.String(); said != "" {
+		t.Errorf("a fork that goes on by itself said %q", said)
+	}
+	wantText(t, fork.stdout.String(), "branch 2: rewound to just before step 2, exact", `4 ok         click button "Submit"`, "done after 5 steps: greeted")
 	wantText(t, s.ok("show", "last", "--step", "4"), "once more")
 }
 

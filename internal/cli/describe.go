@@ -65,10 +65,34 @@ func describeChecks(text *document, checks []session.Check) {
 func describeEnd(text *document, run *session.Recording) {
 	describeChecks(text, run.Checks)
 	outcome := fmt.Sprintf("%s after %s", run.Status, plural(len(run.Steps), "step"))
+	if failed := countFailed(run.Steps); failed > 0 {
+		outcome += fmt.Sprintf(", of which %d failed", failed)
+	}
 	if usage := describeUsage(run.Usage); usage != "" {
 		outcome += " (" + usage + ")"
 	}
-	text.printf("%s\nView it with: tabstep replay %s\n", withDetail(outcome, run.Summary), run.ID)
+	text.printf("%s\n", withDetail(outcome, run.Summary))
+	// A run without either has nothing to show, and may never have been stored.
+	if run.Opening != 0 || len(run.Steps) > 0 {
+		text.printf("View it with: tabstep replay %s\n", run.ID)
+	}
+}
+
+func countFailed(steps []*session.Step) (failed int) {
+	for _, step := range steps {
+		if step.Status == session.Failed {
+			failed++
+		}
+	}
+	return failed
+}
+
+func describeKeptWrite(write session.Event) string {
+	from := fmt.Sprint("step ", write.Step)
+	if write.Step == 0 {
+		from = "the opening page"
+	}
+	return fmt.Sprintf("%s %s has already happened (%s): the server is not rewound", write.Method, write.URL, from)
 }
 
 func describeUsage(usage session.Usage) string {

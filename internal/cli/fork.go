@@ -83,7 +83,7 @@ func (a *app) fork(ctx context.Context, s *settings, stored *session.Recording, 
 		defer closeShop()
 	}
 	for _, write := range stored.WritesUndoneBy(step.ID) {
-		a.notef("%s %s has already happened: the server is not rewound", write.Method, write.URL)
+		a.notef("%s", describeKeptWrite(write))
 	}
 	return a.supervise(ctx, p)
 }

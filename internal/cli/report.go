@@ -42,7 +42,10 @@ func (n *narrator) events(now session.Snapshot, ended bool) []event {
 	}
 	n.asked = now.Queue
 	held := now.State == session.StatePaused || now.State == session.StateStopped
-	if !ended && (held && now.State != n.state || now.Notice != "" && now.Notice != n.notice && !isOver(now)) {
+	// A new branch's notice only repeats its fidelity.
+	branched := slices.ContainsFunc(events, func(e event) bool { return e.Branch != nil })
+	noticed := now.Notice != "" && now.Notice != n.notice && !isOver(now) && (held || !branched)
+	if !ended && (held && now.State != n.state || noticed) {
 		events = append(events, event{Event: "state", State: now.State, Notice: now.Notice})
 	}
 	n.state, n.notice = now.State, now.Notice
@@ -118,7 +121,11 @@ func (a *app) printEvent(e event, run *session.Recording, asJSON bool) error {
 	case "branch":
 		describeBranch(&text, *e.Branch)
 	case "end":
-		describeEnd(&text, run)
+		ended := *run
+		if ended.Status == session.RunFailed {
+			ended.Summary = "" // it follows on stderr, as the command's error
+		}
+		describeEnd(&text, &ended)
 	}
 	return text.writeTo(a.Stdout)
 }

@@ -36,10 +36,18 @@ RUN:BRANCH picks the branch for the formats that follow one path.`,
 		ValidArgsFunction: a.completeRuns(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options.Format = format.word
-			if implied := strings.ToLower(filepath.Ext(output)); !cmd.Flags().Changed("format") && (implied == ".html" || implied == ".gif") {
-				options.Format = implied[1:]
+			var ending string
+			if !cmd.Flags().Changed("format") {
+				ending = strings.ToLower(filepath.Ext(output))
 			}
-			return a.export(cmd.Context(), args[0], output, options)
+			if ending == ".html" || ending == ".gif" {
+				options.Format = ending[1:]
+			}
+			err := a.export(cmd.Context(), args[0], output, options)
+			if err == nil && (ending == ".json" || ending == ".jsonl") {
+				a.notef("%s is an archive, which is a zip; for JSON give --format script or --format training", output)
+			}
+			return err
 		},
 	}
 	flags := flagSet{cmd.Flags()}
