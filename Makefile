@@ -15,9 +15,10 @@ demo: build
 	@scripts/install-deps.sh demo
 	@if [ -t 0 ] && [ -t 1 ]; then bin/tabstep demo || [ $$? -eq 4 ]; else bin/tabstep demo --approve none; fi
 
+# One package at a time: browsers that compete for two cores miss the deadlines of settling.
 test:
 	@scripts/install-deps.sh test
-	go test -timeout 30m ./...
+	go test -p 1 -timeout 30m ./...
 
 race:
 	@scripts/install-deps.sh test

@@ -27,8 +27,13 @@ func (w *world) locate(ctx context.Context, action session.Action) (*session.Tar
 	if !reachesElement(action) {
 		return nil, nil
 	}
+	// The check before a dispatch must not rest on the reading that the operator was shown.
+	if t.located == t.page {
+		t.readAt = time.Time{}
+	}
 	var target *session.Target
 	err = w.withPage(ctx, t, func(ctx context.Context, page *dom.Page) error {
+		t.located = page
 		n, err := t.receiver(ctx, page, action)
 		if n != nil {
 			target = t.target(page, n, action)

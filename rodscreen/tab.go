@@ -31,7 +31,9 @@ type tab struct {
 	// page is the latest reading, taken at readAt; frame is the latest observation.
 	page   *dom.Page
 	readAt time.Time
-	frame  *session.Frame
+	// located is the reading in which a target was last looked for.
+	located *dom.Page
+	frame   *session.Frame
 }
 
 // tabStatus is what events say of a tab. It is under world.mu.

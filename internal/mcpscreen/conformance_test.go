@@ -42,7 +42,6 @@ func refusedCases(t *testing.T, column int) []string {
 func TestConformance(t *testing.T) {
 	for backend, column := range map[string]int{Playwright: 2, DevTools: 3} {
 		t.Run(backend, func(t *testing.T) {
-			t.Parallel()
 			conformance.Run(t, conformance.Backend{
 				New: func(t *testing.T, setup conformance.Setup) session.Screen {
 					return newScreen(t, backend, rodscreen.Options{Browser: setup.Browser, DownloadDir: setup.DownloadDir, PageTimeout: setup.PageTimeout})
