@@ -59,12 +59,16 @@ func (s *Screen) prepareGate() (browserArgs []string, err error) {
 	return []string{"--proxy-server=" + n.idle.URL(), "--proxy-bypass-list=" + proxyBypass}, nil
 }
 
-func (s *Screen) startGate(ctx context.Context) error {
+// joinGate tells the gate about its browser. Events read what it sets, so it must come before them.
+func (s *Screen) joinGate(ctx context.Context) {
 	n := &s.net
 	n.conn = s.conn
 	if s.attached() {
 		n.loan = n.borrow(ctx, s.options)
 	}
+}
+
+func (s *Screen) startGate(ctx context.Context) error {
 	if err := (proto.FetchEnable{}).Call(s.conn.Browser().In(ctx)); err != nil {
 		return fmt.Errorf("intercept the browser's requests: %w", err)
 	}

@@ -145,6 +145,7 @@ func (s *Screen) connect(ctx context.Context) error {
 		return err
 	}
 	s.mac = strings.Contains(version.UserAgent, "Macintosh")
+	s.joinGate(ctx)
 	conn.Listen(s.route)
 	return s.startGate(ctx)
 }
