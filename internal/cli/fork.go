@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tabstep/tabstep/internal/formats/archive"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -88,12 +89,30 @@ func (a *app) fork(ctx context.Context, s *settings, stored *session.Recording, 
 	return a.supervise(ctx, p)
 }
 
+// announceFork explains the wait for the rebuilt page, and what will be missing from it.
+func (a *app) announceFork(past *session.Past, config session.Config) {
+	path := past.Recording.Path(past.Recording.Step(config.ForkAt).Parent)
+	a.notef("rebuilding the page from the tape, through %s", plural(len(path), "step"))
+	known := slices.Concat(past.Secrets, config.Secrets)
+	for _, step := range path {
+		name, opens := strings.CutPrefix(step.Action.Value, "{{")
+		name, closes := strings.CutSuffix(name, "}}")
+		isKnown := func(secret session.Secret) bool { return secret.Name == name }
+		if opens && closes && isVariableName(name) && step.Status.Succeeded() && !slices.ContainsFunc(known, isKnown) {
+			a.notef("step %d typed {{%s}}, whose value this run does not hold; if it is a secret, give it with --secret %[2]s", step.ID, name)
+			known = append(known, session.Secret{Name: name})
+		}
+	}
+}
+
 // adopt takes over what is fixed for a run's life.
 func (s *settings) adopt(run session.Run) error {
 	size := viewport{run.Width, run.Height}
 	switch {
 	case !canFork(run):
 		return fmt.Errorf("run %s was recorded by another tool and has no tape; try `tabstep export %[1]s --format script`, and run that", run.ID)
+	case run.TapeGaps == archive.TapeLeftOut && run.Backend != backendFake:
+		return fmt.Errorf("run %s was exported without its tape, which a fork needs; export it again with --tape, and import that", run.ID)
 	case s.given("backend") && s.Backend.word != run.Backend:
 		return fmt.Errorf("a run keeps its backend, here %s; leave out --backend", run.Backend)
 	case s.given("viewport") && s.Viewport != size:

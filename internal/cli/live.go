@@ -20,8 +20,8 @@ type liveRun struct {
 	*session.Session
 	id     string
 	screen session.Screen
-	// earlier is the recording as it was before a fork.
-	earlier session.Recording
+	// earlier is the run as it was before a fork.
+	earlier session.Past
 	server  *control.Server
 	// end stops the run, records that, and lets wait return.
 	end  context.CancelFunc
@@ -60,7 +60,7 @@ func (a *app) start(ctx context.Context, p *plan) (_ *liveRun, err error) {
 		return nil, badUsage(err)
 	}
 	if config.Past != nil {
-		run.earlier = config.Past.Recording
+		run.earlier = *config.Past
 	}
 	if p.onShop {
 		if err := os.WriteFile(shopMarker(library, run.id), nil, 0o600); err != nil {

@@ -87,7 +87,7 @@ func (n *narrator) progress(now *session.Recording, ended bool) (events []event)
 
 // report prints a run's events until it has ended.
 func (a *app) report(run *liveRun, asJSON bool) error {
-	story := narrator{steps: len(run.earlier.Steps), branches: len(run.earlier.Branches)}
+	story := narrator{steps: len(run.earlier.Recording.Steps), branches: len(run.earlier.Recording.Branches)}
 	for ended := false; ; {
 		now, changed := run.Snapshot()
 		for _, event := range story.events(now, ended) {

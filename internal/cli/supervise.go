@@ -31,6 +31,9 @@ func (a *app) supervise(ctx context.Context, p *plan) error {
 		return err
 	}
 	defer func() { run.end(); <-run.done }()
+	if p.config.ForkAt != 0 {
+		a.announceFork(&run.earlier, p.config)
+	}
 
 	watch := &watch{app: a, run: run, keepAlive: time.Duration(p.settings.KeepAlive), lost: make(chan struct{})}
 	watch.ctrlCStops = !withUI && terminal(a.Stdin) != nil
@@ -49,7 +52,7 @@ func (a *app) supervise(ctx context.Context, p *plan) error {
 	if err != nil {
 		return err
 	}
-	if p.config.ForkAt != 0 && len(last.Branches) == len(run.earlier.Branches) {
+	if p.config.ForkAt != 0 && len(last.Branches) == len(run.earlier.Recording.Branches) {
 		a.notef("the fork was ended before its page was rebuilt; run %s is as it was", run.id)
 		return exitStopped
 	}

@@ -39,6 +39,7 @@ func TestAnExportedRunLivesOnElsewhere(t *testing.T) {
 				}
 			}
 		}
+		contains(t, colleague.start("fork", id, "--at", "10").exits(2).stderr.String(), "export it again with --tape")
 		contains(t, newUser(t).ok("replay", archive), `click button "Place order"`)
 	})
 

@@ -13,6 +13,9 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
+// TapeLeftOut is the TapeGaps of a run whose archive does not hold its tape.
+const TapeLeftOut = "the run was exported without its tape"
+
 // Write writes a run that is given as its changes. withTape says whether they
 // include its tape. The same run always gives the same bytes.
 func Write(out io.Writer, changes iter.Seq2[session.Change, error], withTape bool) error {
@@ -29,7 +32,7 @@ func Write(out io.Writer, changes iter.Seq2[session.Change, error], withTape boo
 		}
 	}
 	if !withTape && w.manifest.Run.TapeGaps == "" {
-		w.manifest.Run.TapeGaps = "the run was exported without its tape"
+		w.manifest.Run.TapeGaps = TapeLeftOut
 	}
 	w.manifest.Steps = len(w.steps)
 	err := errors.Join(writeLines(&w, stepsFile, w.steps...), writeLines(&w, eventsFile, w.events...))
