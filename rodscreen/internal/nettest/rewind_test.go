@@ -96,6 +96,20 @@ func TestRewindAPageWithAWebFont(t *testing.T) {
 	r.rewindExactly(s, 2)
 }
 
+func TestRewindAClickOnAButtonThatFadesUnderThePointer(t *testing.T) {
+	s := serve(t)
+	s.HandleFunc("/fading", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `<!doctype html><style>button { background: white; transition: background .4s linear } button:hover { background: navy }</style>
+			<button onclick="this.after('pressed')">Press</button>`)
+	})
+	r := open(t, s.at("shop", "/fading"), setup{})
+	pressed, later := r.do(click("Press")), r.do(`{"action":"wait","value":0.5}`)
+	if share := session.Changed(r.frame(pressed.After).Picture, r.frame(later.After).Picture); share != 0 {
+		t.Errorf("%g of the picture changed after the step had ended", share)
+	}
+	r.rewindExactly(s, later.ID)
+}
+
 func addCart(s *site) {
 	s.HandleFunc("POST /cart", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprintf(w, `{"count":%d}`, s.count("POST /cart"))
