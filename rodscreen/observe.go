@@ -122,6 +122,7 @@ func (t *tab) standIn(ctx context.Context, picture *session.Picture, problem err
 }
 
 func (t *tab) screenshot(ctx context.Context) (*session.Picture, error) {
+	last := t.frame
 	showPointer, err := t.hidePointer(ctx)
 	if err != nil {
 		return nil, err
@@ -136,18 +137,31 @@ func (t *tab) screenshot(ctx context.Context) (*session.Picture, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the screenshot: %w", err)
 	}
-	picture, options := session.PictureFromPNG(shot.Data), t.root.world.screen.options
+	options := t.root.world.screen.options
 	if size.Width == options.Width && size.Height == options.Height {
-		return picture, nil
+		return pictureOf(shot.Data, last), nil
 	}
 	// Some displays keep their own scale, whatever is emulated.
-	pixels, err := picture.Pixels()
+	pixels, err := session.PictureFromPNG(shot.Data).Pixels()
 	if err != nil {
 		return nil, err
 	}
 	scaled := image.NewRGBA(image.Rect(0, 0, options.Width, options.Height))
 	draw.BiLinear.Scale(scaled, scaled.Rect, pixels, pixels.Rect, draw.Src, nil)
 	return session.PictureFromImage(scaled), nil
+}
+
+// pictureOf spares an unchanged page its decoding. For any other it starts
+// that at once, since every frame's pixels are compared and recorded.
+func pictureOf(data []byte, last *session.Frame) *session.Picture {
+	if last != nil && last.Picture != nil {
+		if known, err := last.Picture.PNG(); err == nil && bytes.Equal(known, data) {
+			return last.Picture
+		}
+	}
+	picture := session.PictureFromPNG(data)
+	go func() { _, _ = picture.Pixels() }() // its next caller gets the same error
+	return picture
 }
 
 func (t *tab) describe(page *dom.Page, frame *session.Frame) {
