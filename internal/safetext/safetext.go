@@ -17,6 +17,9 @@ func Block(text string) string { return clean(text, "\n") }
 const controlPictures = 0x2400 // ␀, followed by the rest of C0
 
 func clean(text, lineBreak string) string {
+	if !strings.ContainsFunc(text, func(letter rune) bool { return letter == unicode.ReplacementChar || Unsafe(letter) }) {
+		return text
+	}
 	var safe strings.Builder
 	safe.Grow(len(text))
 	for _, letter := range strings.ReplaceAll(text, "\r\n", "\n") {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
 )
 
@@ -67,21 +66,24 @@ func (s Session) Start(ctx context.Context, request proto.Request) *Pending {
 
 // StartRaw is [Session.Start] for a method given by name.
 func (s Session) StartRaw(ctx context.Context, method string, params any) *Pending {
-	call := &Pending{done: make(chan struct{})}
+	c, call := s.conn, &Pending{done: make(chan struct{}), session: s.ID, method: method}
 	encoded, err := encodeParams(params)
-	if call.err = errors.Join(ctx.Err(), context.Cause(s.conn.alive), err); call.err != nil {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.calls++
+	id := c.calls
+	if err == nil {
+		encoded, err = json.Marshal(Message{ID: id, Session: s.ID, Method: method, Params: encoded})
+	}
+	if call.err = errors.Join(ctx.Err(), context.Cause(c.alive), err); call.err != nil {
 		close(call.done)
 		return call
 	}
-	ctx, call.cancel = context.WithCancelCause(ctx)
-	s.conn.mu.Lock()
-	s.conn.pending[call] = s.ID
-	s.conn.mu.Unlock()
-
-	s.conn.starting.Lock()
-	defer s.conn.starting.Unlock()
-	go s.await(ctx, call, method, encoded)
-	<-s.conn.wire.queued
+	ctx, cancel := context.WithTimeoutCause(ctx, s.timeout, ErrTimeout)
+	unwatch := context.AfterFunc(ctx, func() { c.finish(id, nil, context.Cause(ctx)) })
+	call.release = func() { unwatch(); cancel() }
+	c.pending[id] = call
+	c.outbox.push(encoded)
 	return call
 }
 
@@ -93,31 +95,23 @@ func encodeParams(params any) (json.RawMessage, error) {
 	return encoded, err
 }
 
-func (s Session) await(ctx context.Context, call *Pending, method string, params json.RawMessage) {
-	defer close(call.done)
-	defer call.cancel(nil)
-	defer time.AfterFunc(s.timeout, func() { call.cancel(ErrTimeout) }).Stop()
-	defer context.AfterFunc(s.conn.alive, func() { call.cancel(ErrClosed) })()
-
-	call.result, call.err = s.conn.client.Call(ctx, string(s.ID), method, params)
-	var refusal *cdp.Error
-	if call.err != nil && !errors.As(call.err, &refusal) && ctx.Err() != nil {
-		call.err = context.Cause(ctx)
-	}
-	if call.err != nil {
-		call.err = fmt.Errorf("%s: %w", method, call.err)
-	}
-	s.conn.mu.Lock()
-	delete(s.conn.pending, call)
-	s.conn.mu.Unlock()
-}
-
 // Pending is a call that has been sent.
 type Pending struct {
+	session proto.TargetSessionID
+	method  string
+	release func()
+
 	done   chan struct{}
-	cancel context.CancelCauseFunc
 	result []byte
 	err    error
+}
+
+func (p *Pending) end(result []byte, err error) {
+	if p.result = result; err != nil {
+		p.err = fmt.Errorf("%s: %w", p.method, err)
+	}
+	p.release()
+	close(p.done)
 }
 
 // Done closes when the call has been answered or has failed.
@@ -133,5 +127,5 @@ func (p *Pending) Wait(result any) error {
 	if p.err != nil || result == nil {
 		return p.err
 	}
-	return json.Unmarshal(p.result, result)
+	return decode(p.result, result)
 }

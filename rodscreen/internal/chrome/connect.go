@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/coder/websocket"
-	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
 )
 
@@ -114,12 +113,11 @@ func (s socket) Read() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// rod's client panics on a message of another shape, and this peer may be anything.
-	var shape struct {
-		cdp.Event
-		cdp.Response
+	// This peer may be anything, and encoding/json bounds how deeply a message nests.
+	if !json.Valid(message) {
+		return nil, errors.New("the peer does not speak DevTools")
 	}
-	return message, json.Unmarshal(message, &shape)
+	return message, nil
 }
 
 func (s socket) Close() error { return s.link.CloseNow() }
