@@ -43,6 +43,8 @@ func viewerLines() (lines []line) {
 	return append(lines,
 		alone("Key to frame, neighbour", "ReplayKeys/neighbour ms", ms, atMost(16)),
 		alone("Key to frame, jump", "ReplayKeys/jump ms", ms, atMost(50)),
+		alone("Key to bytes ready, neighbour", "KeyToFrame/neighbour ms", ms, target{}),
+		alone("Key to bytes ready, jump", "KeyToFrame/jump ms", ms, target{}),
 		alone("Open 10,000 steps", long+"ms", ms, atMost(200)),
 		alone("Open 10,000 steps", long+"ms", ms, atMost(1.5)).beside("1,000 steps", short+"ms"),
 		alone("Open 10,000 steps, resident", long+"MB", mb, atMost(100)),

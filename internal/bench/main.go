@@ -26,11 +26,12 @@ type benchmark struct {
 func benchmarks() []benchmark {
 	const here, network = "internal/bench", "rodscreen/internal/nettest"
 	return []benchmark{
-		{here, "StepBesidePeers", 3},
+		{here, "StepBesidePeers", 2},
 		{"internal/conformance", "InertClick", 40},
 		{"internal/conformance", "Observe6000Elements", 15},
 		{"tui/internal/termimg", "Sixel", 10},
 		{here, "ReplayKeys", 30},
+		{"tui", "KeyToFrame", 50},
 		{here, "OpenRun", 9},
 		{here, "LiveRun", 1},
 		{"internal/formats", "RecordOfARealForm", 1},
@@ -40,7 +41,7 @@ func benchmarks() []benchmark {
 		{here, "ListRuns", 15},
 		{network, "StopToSilence", 20},
 		{network, "Rewind", 3},
-		{network, "TapeOverhead", 15},
+		{network, "TapeOverhead", 11},
 	}
 }
 
