@@ -245,7 +245,8 @@ func (a *act) focusChange(after *dom.Page) []string {
 // to the element, and the styles of hover and focus.
 func (a *act) discountOwnMarks() {
 	pointsOnly := a.Kind == session.Hover || a.Kind == session.MouseMove
-	if a.node == nil || a.sensed.mutated || pointsOnly || a.node.Is("canvas", "video", "embed", "object") {
+	keysOnly := a.Kind == session.Press && a.node == a.page.Focus // neither the pointer nor the focus moved
+	if a.node == nil || a.sensed.mutated || pointsOnly || keysOnly || a.node.Is("canvas", "video", "embed", "object") {
 		return
 	}
 	if a.scrolled {

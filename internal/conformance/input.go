@@ -68,6 +68,9 @@ func keys(d *driver) {
 	if !d.ok(press("Return"), "sent XXX").Target.Submits {
 		d.Error("Enter in a form's field is not marked as submitting it")
 	}
+	d.open(`<input aria-label="Words" value="only a selection changes">`)
+	d.ok(click("Words"))
+	d.ok(press("cmd+a"), "of the picture changed")
 }
 
 func heldKey(d *driver) {
