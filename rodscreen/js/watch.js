@@ -7,7 +7,6 @@
   const LONGEST_TIMER = 1000;
   const LONGEST_FIRST_TICK = 250;
   const LONGEST_ANIMATION = 2000;
-  const LONGEST_HOVER_FADE = 400;
   const MEMORY = 2500; // how long something counts as recurring after it last ran
 
   const now = performance.now.bind(performance);
@@ -154,10 +153,6 @@
     return running.filter((animation) => animation.playState === "running" && animation.effect?.target);
   }
 
-  // Aiming moves the pointer before the action begins. A picture of the fade that this starts could not be repeated.
-  const isHoverFade = (animation) =>
-    animation instanceof CSSTransition && animation.effect.getComputedTiming().endTime <= LONGEST_HOVER_FADE && animation.effect.target.matches(":hover, :hover > *");
-
   function restlessAreas(running) {
     const moving = running.filter((animation) => earlier.has(animation)).map((animation) => animation.effect.target);
     for (const node of restless) {
@@ -252,8 +247,9 @@
       await api.frames(frames);
       noteMutations(observer.takeRecords());
       const running = animations();
+      // Aiming moves the pointer before the action begins, which starts transitions where it arrives and where it left.
       const finishing = (animation) =>
-        earlier.has(animation) ? isHoverFade(animation) : animation.effect.getComputedTiming().endTime <= LONGEST_ANIMATION;
+        (!earlier.has(animation) || animation instanceof CSSTransition) && animation.effect.getComputedTiming().endTime <= LONGEST_ANIMATION;
       return {
         quietFor: pending.size > 0 || running.some(finishing) ? 0 : now() - lastChange + 0.1,
         mutated,

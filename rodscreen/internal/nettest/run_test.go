@@ -214,6 +214,8 @@ func (r *run) rewindExactly(site *site, steps ...session.StepID) {
 	for _, step := range steps {
 		comparison := r.rewind(step)
 		if comparison.Fidelity != session.Exact {
+			r.keepPicture("recorded.png", comparison.Recorded)
+			r.keepPicture("rebuilt.png", comparison.Rebuilt)
 			r.t.Fatalf("the rewind to step %d is %s:\n%s\nThe page shows:\n%s", step, comparison.Fidelity, strings.Join(comparison.Differences, "\n"), r.text())
 		}
 		for _, aspect := range []string{"URL", "element tree", "pixels", "form values", "storage", "cookies", "scroll"} {
@@ -225,6 +227,17 @@ func (r *run) rewindExactly(site *site, steps ...session.StepID) {
 	if after := site.quiet(); after != before {
 		r.t.Fatalf("the rewind reached the server: %q", site.log()[before:])
 	}
+}
+
+// keepPicture saves a frame for `go test -artifacts`.
+func (r *run) keepPicture(name string, id session.FrameID) {
+	r.t.Helper()
+	if id == 0 {
+		return
+	}
+	data, err := r.frame(id).Picture.PNG()
+	check(r.t, err)
+	check(r.t, os.WriteFile(filepath.Join(r.t.ArtifactDir(), name), data, 0o600))
 }
 
 // trusting returns options for a browser that accepts a test server's certificate.
