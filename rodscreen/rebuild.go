@@ -72,11 +72,12 @@ func (p *player) stir() {
 	p.changed = make(chan struct{})
 }
 
-// upcoming returns the documents or workers that may start now. It needs mu.
+// upcoming returns the documents or workers that may start now. A worker may
+// start late, since nothing waits for it. It needs mu.
 func (p *player) upcoming(workers bool) []*tape.Document {
 	documents, ahead := []*tape.Document{}, 0
 	for _, document := range p.reel.Documents {
-		if document.Taken || document.Born < p.window.From || strings.HasPrefix(document.Name, "worker ") != workers {
+		if document.Taken || document.Born < p.window.From && !workers || strings.HasPrefix(document.Name, "worker ") != workers {
 			continue
 		}
 		if document.Born > p.window.To {

@@ -18,12 +18,16 @@
   // Set while the page may have run on past the window that it was last told of.
   let ahead = false;
   let afterDialog = false;
+  // Set while a worker runs its script, which gets its readings in whichever window that is.
+  let starting = !globalThis.document;
+  if (starting) native.timeout(() => (starting = false));
 
   function begin(table) {
     const { name, place } = page.identity;
-    const named = table.documents.filter((d) => d.name === name && (d.born <= table.to || name.startsWith("http")));
-    const recorded = named.find((d) => d.place === place && d.born <= table.to) ?? named[0];
     ({ from, to, gaps } = table);
+    // A worker starts when the browser gets to it, which may be a window sooner or later than it did.
+    const named = table.documents.filter((d) => d.name === name && (d.born <= to || name.startsWith("http") || !globalThis.document));
+    const recorded = named.find((d) => d.place === place && from <= d.born && d.born <= to) ?? named.findLast((d) => d.born < from) ?? named[0];
     now = recorded?.born ?? from;
     origin = recorded?.origin ?? now - native.clock();
     ahead = now > to;
@@ -50,9 +54,9 @@
   // Readings that an earlier window left unused are dropped, so one mismatch does not shift the rest.
   function take(kind) {
     const runs = page.unnoted() ? undefined : queues.get(kind + page.cause());
-    while (runs?.length && (runs.at(-1)[2] <= 0 || runs.at(-1)[0] < Math.floor(from))) runs.pop();
+    while (runs?.length && (runs.at(-1)[2] <= 0 || (runs.at(-1)[0] < Math.floor(from) && !starting))) runs.pop();
     const run = runs?.at(-1);
-    if (!run || (run[0] > to + slack && !ahead)) return undefined;
+    if (!run || (run[0] > to + slack && !ahead && !starting)) return undefined;
     run[2]--;
     now = Math.max(now, Math.min(run[0], to));
     return run;
@@ -197,6 +201,7 @@
   trackResults("Response", ["json", "text", "blob", "arrayBuffer", "bytes", "formData"]);
   trackResults("Blob", ["text", "arrayBuffer"]);
   trackResults("SubtleCrypto", ["digest", "encrypt", "decrypt", "sign", "verify", "importKey", "deriveKey", "deriveBits"]);
+  trackResults("ServiceWorkerContainer", ["register"]);
 
   // within resolves to false if the promise takes too long.
   const within = (limit, promise) =>

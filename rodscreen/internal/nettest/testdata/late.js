@@ -1,0 +1,2 @@
+const first = Math.random();
+onmessage = () => postMessage(`${first} ${Math.random()}`);
