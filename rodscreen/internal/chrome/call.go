@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
 )
 
@@ -66,24 +67,21 @@ func (s Session) Start(ctx context.Context, request proto.Request) *Pending {
 
 // StartRaw is [Session.Start] for a method given by name.
 func (s Session) StartRaw(ctx context.Context, method string, params any) *Pending {
-	c, call := s.conn, &Pending{done: make(chan struct{}), session: s.ID, method: method}
+	call := &Pending{done: make(chan struct{})}
 	encoded, err := encodeParams(params)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.calls++
-	id := c.calls
-	if err == nil {
-		encoded, err = json.Marshal(Message{ID: id, Session: s.ID, Method: method, Params: encoded})
-	}
-	if call.err = errors.Join(ctx.Err(), context.Cause(c.alive), err); call.err != nil {
+	if call.err = errors.Join(ctx.Err(), context.Cause(s.conn.alive), err); call.err != nil {
 		close(call.done)
 		return call
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, s.timeout, ErrTimeout)
-	unwatch := context.AfterFunc(ctx, func() { c.finish(id, nil, context.Cause(ctx)) })
-	call.release = func() { unwatch(); cancel() }
-	c.pending[id] = call
-	c.outbox.push(encoded)
+	ctx, call.cancel = context.WithCancelCause(ctx)
+	s.conn.mu.Lock()
+	s.conn.pending[call] = s.ID
+	s.conn.mu.Unlock()
+
+	s.conn.starting.Lock()
+	defer s.conn.starting.Unlock()
+	go s.await(ctx, call, method, encoded)
+	<-s.conn.wire.queued
 	return call
 }
 
@@ -95,23 +93,31 @@ func encodeParams(params any) (json.RawMessage, error) {
 	return encoded, err
 }
 
-// Pending is a call that has been sent.
-type Pending struct {
-	session proto.TargetSessionID
-	method  string
-	release func()
+func (s Session) await(ctx context.Context, call *Pending, method string, params json.RawMessage) {
+	defer close(call.done)
+	defer call.cancel(nil)
+	defer time.AfterFunc(s.timeout, func() { call.cancel(ErrTimeout) }).Stop()
+	defer context.AfterFunc(s.conn.alive, func() { call.cancel(ErrClosed) })()
 
-	done   chan struct{}
-	result []byte
-	err    error
+	call.result, call.err = s.conn.client.Call(ctx, string(s.ID), method, params)
+	var refusal *cdp.Error
+	if call.err != nil && !errors.As(call.err, &refusal) && ctx.Err() != nil {
+		call.err = context.Cause(ctx)
+	}
+	if call.err != nil {
+		call.err = fmt.Errorf("%s: %w", method, call.err)
+	}
+	s.conn.mu.Lock()
+	delete(s.conn.pending, call)
+	s.conn.mu.Unlock()
 }
 
-func (p *Pending) end(result []byte, err error) {
-	if p.result = result; err != nil {
-		p.err = fmt.Errorf("%s: %w", p.method, err)
-	}
-	p.release()
-	close(p.done)
+// Pending is a call that has been sent.
+type Pending struct {
+	done   chan struct{}
+	cancel context.CancelCauseFunc
+	result []byte
+	err    error
 }
 
 // Done closes when the call has been answered or has failed.

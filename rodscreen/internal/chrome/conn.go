@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
+	"github.com/go-rod/rod/lib/utils"
 )
 
 // ErrClosed is the error of every call once the browser or its connection is gone.
@@ -27,24 +28,28 @@ type transport interface {
 
 // Conn is a DevTools connection to a whole browser. It is safe for concurrent use.
 type Conn struct {
-	alive context.Context
-	die   context.CancelCauseFunc
-	close func() error
+	client *cdp.Client
+	wire   *orderedWire
+	alive  context.Context
+	die    context.CancelCauseFunc
+	close  func() error
 
-	// outbox makes sending instant, so that a browser that has stopped reading
-	// cannot hold a call past its deadline.
-	outbox  *queue[[]byte]
-	inbox   *queue[func()]
-	tunnels tunnels
+	starting sync.Mutex // held until a call is in the outbox, which keeps calls in order
+	inbox    *queue[func()]
+	barriers chan chan struct{}
 
 	mu        sync.Mutex
 	listeners []*func(Event)
-	pending   map[int]*Pending
-	calls     int
+	pending   map[*Pending]proto.TargetSessionID
 }
 
 func newConn(wire transport, cleanUp func() error) *Conn {
-	c := &Conn{outbox: newQueue[[]byte](), inbox: newQueue[func()](), pending: map[int]*Pending{}}
+	c := &Conn{
+		wire:     &orderedWire{transport: wire, outbox: newQueue[[]byte](), queued: make(chan struct{})},
+		inbox:    newQueue[func()](),
+		barriers: make(chan chan struct{}),
+		pending:  map[*Pending]proto.TargetSessionID{},
+	}
 	c.alive, c.die = context.WithCancelCause(context.Background())
 	c.close = sync.OnceValue(func() error {
 		c.die(ErrClosed)
@@ -52,10 +57,10 @@ func newConn(wire transport, cleanUp func() error) *Conn {
 		_ = wire.Close() // the other end may have closed it first
 		return err
 	})
-	context.AfterFunc(c.alive, func() { c.fail(ErrClosed, func(*Pending) bool { return true }) })
-	go c.receive(wire)
+	c.client = cdp.New().Logger(utils.LoggerQuiet).Start(c.wire)
+	go c.receive()
 	go c.inbox.drain(c.alive, func(deliver func()) { deliver() })
-	go c.outbox.drain(c.alive, func(message []byte) {
+	go c.wire.outbox.drain(c.alive, func(message []byte) {
 		if wire.Send(message) != nil {
 			c.die(ErrClosed)
 		}
@@ -100,7 +105,11 @@ func (c *Conn) Listen(handle func(Event)) (stop func()) {
 // last answered call. Never call it from a listener.
 func (c *Conn) Flush(ctx context.Context) {
 	handled := make(chan struct{})
-	c.inbox.push(func() { close(handled) })
+	select {
+	case c.barriers <- handled:
+	case <-c.Done():
+		return
+	}
 	select {
 	case <-handled:
 	case <-c.Done():
@@ -109,24 +118,22 @@ func (c *Conn) Flush(ctx context.Context) {
 }
 
 // receive never waits for a listener, so answers flow while a handler makes a call.
-func (c *Conn) receive(wire transport) {
+func (c *Conn) receive() {
 	defer c.die(ErrClosed)
 	for {
-		var message Message
-		if data, err := wire.Read(); err != nil || decode(data, &message) != nil {
-			return
-		}
-		switch {
-		case c.tunnels.divert(message):
-		case message.ID != 0:
-			c.finish(message.ID, message.Result, message.refusal())
-		default:
-			event := Event{Session: message.Session, Method: message.Method, Params: message.Params}
-			c.inbox.push(func() { c.deliver(event) })
-			// Chromium leaves a detached session's calls unanswered.
-			if detached := (proto.TargetDetachedFromTarget{}); event.As(&detached) {
-				c.fail(ErrDetached, func(call *Pending) bool { return call.session == detached.SessionID })
+		select {
+		case handled := <-c.barriers:
+			c.inbox.push(func() { close(handled) })
+		case raw, open := <-c.client.Event():
+			if !open {
+				return
 			}
+			event := Event{Session: proto.TargetSessionID(raw.SessionID), Method: raw.Method, Params: raw.Params}
+			var detached proto.TargetDetachedFromTarget
+			if event.As(&detached) {
+				c.abandon(detached.SessionID)
+			}
+			c.inbox.push(func() { c.deliver(event) })
 		}
 	}
 }
@@ -140,24 +147,39 @@ func (c *Conn) deliver(event Event) {
 	}
 }
 
-// finish ends a call, unless something else has.
-func (c *Conn) finish(id int, result []byte, err error) {
+// abandon fails a session's open calls, which Chromium leaves unanswered.
+func (c *Conn) abandon(id proto.TargetSessionID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if call := c.pending[id]; call != nil {
-		delete(c.pending, id)
-		call.end(result, err)
+	for call, session := range c.pending {
+		if session == id {
+			call.cancel(ErrDetached)
+		}
 	}
 }
 
-// fail ends the open calls that match.
-func (c *Conn) fail(cause error, matches func(*Pending) bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for id, call := range c.pending {
-		if matches(call) {
-			delete(c.pending, id)
-			call.end(nil, cause)
-		}
+// orderedWire makes sending instant, so that a browser that has stopped reading
+// cannot hold a call past its deadline.
+type orderedWire struct {
+	transport
+	outbox  *queue[[]byte]
+	queued  chan struct{}
+	tunnels tunnels
+}
+
+func (w *orderedWire) Send(message []byte) error {
+	w.outbox.push(message)
+	w.queued <- struct{}{}
+	return nil
+}
+
+func (w *orderedWire) Read() ([]byte, error) {
+	message, err := w.transport.Read()
+	for err == nil && w.tunnels.divert(message) {
+		message, err = w.transport.Read()
 	}
+	if err != nil {
+		return nil, ErrClosed
+	}
+	return message, nil
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/coder/websocket"
+	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
 )
 
@@ -113,11 +114,12 @@ func (s socket) Read() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// This peer may be anything, and encoding/json bounds how deeply a message nests.
-	if !json.Valid(message) {
-		return nil, errors.New("the peer does not speak DevTools")
+	// rod's client panics on a message of another shape, and this peer may be anything.
+	var shape struct {
+		cdp.Event
+		cdp.Response
 	}
-	return message, nil
+	return message, json.Unmarshal(message, &shape)
 }
 
 func (s socket) Close() error { return s.link.CloseNow() }

@@ -8,6 +8,16 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 )
 
+// Message is a DevTools call, answer or event as it is on the wire.
+type Message struct {
+	ID      int                   `json:"id,omitempty"`
+	Session proto.TargetSessionID `json:"sessionId,omitempty"`
+	Method  string                `json:"method,omitempty"`
+	Params  json.RawMessage       `json:"params,omitempty"`
+	Result  json.RawMessage       `json:"result,omitempty"`
+	Error   json.RawMessage       `json:"error,omitempty"`
+}
+
 // Tunnel is a second client's view of a [Conn]: a browser session of its own
 // and the sessions attached from it. Unlike calls and listeners, it keeps
 // answers and events in the order in which the browser sent them, which other
@@ -46,7 +56,7 @@ func (c *Conn) Tunnel(ctx context.Context, receive func(Message)) (*Tunnel, erro
 		sessions: map[proto.TargetSessionID]bool{attached.SessionID: true}, calls: map[int]Message{},
 	}
 	go t.inbox.drain(life, receive)
-	all := &c.tunnels
+	all := &c.wire.tunnels
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.open == nil {
@@ -58,7 +68,7 @@ func (c *Conn) Tunnel(ctx context.Context, receive func(Message)) (*Tunnel, erro
 
 // Send queues a call, without waiting. It fails for a session that is not the tunnel's.
 func (t *Tunnel) Send(call Message) error {
-	all := &t.conn.tunnels
+	all := &t.conn.wire.tunnels
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	sent := Message{ID: firstTunnelID + all.calls, Session: call.Session, Method: call.Method, Params: call.Params}
@@ -74,7 +84,7 @@ func (t *Tunnel) Send(call Message) error {
 	}
 	all.calls++
 	t.calls[sent.ID] = Message{ID: call.ID, Session: call.Session}
-	t.conn.outbox.push(encoded)
+	t.conn.wire.outbox.push(encoded)
 	return nil
 }
 
@@ -84,7 +94,7 @@ func (t *Tunnel) Inject(message Message) { t.inbox.push(message) }
 // Close detaches all the tunnel's sessions, without waiting.
 func (t *Tunnel) Close() {
 	t.stop()
-	all := &t.conn.tunnels
+	all := &t.conn.wire.tunnels
 	all.mu.Lock()
 	wasOpen := all.open[t]
 	delete(all.open, t)
@@ -95,7 +105,14 @@ func (t *Tunnel) Close() {
 }
 
 // divert reports whether a message from the browser belonged to a tunnel.
-func (all *tunnels) divert(message Message) bool {
+func (all *tunnels) divert(data []byte) bool {
+	all.mu.Lock()
+	unused := len(all.open) == 0
+	all.mu.Unlock()
+	var message Message
+	if unused || json.Unmarshal(data, &message) != nil {
+		return false
+	}
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	for t := range all.open {
