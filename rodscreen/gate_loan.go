@@ -206,9 +206,13 @@ func (n *netState) handOnStranger(paused *pausedRequest) {
 		n.frames[paused.FrameID] = nil
 	}
 	n.mu.Unlock()
-	if l != nil {
+	switch {
+	case l != nil:
 		l.intercept(paused)
-	} else {
+	case !known && !answered:
+		// It may be ours, and then it must not pass unjudged.
+		n.fail(paused, proto.NetworkErrorReasonAborted)
+	default:
 		n.send(proto.FetchContinueRequest{RequestID: paused.RequestID})
 	}
 }

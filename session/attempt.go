@@ -160,7 +160,7 @@ func (a Action) opensURL() bool {
 func (s *Session) resolve(action Action, page *Frame) (resolved Action, err error) {
 	switch {
 	case action.opensURL():
-		action.Value, err = absoluteURL(action.Value, s.secrets.expand(page.URL))
+		action.Value, err = absoluteURL(action.Value, s.secrets.fill(page.URL, Secret.knownToAgent))
 	case action.Kind == Upload:
 		action.Paths, err = resolveUploads(s.config.Policy.UploadDir, action.Paths)
 	}

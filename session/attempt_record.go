@@ -54,6 +54,7 @@ func (a *attempt) acknowledge(err error) {
 
 // reject finishes a step of which nothing reached the page.
 func (s *Session) reject(a *attempt, status Status, by Decider, result string) error {
+	s.hideUnsentPassword(a)
 	step := &a.step
 	step.Status, step.DecidedBy, step.Result = status, by, a.editNote()+result
 	step.After, step.URL, step.Started, step.Ended = s.frame.ID, s.frame.URL, time.Time{}, time.Now()

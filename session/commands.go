@@ -36,7 +36,7 @@ func (s *Session) Send(ctx context.Context, command Command) error {
 		}
 		return s.respond(ctx, command, nil)
 	case Continue:
-		if command.ID != "" && !locked(s, func() bool { return s.stopped }) {
+		if command.ID != "" {
 			return s.respond(ctx, command, nil)
 		}
 		return s.resume(command.Verb)
@@ -57,12 +57,12 @@ func (s *Session) Send(ctx context.Context, command Command) error {
 		if err := s.canRewindTo(s.record(), command.Step); err != nil {
 			return err
 		}
-		return s.redirect(ctx, func() error { return s.rewindTo(command, agent) })
+		return s.redirect(ctx, func(stops int) error { return s.rewindTo(command, agent, stops) })
 	case TakeOver:
 		if err := command.checkAction(); err != nil {
 			return err
 		}
-		return s.redirect(ctx, func() error { return s.takeOver(*command.Action) })
+		return s.redirect(ctx, func(stops int) error { return s.takeOver(*command.Action, stops) })
 	}
 	return fmt.Errorf("unknown command %q", command.Verb)
 }
@@ -117,13 +117,16 @@ func (s *Session) resume(verb Verb) error {
 	return s.commitEvent(Event{Kind: EventOperator, Text: string(verb)})
 }
 
-// redirect runs a job that moves the path, at the next step boundary.
-func (s *Session) redirect(ctx context.Context, run func() error) error {
-	held := locked(s, func() bool { return s.phase == StateActing && !s.stopped && s.blockedOnOperator() })
+// redirect runs a job that moves the path, at the next step boundary. The job
+// is told how many stops there had been when it was sent.
+func (s *Session) redirect(ctx context.Context, run func(stops int) error) error {
+	s.mu.Lock()
+	held, stops := s.phase == StateActing && !s.stopped && s.blockedOnOperator(), s.stops
+	s.mu.Unlock()
 	if held {
 		return errors.New("the step that is running waits for your answer on a request; approve or veto that first")
 	}
-	return s.submit(ctx, &job{run: run, redirects: true})
+	return s.submit(ctx, &job{run: func() error { return run(stops) }, redirects: true})
 }
 
 func (s *Session) setBreakpoint(command Command) error {

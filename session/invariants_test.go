@@ -183,3 +183,39 @@ func TestAMissARefusalAndAVetoAreResults(t *testing.T) {
 	wantText(t, path[1].Result, "--upload-dir")
 	wantText(t, path[2].Result, "vetoed", "not yet")
 }
+
+func TestOnlyTheOperatorsWordLiftsAStop(t *testing.T) {
+	r := start(t, session.Config{Agent: agentOf(t, clickSubmit)})
+	id := r.pending().ID
+	r.stop()
+	r.refuses(session.Command{Verb: session.Continue, ID: id}, "resume it first")
+	r.refuses(session.Command{Verb: session.TakeOver, Action: action(t, `{"action": "click", "target": "E9"}`)}, "no element E9")
+	if _, err := r.screen.Screen.Do(t.Context(), session.Order{Action: *action(t, clickAir)}); err == nil || r.now().State != session.StateStopped {
+		t.Fatalf("the screen is not frozen, or the state is %s", r.now().State)
+	}
+}
+
+// askedContext tells when Send has begun to wait for the loop.
+type askedContext struct {
+	context.Context
+	asked func()
+}
+
+func (c askedContext) Done() <-chan struct{} {
+	c.asked()
+	return c.Context.Done()
+}
+
+func TestACommandSentBeforeAStopDoesNotUndoIt(t *testing.T) {
+	for _, command := range []session.Command{{Verb: session.TakeOver, Action: action(t, clickSubmit)}, {Verb: session.Rewind, Step: 1}} {
+		r := start(t, session.Config{Agent: agentOf(t, `{"action": "wait", "value": 300}`)})
+		r.in(session.StateActing)
+		sent, result := make(chan struct{}), make(chan error)
+		go func() { result <- r.Send(askedContext{t.Context(), sync.OnceFunc(func() { close(sent) })}, command) }()
+		<-sent
+		r.stop()
+		if err := <-result; err == nil || r.now().State != session.StateStopped || len(r.now().Steps)+len(r.now().Branches) != 2 {
+			t.Errorf("%s: %v; the run is %s with steps %q", command.Verb, err, r.now().State, statuses(r.now()))
+		}
+	}
+}

@@ -124,13 +124,12 @@ func (s *Session) boundary(cancel <-chan struct{}) (cancelled bool, err error) {
 // Meanwhile it serves jobs and keeps the screen in step with a stop.
 func (s *Session) await(ready func() bool, wake <-chan struct{}) (woken bool, err error) {
 	for {
+		// Taken first, since a resume may come while followStop is busy.
+		changed := locked(s, func() chan struct{} { return s.changed })
 		if err := s.followStop(); err != nil {
 			return false, err
 		}
-		s.mu.Lock()
-		isReady, changed := ready(), s.changed
-		s.mu.Unlock()
-		if isReady {
+		if locked(s, ready) {
 			return false, s.serveWaitingJob()
 		}
 		select {

@@ -39,7 +39,7 @@ func (s *Session) openFork() error {
 	if err := s.commit(Change{Secrets: s.config.Secrets}, nil); err != nil {
 		return err
 	}
-	err := s.rewindTo(Command{Step: s.config.ForkAt, Text: s.config.ForkHint}, nil)
+	err := s.rewindTo(Command{Step: s.config.ForkAt, Text: s.config.ForkHint}, nil, 0)
 	if err != nil && s.currentWork().Err() != nil {
 		return errQuit
 	} else if err != nil {
@@ -59,26 +59,27 @@ func (s *Session) openFork() error {
 
 // rewindTo rebuilds the page just before a step, beside the frozen live one, and
 // swaps it in on a new branch. Until that swap the old branch is unharmed.
-func (s *Session) rewindTo(command Command, agent Agent) error {
+func (s *Session) rewindTo(command Command, agent Agent, stops int) (err error) {
 	var wasStopped bool
 	var work context.Context
 	s.freeze(func() {
 		wasStopped = s.stopped
-		s.leaveStop()
-		work, s.phase, s.notice, s.rewind = s.work, StateRewinding, "", &RewindProgress{Step: command.Step}
+		if err = s.leaveStopFor(stops); err == nil {
+			work, s.phase, s.notice, s.rewind = s.work, StateRewinding, "", &RewindProgress{Step: command.Step}
+		}
 	})
+	if err != nil {
+		return err
+	}
 	rebuilt, err := s.rebuild(work, command.Step)
 	if err == nil {
 		err = s.adopt(work, rebuilt, command)
 	}
 	if err != nil {
 		s.unlatch(func() {
-			s.phase, s.stopped = StateObserving, s.stopped || wasStopped
+			s.returnToStop(wasStopped)
 			// The operator meant to go back, so the agent must not go on by itself.
-			s.paused = s.recording.Status == RunLive
-			if s.stopped {
-				s.stopWork()
-			}
+			s.phase, s.paused = StateObserving, s.recording.Status == RunLive
 			if s.rewind.Comparison.Fidelity == "" {
 				s.rewind = nil
 			}
@@ -158,7 +159,7 @@ func (s *Session) redo(ctx context.Context, page *rebuiltPage, step *Step) error
 		}
 		span.Observed = recorded.At
 	}
-	action, err := s.resolve(step.Action.rewritten(s.secrets.expand), page.frame)
+	action, err := s.resolve(s.secrets.expandGiven(s.secrets.expandTyped(step.Action), step.Target), page.frame)
 	if err != nil {
 		err = Miss(err.Error())
 	} else {

@@ -92,18 +92,35 @@ func (v *vault) expand(text string) string { return v.fill(text, func(Secret) bo
 // expandTyped undoes the masking of passwords that the agent itself wrote. It
 // knows them already, and reads their placeholders wherever the page has the same letters.
 func (v *vault) expandTyped(action Action) Action {
-	return action.rewritten(func(text string) string { return v.fill(text, func(secret Secret) bool { return secret.Typed }) })
+	return action.rewritten(func(text string) string { return v.fill(text, Secret.knownToAgent) })
 }
 
+// expandGiven fills in every other secret, but only as text to be typed.
+func (v *vault) expandGiven(action Action, target *Target) Action {
+	if action.Kind.entersText() || action.Kind == Press && target != nil && target.Password {
+		action.Value = v.expand(action.Value)
+	}
+	action.Answer = v.expand(action.Answer)
+	return action
+}
+
+// The stems of the names of typed passwords. The name is what a stored run keeps of who typed one.
+const (
+	agentsPassword    = "PASSWORD"
+	operatorsPassword = "OPERATOR_PASSWORD"
+)
+
+func (s Secret) knownToAgent() bool { return s.Typed && !strings.HasPrefix(s.Name, operatorsPassword) }
+
 // learn makes a typed password a secret. It returns the placeholder, and the secret if it is new.
-func (v *vault) learn(password string) (string, []Secret) {
+func (v *vault) learn(stem, password string) (string, []Secret) {
 	for _, secret := range v.all() {
 		if secret.Value == password {
 			return placeholder(secret.Name), nil
 		}
 	}
 	for number := 1; ; number++ {
-		secret := Secret{Name: fmt.Sprintf("PASSWORD_%d", number), Value: password, Typed: true}
+		secret := Secret{Name: fmt.Sprintf("%s_%d", stem, number), Value: password, Typed: true}
 		if _, taken := v.find(secret.Name); !taken {
 			v.add(secret)
 			return placeholder(secret.Name), []Secret{secret}
@@ -125,7 +142,7 @@ func (v *vault) learnAhead(proposals []Proposal, frame *Frame) []Secret {
 			focus++
 		}
 		if focus >= 0 && focus < len(frame.Elements) && frame.Elements[focus].Password && action.entersLiteralText() {
-			_, fresh := v.learn(action.Value)
+			_, fresh := v.learn(agentsPassword, action.Value)
 			learnt = append(learnt, fresh...)
 		}
 	}
@@ -149,21 +166,35 @@ func (a Action) entersLiteralText() bool {
 	return a.Kind.entersText() && a.Value != "" && !anyPlaceholder.MatchString(a.Value)
 }
 
+// hidePassword replaces the password that a step spells out with its placeholder.
+func (s *Session) hidePassword(a *attempt) {
+	stem := agentsPassword
+	if a.step.Manual || a.step.Proposed != nil {
+		stem = operatorsPassword
+	}
+	written, fresh := s.secrets.learn(stem, a.step.Action.Value)
+	a.step.Action.Value, a.secrets = written, append(a.secrets, fresh...)
+}
+
+// hideUnsentPassword covers a step that ends before its target was ever looked for.
+func (s *Session) hideUnsentPassword(a *attempt) {
+	if action := a.step.Action; a.page == nil && action.entersLiteralText() && action.Validate() == nil {
+		if target, err := s.locate(action); err == nil && target != nil && target.Password {
+			s.hidePassword(a)
+		}
+	}
+}
+
 // fillSecrets returns the action with given secrets in place, and hides a
 // password that the step spells out.
 func (s *Session) fillSecrets(a *attempt, action Action) (Action, error) {
 	target := a.step.Target
 	intoPassword := target != nil && target.Password
 	if intoPassword && a.step.Action.entersLiteralText() {
-		written, fresh := s.secrets.learn(action.Value)
-		a.step.Action.Value, a.secrets = written, append(a.secrets, fresh...)
+		s.hidePassword(a)
 		return action, nil
 	}
-	filled := action
-	if action.Kind.entersText() {
-		filled.Value = s.secrets.expand(action.Value)
-	}
-	filled.Answer = s.secrets.expand(action.Answer)
+	filled := s.secrets.expandGiven(action, target)
 	if name := lonePlaceholder.FindStringSubmatch(filled.Value); name != nil && intoPassword && filled.Value == action.Value {
 		return action, &rejection{Failed, ByAgent, fmt.Sprintf("Not executed: there is no secret %s; the operator can give it with --secret %[1]s.", name[1])}
 	}

@@ -142,3 +142,35 @@ func TestMaskFindsASecretThatWrapsOverLines(t *testing.T) {
 		t.Errorf("text = %q, want %q", got, want)
 	}
 }
+
+func passwordScreen() *watchedScreen {
+	screen := newScreen()
+	screen.located = func(target *session.Target) { target.Password = target.Ref == "E0" }
+	return screen
+}
+
+func TestTheAgentCannotSendOnWhatItWasNeverTold(t *testing.T) {
+	screen := passwordScreen()
+	screen.seen = func(frame *session.Frame) { frame.URL += "?q={{KEY}}" }
+	agent := agentOf(t, clickSubmit, `{"action": "navigate", "url": "/?p={{OPERATOR_PASSWORD_1}}"}`, `{"action": "navigate", "url": "#x"}`)
+	r := start(t, session.Config{Screen: screen, Agent: agent, Approval: session.ApproveRisky, Secrets: []session.Secret{{Name: "KEY", Value: planted}}})
+	r.pending()
+	r.send(session.Command{Verb: session.TakeOver, Action: action(t, `{"action": "type", "target": "E0", "value": "hunter22"}`)})
+	r.send(session.Command{Verb: session.Resume})
+	r.approve()
+	wantText(t, r.ends(session.RunDone, "withdrawn ok ok ok ok").Steps[1].Action.Value, "{{OPERATOR_PASSWORD_1}}")
+	for _, order := range screen.done()[2:] {
+		if url := order.Action.Value; strings.Contains(url, "hunter22") || strings.Contains(url, "Tr0ub4dor") {
+			t.Errorf("the browser was sent to %s", url)
+		}
+	}
+}
+
+func TestASkippedPasswordIsHiddenToo(t *testing.T) {
+	batch := `{"action": "click", "target": "E9"}` + "\n" + `{"action": "type", "selector": "#text", "value": "hunter22"}`
+	r := unattended(t, session.Config{Screen: passwordScreen()}, batch)
+	r.ends(session.RunDone, "failed skipped")
+	if all := everything(t, r); strings.Contains(all, "hunter22") {
+		t.Errorf("the password shows in %s", all)
+	}
+}

@@ -59,6 +59,8 @@ type shared struct {
 	stopped  bool
 	frozen   bool
 	paused   bool
+	// stops counts the calls of Stop, so that a command sent before one cannot undo it.
+	stops int
 	// stepping makes every step wait after a stop; continuing lets harmless ones run.
 	stepping, continuing bool
 

@@ -18,6 +18,7 @@ func (s *Session) Stop() error {
 			s.stopped, s.stepping, s.continuing, s.notice = true, true, false, ""
 			s.notices = append(s.notices, "The operator stopped the run for a while.")
 		}
+		s.stops++
 		s.stopWork()
 	})
 	if !fresh || s.life.Err() != nil {
@@ -58,6 +59,23 @@ func (s *Session) leaveStop() {
 	if s.stopped {
 		s.stopped = false
 		s.renewWork()
+	}
+}
+
+// leaveStopFor lifts a stop for a command that was sent when there had been so
+// many stops. It fails if one has come since, and needs mu and freezeMu.
+func (s *Session) leaveStopFor(stops int) error {
+	if s.stops != stops {
+		return errUnwind
+	}
+	s.leaveStop()
+	return nil
+}
+
+// returnToStop undoes leaveStopFor while the screen is still frozen. It needs mu.
+func (s *Session) returnToStop(wasStopped bool) {
+	if s.stopped = s.stopped || wasStopped; s.stopped {
+		s.stopWork()
 	}
 }
 

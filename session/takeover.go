@@ -2,22 +2,27 @@ package session
 
 import "errors"
 
-// takeOver runs the operator's own action, and leaves the run paused.
-func (s *Session) takeOver(action Action) error {
+// takeOver runs the operator's own action, and leaves the run paused. A stopped
+// page is thawed only for an action that will run.
+func (s *Session) takeOver(action Action, stops int) (err error) {
+	var wasStopped bool
 	s.unlatch(func() {
-		s.leaveStop()
-		s.paused, s.phase, s.rewind = true, StateObserving, nil
+		wasStopped = s.stopped
+		if err = s.leaveStopFor(stops); err == nil {
+			s.paused, s.phase, s.rewind = true, StateObserving, nil
+		}
 	})
-	if err := s.thaw(); err != nil {
-		return err
+	if err == nil {
+		err = s.refresh()
 	}
-	if err := s.refresh(); err != nil {
+	if err != nil {
 		return err
 	}
 	a := s.newAttempt(nil, Proposal{Action: action})
 	a.step.DecidedBy = ByOperator
-	err := s.prepare(a)
+	err = s.prepare(a)
 	if refused, isRejection := errors.AsType[*rejection](err); isRejection {
+		s.unlatch(func() { s.returnToStop(wasStopped) })
 		return declined{refused}
 	} else if err != nil {
 		return err

@@ -133,7 +133,7 @@ func (a *app) send(ctx context.Context, endpoint control.Endpoint, command sessi
 	}
 	now, err := endpoint.Peek(ctx)
 	if err != nil {
-		return err
+		return nil // the command was done, and the run has ended since
 	}
 	var text document
 	if command.Verb == session.TakeOver {
