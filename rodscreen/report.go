@@ -26,10 +26,14 @@ func (a *act) report(ctx context.Context, text string) (_ session.Outcome, err e
 	a.world.prepared, a.world.preparedAt = frame, time.Now()
 	outcome := session.Outcome{Text: text, Busy: a.sensed.busy}
 	a.world.mu.Lock()
-	outcome.Effects = slices.Concat(a.navigations(frame), a.tabChanges(), a.trace.notes, a.transfers())
+	navigations, loaded := a.navigations(frame)
+	outcome.Effects = slices.Concat(navigations, a.tabChanges(), a.trace.notes, a.transfers())
 	outcome.Busy = outcome.Busy || frame.Dialog == nil && slices.ContainsFunc(a.trace.requests, (*request).delays)
 	a.world.mu.Unlock()
 	outcome.Effects = slices.Compact(outcome.Effects)
+	if !loaded {
+		return session.Outcome{}, session.Miss(strings.Join(append([]string{text}, outcome.Effects...), " "))
+	}
 	if frame.Dialog != nil {
 		outcome.Effects = append(outcome.Effects, "The page waits on "+describeDialog(frame.Dialog)+"; answer it with the dialog action.")
 	}
@@ -60,14 +64,15 @@ func (a *act) textRefused(after *dom.Page) bool {
 	return field != nil && !a.sensed.mutated && field.SameValue(a.node) && field.Value() != a.Value
 }
 
-// navigations, tabChanges and transfers run under world.mu.
-func (a *act) navigations(frame *session.Frame) []string {
+// navigations, tabChanges and transfers run under world.mu. loaded is false if
+// the action led to the browser's error page.
+func (a *act) navigations(frame *session.Frame) (sentences []string, loaded bool) {
 	for _, landed := range slices.Backward(a.trace.arrivals) {
 		if !landed.main || landed.tab != a.tab || a.Kind == session.NewTab {
 			continue
 		}
 		if landed.failed {
-			return []string{fmt.Sprintf("%s could not be loaded: %s.", landed.url, a.failureOf(landed.url))}
+			return []string{fmt.Sprintf("%s could not be loaded: %s.", landed.url, a.failureOf(landed.url))}, false
 		}
 		sentence := "The page is now " + frame.URL
 		if frame.Title != "" {
@@ -76,9 +81,8 @@ func (a *act) navigations(frame *session.Frame) []string {
 		if landed.status != 0 {
 			sentence += fmt.Sprintf(" (HTTP %d)", landed.status)
 		}
-		return []string{sentence + "."}
+		return []string{sentence + "."}, true
 	}
-	var sentences []string
 	if a.tab == a.first && a.url != a.tab.url {
 		sentences = append(sentences, "The URL changed to "+frame.URL+".")
 	}
@@ -87,12 +91,12 @@ func (a *act) navigations(frame *session.Frame) []string {
 			sentences = append(sentences, "A frame loaded "+dom.Shorten(landed.url, 200)+".")
 		}
 	}
-	return sentences
+	return sentences, true
 }
 
 func (a *act) failureOf(url string) string {
 	for _, r := range slices.Backward(a.trace.requests) {
-		if r.url == url && r.failure != "" {
+		if r.url == url && r.failure != "" && r.status < 400 {
 			return describeNetError(r.failure)
 		} else if r.url == url && r.status != 0 {
 			return fmt.Sprintf("HTTP %d", r.status)

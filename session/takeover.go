@@ -20,12 +20,21 @@ func (s *Session) takeOver(action Action, stops int) (err error) {
 	}
 	a := s.newAttempt(nil, Proposal{Action: action})
 	a.step.DecidedBy = ByOperator
-	err = s.prepare(a)
-	if refused, isRejection := errors.AsType[*rejection](err); isRejection {
-		s.unlatch(func() { s.returnToStop(wasStopped) })
-		return declined{refused}
-	} else if err != nil {
-		return err
+	// A frozen page has no focus, so the action is prepared again once it is thawed.
+	for prepared := false; !prepared; {
+		prepared = !locked(s, func() bool { return s.frozen })
+		a.step.Action = action
+		err = s.prepare(a)
+		if refused, isRejection := errors.AsType[*rejection](err); isRejection {
+			s.unlatch(func() { s.returnToStop(wasStopped && s.frozen) })
+			return declined{refused}
+		}
+		if err == nil {
+			err = s.thaw()
+		}
+		if err != nil {
+			return err
+		}
 	}
 	if a.newSite != nil {
 		s.sites.grant(a.newSite, byNavigate, false)

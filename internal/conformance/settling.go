@@ -34,6 +34,10 @@ func waitsForWhatFollows(d *driver) {
 	d.fails(`{"action": "wait", "until": "never this", "value": 0.3}`, "did not appear")
 	d.ok(click("Slow page"), "HTTP 200")
 	d.shows("late answer")
+
+	d.route("/broken", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
+	d.open(`<a href="/broken">Broken page</a>`)
+	d.fails(click("Broken page"), "Clicked link", "could not be loaded", "HTTP 502")
 }
 
 func ignoresTheBackground(d *driver) {
