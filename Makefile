@@ -20,9 +20,11 @@ test:
 	@scripts/install-deps.sh test
 	go test -p 1 -timeout 30m ./...
 
+# The two suites that mostly wait for other processes are left out; RACE=./... runs them too.
+RACE ?= $$(go list ./... | grep -Ev '/internal/(e2e|mcpscreen)$$')
 race:
 	@scripts/install-deps.sh test
-	go test -race -p 1 -timeout 45m ./...
+	go test -race -p 1 -timeout 45m $(RACE)
 
 lint:
 	@scripts/install-deps.sh build
