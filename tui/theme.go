@@ -77,6 +77,11 @@ func newTheme(terminal termimg.Terminal) *theme {
 		onWash = shade{tone("#F1EFFA", "255", "15"), tone("#1A1826", "234", "0")}
 		paper  = shade{tone("#14121F", "233", "0"), tone("#FFFFFF", "231", "15")}
 	)
+	if terminal.Guessed {
+		// Middle tones can be read on black and on white.
+		violet.dark, green.dark, amber.dark = tone("#875FFF", "99", "5"), tone("#00875F", "29", "2"), tone("#D75F00", "166", "3")
+		red.dark, blue.dark, grey.dark = tone("#E5305A", "161", "1"), tone("#0087D7", "32", "6"), tone("#767676", "243", "8")
+	}
 	text := func(s shade) ink { return newInk(base.Foreground(color(s))) }
 	badge := func(s shade) ink {
 		return newInk(base.Bold(true).Reverse(colorless).Foreground(color(paper)).Background(color(s)))

@@ -63,6 +63,7 @@ func askTmux() tmuxClient {
 func decide(want Mode, heard answers, client tmuxClient, env environment) Terminal {
 	terminal := Terminal{
 		Mode: want, Name: heard.name, Cell: heard.cell, Dark: dark(heard.background, env),
+		Guessed:   heard.background == nil && env("COLORFGBG") == "",
 		Registers: heard.registers, Largest: heard.largest, Typed: heard.typed,
 		// TMUX is inherited by a terminal that was started from inside tmux.
 		Tmux: hasPrefix(heard.name, "tmux") || heard.name == "" && env("TMUX") != "",

@@ -54,6 +54,8 @@ type Terminal struct {
 	Cell   image.Point // in pixels
 	Colors Depth
 	Dark   bool // the background
+	// Guessed is set if nothing said what the background is.
+	Guessed bool
 
 	Registers int         // sixel colours
 	Largest   image.Point // the largest sixel image
