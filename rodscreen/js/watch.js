@@ -42,6 +42,10 @@
     if (inInput() || now() - habit.fired > MEMORY) habit.rounds = 0;
     else if (habit.fired > lastInput && habit.counted !== habit.fired) habit.rounds++;
     habit.counted = habit.fired;
+    // A debounce that the background keeps putting off never fires, and is a loop too.
+    const putOff = habit.set > habit.fired && now() - habit.set < LONGEST_TIMER && lastInput < habit.since;
+    if (!putOff) habit.since = now();
+    habit.set = now();
     return habit;
   }
 
@@ -53,7 +57,7 @@
   function schedule(native, self, [callback, wanted, ...rest], repeats) {
     const delay = Number(wanted) || 0;
     const habit = habitOf(callback, delay);
-    const timer = { action: acting && !cause?.background ? action : -1, loop: habit.rounds >= 2 };
+    const timer = { action: acting && !cause?.background ? action : -1, loop: habit.rounds >= 2 || habit.set - habit.since > LONGEST_TIMER };
     const id = Reflect.apply(native, self, [function (...values) {
       pending.delete(id);
       habit.fired = now();
