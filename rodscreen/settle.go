@@ -128,11 +128,10 @@ func (a *act) glance(ctx context.Context) (held bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	needed := time.Since(began)
 	if page != nil && a.world.activeTab() == t {
 		if quiet, err := a.quietFor(ctx, "pulse(0)"); err != nil {
 			return false, err
-		} else if quiet >= needed {
+		} else if quiet >= time.Since(began) { // timed after the answer, which may itself be late
 			a.frame, a.after = frame, page
 			return true, nil
 		}

@@ -110,7 +110,7 @@
     for (const node of new Set(records.map((record) => record.target))) {
       let beat = beats.get(node);
       if (!beat || time - beat.at > MEMORY || byInput) beats.set(node, (beat = { count: 0, at: 0, since: time }));
-      if (time - beat.at > 200) beat.since = time;
+      if (time - beat.at > 200 || beat.at < lastInput) beat.since = time;
       const unprompted = !byInput && (beat.at === 0 || beat.at > lastInput);
       if (unprompted && cause?.steady && (!acting || lastInput === 0)) beat.count += 2;
       else if (unprompted && (!acting || cause?.background)) beat.count++;
