@@ -25,6 +25,7 @@ func (a *act) aim(ctx context.Context) (err error) {
 	switch {
 	case a.X != nil:
 		a.point = dom.Point{X: float64(*a.X), Y: float64(*a.Y)}
+		err = a.enterFrame(ctx)
 	case a.Place().IsZero():
 		a.point = a.world.hands.pointer()
 	case a.node.InDropDown(), a.Kind == session.Upload && a.node.InputType() == "file":
@@ -33,7 +34,9 @@ func (a *act) aim(ctx context.Context) (err error) {
 			return missf("%s is hidden", a.node)
 		}
 	default:
-		err = a.reach(ctx)
+		if err = a.reach(ctx); err == nil {
+			err = a.enterFrame(ctx)
+		}
 	}
 	if err == nil && a.Kind == session.Drag {
 		err = a.aimDrop(ctx)
@@ -101,6 +104,32 @@ func (a *act) reach(ctx context.Context) error {
 		return missf("%s takes no clicks: they go to %s behind it", a.node, cover)
 	}
 	return missf("%s is covered by %s, wherever it is scrolled to; deal with that first", a.node, describeCover(cover))
+}
+
+// enterFrame moves the pointer to a point in a cross-site frame until the frame
+// sees it. On a scaled display the browser can lose track of such a frame, and give
+// its clicks to the page around it, until the page and then the frame have painted.
+func (a *act) enterFrame(ctx context.Context) error {
+	const patience = 2 * time.Second
+	frame, scripted := a.world.realmOf(a.node.Doc)
+	if !scripted || a.node.Doc.Source == a.page.Main.Source || a.world.hands.heldButton() != "" {
+		return nil
+	}
+	frame.Session = frame.WithTimeout(frameTimeout)
+	_ = frame.watch(ctx, "pointed()").Wait(nil) // forgets earlier moves; a failure recurs below
+	for began := time.Now(); time.Since(began) < patience; {
+		if err := a.moveMouse(ctx, a.point); err != nil {
+			return err
+		}
+		if seen, _ := valueOf[*bool](frame.watch(ctx, "pointed()")); seen == nil || *seen {
+			return nil
+		}
+		if _, err := a.tab.screenshot(ctx); err != nil {
+			return err
+		}
+		_ = frame.watch(ctx, "repaint()").Wait(nil) // as above
+	}
+	return nil
 }
 
 // describeCover names a cover, with the dialog or the marked element that it is part of.

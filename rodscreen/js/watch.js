@@ -19,6 +19,7 @@
   let lastInput = 0;
   let lastChange = now();
   let mutated = false;
+  let pointed = false;
   let cause = null; // the timer whose callback is running
   let earlier = new WeakSet(); // animations that were running when the action began
   let restlessAtStart = [];
@@ -129,6 +130,7 @@
     lastChange = now();
   }
   const noteInput = () => (lastInput = lastChange = now());
+  const notePointer = ({ isTrusted }) => (pointed ||= isTrusted);
 
   function watch(root) {
     observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
@@ -235,6 +237,7 @@
       // document.open() drops listeners, and a page may replace the adopted sheets.
       watch(document);
       for (const type of ["pointerdown", "pointerup", "keydown", "input", "wheel"]) listen(type, noteInput, { capture: true, passive: true });
+      listen("pointermove", notePointer, { capture: true, passive: true });
       if (!document.adoptedStyleSheets.includes(steadyCaret)) {
         try {
           document.adoptedStyleSheets.push(steadyCaret);
@@ -263,6 +266,16 @@
     },
     end() {
       acting = false;
+    },
+    // Whether the pointer has moved here since the last call.
+    pointed() {
+      return [pointed, (pointed = false)][0];
+    },
+    async repaint() {
+      const fade = document.documentElement.animate({ opacity: [0.99, 0.99] }, LONGEST_ANIMATION);
+      await api.frames(2);
+      fade.cancel();
+      await api.frames(2);
     },
     async frames(count) {
       while (count-- > 0) await frame();
