@@ -48,6 +48,7 @@ type line struct {
 // lineTarget is a tab, a frame in another process, or a worker.
 type lineTarget struct {
 	chrome.Session
+	tab      *tab // nil for a worker that no tab owns
 	worker   bool
 	paused   bool            // in the debugger
 	starting bool            // a worker that has yet to get the tape's script
@@ -104,7 +105,7 @@ func (l *line) seal() {
 
 // prepare takes charge of a peer, unless it has already. It does not block.
 func (l *line) prepare(p *peer) {
-	target := &lineTarget{Session: p.Session, worker: !p.rendersPage()}
+	target := &lineTarget{Session: p.Session, tab: p.tab, worker: !p.rendersPage()}
 	l.net.mu.Lock()
 	prepared := l.net.sessions[p.ID] != nil
 	l.net.sessions[p.ID], l.net.frames[proto.PageFrameID(p.targetID)] = l, l

@@ -192,7 +192,11 @@ func (n *netState) handOnStranger(paused *pausedRequest) {
 			continue
 		}
 		for _, target := range l.allTargets() {
-			calls = append(calls, target.WithTimeout(answerWait).Start(l.life, proto.RuntimeGetIsolateID{}))
+			// A page behind a dialog answers nothing, and has reported all that it has. This call
+			// changes nothing, and is one of the few that reach a busy or a navigating page.
+			if target.tab == nil || target.tab.status().dialog == nil {
+				calls = append(calls, target.WithTimeout(answerWait).Start(l.life, proto.DebuggerSetBreakpointsActive{Active: false}))
+			}
 		}
 	}
 	answered := true

@@ -174,3 +174,26 @@ func TestAnAttachedBrowserIsGatedStoppedAndRewound(t *testing.T) {
 		})
 	}
 }
+
+// A page that waits for a server or shows a dialog answers no call, and two runs
+// in one browser would each wait for the other's.
+func TestOtherTabsOfAnAttachedBrowserLoadWhileOursIsStuck(t *testing.T) {
+	s, own := serve(t), serve(t)
+	s.HandleFunc("/never", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	s.HandleFunc("/stuck", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprint(w, `<!doctype html><button onclick="alert('wait')">Alert</button><a href="/never">Leave</a>`)
+	})
+	browser, address := usersBrowser(t)
+	r := open(t, s.at("shop", "/stuck"), setup{options: rodscreen.Options{CDP: address, FreshContext: true, PageTimeout: patience}})
+	userOpens := func(path string) {
+		_, err := proto.TargetCreateTarget{URL: own.at("mine", path)}.Call(browser.Browser().In(t.Context()))
+		check(t, err)
+		own.await(1, "GET "+path)
+	}
+	r.do(click("Alert"))
+	userOpens("/during-the-dialog")
+	r.do(`{"action":"dialog","value":"accept"}`)
+	r.begin(click("Leave"))
+	s.await(1, "GET /never")
+	userOpens("/during-the-navigation")
+}
