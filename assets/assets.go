@@ -1,5 +1,6 @@
 // Package assets holds what tabstep ships for trying it out: a small shop, a
-// scripted agent that buys from it, and an example suite of tasks on it.
+// scripted agent that buys from it, and an example suite of tasks on it. Their
+// content may change in any release.
 package assets
 
 import _ "embed"
@@ -7,10 +8,7 @@ import _ "embed"
 const (
 	// DemoTask is what [DemoScript] sets out to do on the [Shop].
 	DemoTask = "Buy a blue kettle for under $50 in all, for Ada Lovelace, 12 Mill Lane, United Kingdom"
-	// DemoMistake is the place in [DemoScript], from 1, of the action that
-	// deserves a veto: a click on the button named [DemoMistakeName].
-	DemoMistake = 5
-	// DemoMistakeName tells the mistake on any branch, where step ids differ.
+	// DemoMistakeName names the button whose click, in [DemoScript], deserves a veto.
 	DemoMistakeName = "Add warranty"
 	// SyntheticTask is what [SyntheticScript] does.
 	SyntheticTask = "Write a greeting and submit it"

@@ -122,7 +122,7 @@ func TestScriptsEndInDoneAndTheMistakeIsWhereItIsSaidToBe(t *testing.T) {
 	if demo[len(demo)-1].Kind != session.Done || synthetic[len(synthetic)-1].Kind != session.Done {
 		t.Error("a script does not end in done")
 	}
-	if name := demo[DemoMistake-1].Name; name != DemoMistakeName {
-		t.Errorf("action %d points at %q", DemoMistake, name)
+	if name := demo[4].Name; name != DemoMistakeName {
+		t.Errorf("the fifth action points at %q", name)
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/tabstep/tabstep/internal/runtest"
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/session"
-	"github.com/tabstep/tabstep/store"
 )
 
 const benchFrames = 50
@@ -89,7 +89,7 @@ func deepestFrame(b *testing.B, library *Library) (deepest session.FrameID) {
 }
 
 func loadPixels(b *testing.B, reader *reader, id session.FrameID) {
-	frame, err := reader.Frame(b.Context(), id)
+	frame, err := reader.frame(b.Context(), id)
 	check(b, err)
 	_, err = frame.Picture.Pixels()
 	check(b, err)
@@ -149,7 +149,7 @@ func BenchmarkListFiveThousandRuns(b *testing.B) {
 	filled := openLibrary(b, home)
 	for i := range 5000 {
 		sample.Run.Started = runtest.At(i)
-		check(b, filled.db.Commit(b.Context(), fmt.Sprintf("%08x", uint32(i)*2654435761), store.Change{Run: sample.Run, Steps: sample.Steps}))
+		check(b, filled.db.Commit(b.Context(), fmt.Sprintf("%08x", uint32(i)*2654435761), schema.Change{Run: sample.Run, Steps: sample.Steps}))
 	}
 	for b.Loop() {
 		library, err := Open(home)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/tabstep/tabstep/store"
+	"github.com/tabstep/tabstep/internal/schema"
 )
 
 // The encodings of a blob. They are part of the format.
@@ -30,17 +30,17 @@ const (
 )
 
 // newBlob names a blob by all that determines its content.
-func newBlob(encoding string, base store.Hash, data []byte) store.Blob {
+func newBlob(encoding string, base schema.Hash, data []byte) schema.Blob {
 	digest := sha256.New()
 	digest.Write([]byte(encoding + " " + string(base) + " "))
 	digest.Write(data)
-	return store.Blob{Hash: hashOf(digest.Sum(nil)), Encoding: encoding, Base: base, Data: data}
+	return schema.Blob{Hash: hashOf(digest.Sum(nil)), Encoding: encoding, Base: base, Data: data}
 }
 
-func hashOf(digest []byte) store.Hash { return store.Hash(hex.EncodeToString(digest[:hashSize])) }
+func hashOf(digest []byte) schema.Hash { return schema.Hash(hex.EncodeToString(digest[:hashSize])) }
 
 // verify makes sure that an unsealed blob is what was stored.
-func verify(blob store.Blob) error {
+func verify(blob schema.Blob) error {
 	if newBlob(blob.Encoding, blob.Base, blob.Data).Hash != blob.Hash {
 		return fmt.Errorf("blob %s does not match its hash", blob.Hash)
 	}

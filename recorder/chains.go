@@ -8,9 +8,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/recorder/internal/tiles"
 	"github.com/tabstep/tabstep/session"
-	"github.com/tabstep/tabstep/store"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 
 // link is the newest blob of a chain, and what it takes to decode it.
 type link struct {
-	hash         store.Hash
+	hash         schema.Hash
 	length, cost int
 }
 
@@ -37,12 +37,12 @@ type pictureChain struct {
 }
 
 // add appends the picture's blob to change, unless it is the last one again.
-func (c *pictureChain) add(zstd *compressor, picture *session.Picture, change *store.Change) (store.Hash, error) {
+func (c *pictureChain) add(zstd *compressor, picture *session.Picture, change *schema.Change) (schema.Hash, error) {
 	pixels, err := picture.Pixels()
 	if err == nil && c.pixels != nil && pixels.Rect == c.pixels.Rect && bytes.Equal(pixels.Pix, c.pixels.Pix) {
 		return c.hash, nil
 	}
-	var blob store.Blob
+	var blob schema.Blob
 	if err != nil || pixels.Rect.Empty() {
 		// What cannot be decoded is kept as it came, for the viewer to report.
 		pixels = nil
@@ -66,7 +66,7 @@ func (c *pictureChain) add(zstd *compressor, picture *session.Picture, change *s
 	return blob.Hash, nil
 }
 
-func (c *pictureChain) patch(zstd *compressor, pixels *image.RGBA) (store.Blob, error) {
+func (c *pictureChain) patch(zstd *compressor, pixels *image.RGBA) (schema.Blob, error) {
 	patch := tiles.Diff(c.pixels, pixels, c.buffer)
 	if !patch.Whole && (c.length >= maxChainLength || c.cost+patch.Cost > maxChainCost*len(pixels.Pix)) {
 		patch = tiles.Diff(nil, pixels, patch.Data)
@@ -86,7 +86,7 @@ type textChain struct {
 }
 
 // add appends the text's blob to change, unless it is the last one again.
-func (c *textChain) add(zstd *compressor, text []byte, change *store.Change) (store.Hash, error) {
+func (c *textChain) add(zstd *compressor, text []byte, change *schema.Change) (schema.Hash, error) {
 	if c.hash != "" && bytes.Equal(text, c.text) {
 		return c.hash, nil
 	}
@@ -106,13 +106,13 @@ func (c *textChain) add(zstd *compressor, text []byte, change *store.Change) (st
 // cursor decodes the blobs of one kind. It keeps the last, since readers mostly go forward.
 type cursor[T any] struct {
 	mutex sync.Mutex
-	hash  store.Hash
+	hash  schema.Hash
 	value T
 }
 
 // seek returns a blob's content. decode gets the rest of its chain, and the
 // content that this is coded against, which it must not change.
-func (c *cursor[T]) seek(ctx context.Context, r *reader, hash store.Hash, decode func(T, []store.Blob) (T, error)) (T, error) {
+func (c *cursor[T]) seek(ctx context.Context, r *reader, hash schema.Hash, decode func(T, []schema.Blob) (T, error)) (T, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	var base, none T
@@ -139,7 +139,7 @@ func (c *cursor[T]) seek(ctx context.Context, r *reader, hash store.Hash, decode
 	return value, nil
 }
 
-func (r *reader) decodeText(text []byte, chain []store.Blob) (_ []byte, err error) {
+func (r *reader) decodeText(text []byte, chain []schema.Blob) (_ []byte, err error) {
 	for _, blob := range chain {
 		if blob.Encoding != encodingZstd {
 			return nil, unknownEncoding(blob)
@@ -151,7 +151,7 @@ func (r *reader) decodeText(text []byte, chain []store.Blob) (_ []byte, err erro
 	return text, nil
 }
 
-func (r *reader) decodePicture(base *session.Picture, chain []store.Blob) (_ *session.Picture, err error) {
+func (r *reader) decodePicture(base *session.Picture, chain []schema.Blob) (_ *session.Picture, err error) {
 	if chain[0].Encoding == encodingPNG {
 		if base, chain = session.PictureFromPNG(chain[0].Data), chain[1:]; len(chain) == 0 {
 			return base, nil
@@ -179,6 +179,6 @@ func (r *reader) decodePicture(base *session.Picture, chain []store.Blob) (_ *se
 	return session.PictureFromImage(pixels), nil
 }
 
-func unknownEncoding(blob store.Blob) error {
+func unknownEncoding(blob schema.Blob) error {
 	return fmt.Errorf("blob %s has the unexpected encoding %q", blob.Hash, blob.Encoding)
 }

@@ -7,9 +7,9 @@ import (
 	"image/png"
 	"time"
 
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/recorder/internal/seal"
 	"github.com/tabstep/tabstep/session"
-	"github.com/tabstep/tabstep/store"
 )
 
 // What sealed data is for, which is bound into its encryption.
@@ -27,20 +27,20 @@ type encoder struct {
 	pictures, sentPictures pictureChain
 	pages, prompts         textChain
 	// unchained holds the hashes of the other blobs so far.
-	unchained map[store.Hash]bool
+	unchained map[schema.Hash]bool
 }
 
 // isNew reports whether an unchained blob is met for the first time.
-func (e *encoder) isNew(hash store.Hash) bool {
+func (e *encoder) isNew(hash schema.Hash) bool {
 	if e.unchained == nil {
-		e.unchained = map[store.Hash]bool{}
+		e.unchained = map[schema.Hash]bool{}
 	}
 	known := e.unchained[hash]
 	e.unchained[hash] = true
 	return !known
 }
 
-func (e *encoder) encode(change session.Change, into *store.Change) error {
+func (e *encoder) encode(change session.Change, into *schema.Change) error {
 	if change.Run != nil {
 		into.Run = change.Run
 	}
@@ -65,8 +65,8 @@ func (e *encoder) encode(change session.Change, into *store.Change) error {
 	return nil
 }
 
-func (e *encoder) addFrame(frame *session.Frame, into *store.Change) error {
-	row := store.Frame{ID: frame.ID, At: frame.At, URL: frame.URL, Title: frame.Title}
+func (e *encoder) addFrame(frame *session.Frame, into *schema.Change) error {
+	row := schema.Frame{ID: frame.ID, At: frame.At, URL: frame.URL, Title: frame.Title}
 	page := *frame
 	page.ID, page.At, page.URL, page.Title = 0, time.Time{}, "", ""
 	text, err := json.Marshal(page)
@@ -96,8 +96,8 @@ type promptPart struct {
 	Exact bool `json:"exact,omitempty"`
 }
 
-func (e *encoder) addTurn(turn *session.Turn, into *store.Change) (err error) {
-	row := store.Turn{
+func (e *encoder) addTurn(turn *session.Turn, into *schema.Change) (err error) {
+	row := schema.Turn{
 		ID: turn.ID, Frame: turn.Frame, At: turn.At, Latency: turn.Latency,
 		Model: turn.Model, Reply: turn.Reply, Checklist: turn.Checklist, Usage: turn.Usage,
 	}
@@ -136,7 +136,7 @@ func (e *encoder) addTurn(turn *session.Turn, into *store.Change) (err error) {
 
 // addSentImage keeps a prompt's image. Unless a wire record needs its very
 // bytes, its pixels will do, and cost only what differs from the last one.
-func (e *encoder) addSentImage(data []byte, exact bool, into *store.Change) (store.Hash, error) {
+func (e *encoder) addSentImage(data []byte, exact bool, into *schema.Change) (schema.Hash, error) {
 	if !exact {
 		return e.sentPictures.add(e.zstd, session.PictureFromPNG(data), into)
 	}
@@ -152,12 +152,12 @@ func isPNG(data []byte) bool {
 	return err == nil
 }
 
-func (e *encoder) addTapeEntry(entry session.TapeEntry, into *store.Change) error {
+func (e *encoder) addTapeEntry(entry session.TapeEntry, into *schema.Change) error {
 	meta, err := e.zstd.compress(entry.Meta, nil)
 	if err != nil {
 		return err
 	}
-	row := store.TapeEntry{Step: entry.Step, Branch: entry.Branch, At: entry.At, Media: entry.Media, Meta: e.key.Seal(meta, purposeMeta)}
+	row := schema.TapeEntry{Step: entry.Step, Branch: entry.Branch, At: entry.At, Media: entry.Media, Meta: e.key.Seal(meta, purposeMeta)}
 	if len(entry.Body) > 0 {
 		if row.Body, err = e.addSealed(entry.Body, into); err != nil {
 			return err
@@ -167,12 +167,12 @@ func (e *encoder) addTapeEntry(entry session.TapeEntry, into *store.Change) erro
 	return nil
 }
 
-func (e *encoder) addSealed(data []byte, into *store.Change) (store.Hash, error) {
+func (e *encoder) addSealed(data []byte, into *schema.Change) (schema.Hash, error) {
 	hash := hashOf(e.key.Digest(data))
 	if !e.isNew(hash) {
 		return hash, nil
 	}
 	compressed, err := e.zstd.compress(data, nil)
-	into.Blobs = append(into.Blobs, store.Blob{Hash: hash, Encoding: encodingSealed, Data: e.key.Seal(compressed, string(hash))})
+	into.Blobs = append(into.Blobs, schema.Blob{Hash: hash, Encoding: encodingSealed, Data: e.key.Seal(compressed, string(hash))})
 	return hash, err
 }

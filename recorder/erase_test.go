@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tabstep/tabstep/internal/runtest"
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/store"
 )
@@ -41,14 +42,14 @@ func openShell(t *testing.T, library *Library) *sql.DB {
 }
 
 // blobs returns the stored bytes of every blob in an encoding, used or not.
-func blobs(t *testing.T, library *Library, encoding string) map[store.Hash]string {
+func blobs(t *testing.T, library *Library, encoding string) map[schema.Hash]string {
 	rows, err := openShell(t, library).Query(`SELECT hash, data FROM blobs WHERE encoding = ?`, encoding)
 	check(t, err)
-	found := map[store.Hash]string{}
+	found := map[schema.Hash]string{}
 	for rows.Next() {
 		var hash, data string
 		check(t, rows.Scan(&hash, &data))
-		found[store.Hash(hash)] = data
+		found[schema.Hash(hash)] = data
 	}
 	check(t, rows.Err())
 	return found
@@ -157,7 +158,7 @@ func TestPruneSparesLiveRecentAndNewlyImportedRuns(t *testing.T) {
 			check(t, recorder.Close())
 		}
 	}
-	_, err := library.Import(t.Context(), "digest", openView(t, library, "old").Changes(t.Context(), false))
+	_, err := library.Import(t.Context(), "digest", openView(t, library, "old").Changes(t.Context(), ChangesOptions{}))
 	check(t, err)
 	check(t, os.Mkdir(library.RunDir("stray"), 0o700))
 	for _, id := range []string{"stray", "live", "new"} {

@@ -51,6 +51,6 @@ func TestEveryFieldIsStored(t *testing.T) {
 	library := openLibrary(t, t.TempDir())
 	record(t, library, want)
 
-	got := runtest.Gather(t, openView(t, library, "run1").Changes(t.Context(), true))
+	got := runtest.Gather(t, openView(t, library, "run1").Changes(t.Context(), ChangesOptions{Tape: true}))
 	runtest.Same(t, "the run", got, want)
 }

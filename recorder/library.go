@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/store"
 )
@@ -19,7 +20,7 @@ import (
 // The conditions to test for with [errors.Is], besides those of package store.
 var (
 	// ErrNoRun reports a reference that names no run, or more than one.
-	ErrNoRun = store.ErrNotFound
+	ErrNoRun = schema.ErrNoRun
 	// ErrLive reports that a process is recording the run.
 	ErrLive = errors.New("the run is live")
 	// ErrNoKey reports that the key which sealed a run is gone.
@@ -39,14 +40,11 @@ func refuse(condition error, format string, args ...any) error {
 func (r *refusal) Error() string { return r.sentence }
 func (r *refusal) Unwrap() error { return r.condition }
 
-// Summary is one line of the list of runs.
-type Summary = store.Summary
-
 // Library is a data folder of runs. It is safe for concurrent use, and any
 // number of processes may have the same folder open.
 type Library struct {
 	home string
-	db   *store.DB
+	db   schema.DB
 	zstd compressor
 }
 
@@ -75,7 +73,7 @@ func (l *Library) Check(ctx context.Context) error {
 }
 
 // List returns every run, newest first. An imported run is as new as its import.
-func (l *Library) List(ctx context.Context) ([]Summary, error) {
+func (l *Library) List(ctx context.Context) ([]session.ListedRun, error) {
 	runs, err := l.db.List(ctx)
 	if err != nil {
 		return nil, err
@@ -99,7 +97,7 @@ func (l *Library) List(ctx context.Context) ([]Summary, error) {
 		}
 	}
 	if runs == nil {
-		runs = []Summary{}
+		runs = []session.ListedRun{}
 	}
 	return runs, err
 }

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/tabstep/tabstep/internal/filelock"
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/session"
-	"github.com/tabstep/tabstep/store"
 )
 
 // A run is live while a process holds an exclusive lock on its folder. Others
@@ -87,13 +87,13 @@ func (l *Library) recover(ctx context.Context, id string) error {
 }
 
 // unsettled reports whether the outline needs a process to finish it.
-func unsettled(outline store.Outline) bool {
+func unsettled(outline schema.Outline) bool {
 	return outline.Status == session.RunLive ||
 		slices.ContainsFunc(outline.Steps, func(step *session.Step) bool { return !step.Status.Finished() })
 }
 
 // interrupted returns the statuses that recover would have stored.
-func interrupted(outline store.Outline) store.Outline {
+func interrupted(outline schema.Outline) schema.Outline {
 	if outline.Status == session.RunLive {
 		outline.Status = session.RunInterrupted
 	}

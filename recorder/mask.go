@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/session"
-	"github.com/tabstep/tabstep/store"
 )
 
 // maskIfNew returns a mask for all secrets, or nil if the added ones hide nothing.
@@ -20,7 +20,7 @@ func maskIfNew(added, all []session.Secret) *session.Mask {
 
 // commitMasked commits a change that brings new secrets, and in the same
 // transaction masks them in all that the run holds.
-func (r *Recorder) commitMasked(ctx context.Context, mask *session.Mask, change session.Change, rows store.Change) error {
+func (r *Recorder) commitMasked(ctx context.Context, mask *session.Mask, change session.Change, rows schema.Change) error {
 	pass := maskPass{recorder: r, mask: mask, rows: &rows}
 	if r.stored {
 		if err := pass.stored(ctx); err != nil {
@@ -44,25 +44,25 @@ func (r *Recorder) commitMasked(ctx context.Context, mask *session.Mask, change 
 type maskPass struct {
 	recorder *Recorder
 	mask     *session.Mask
-	rows     *store.Change
+	rows     *schema.Change
 	// firstCovered is the first frame whose picture showed a secret, or 0.
 	firstCovered session.FrameID
 }
 
 func (p *maskPass) stored(ctx context.Context) error {
 	r := p.recorder
-	outline, err := r.db.Outline(ctx, r.run, store.Outline{})
+	outline, err := r.db.Outline(ctx, r.run, schema.Outline{})
 	if err != nil {
 		return err
 	}
 	r.startChains()
 	for id := session.FrameID(1); id <= outline.LastFrame; id++ {
-		if err := p.storedFrame(ctx, id); err != nil && !errors.Is(err, store.ErrNotFound) {
+		if err := p.storedFrame(ctx, id); err != nil && !errors.Is(err, schema.ErrNoRow) {
 			return err
 		}
 	}
 	for id := session.TurnID(1); id <= outline.LastTurn; id++ {
-		if err := p.storedTurn(ctx, id); err != nil && !errors.Is(err, store.ErrNotFound) {
+		if err := p.storedTurn(ctx, id); err != nil && !errors.Is(err, schema.ErrNoRow) {
 			return err
 		}
 	}

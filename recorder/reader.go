@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/recorder/internal/seal"
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/store"
@@ -13,7 +14,7 @@ import (
 
 // reader loads and decodes the bulk of one run.
 type reader struct {
-	db   *store.DB
+	db   schema.DB
 	zstd *compressor
 	run  string
 
@@ -36,8 +37,7 @@ func steadily[T any](load func() (T, error)) (T, error) {
 	return value, err
 }
 
-// Frame returns one of the run's frames, with every pixel as it was recorded.
-func (r *reader) Frame(ctx context.Context, id session.FrameID) (*session.Frame, error) {
+func (r *reader) frame(ctx context.Context, id session.FrameID) (*session.Frame, error) {
 	return steadily(func() (*session.Frame, error) {
 		row, err := r.db.Frame(ctx, r.run, id)
 		if err != nil {
@@ -55,7 +55,7 @@ func (r *reader) Frame(ctx context.Context, id session.FrameID) (*session.Frame,
 }
 
 // page returns a frame without its picture.
-func (r *reader) page(ctx context.Context, row store.Frame) (*session.Frame, error) {
+func (r *reader) page(ctx context.Context, row schema.Frame) (*session.Frame, error) {
 	text, err := r.pages.seek(ctx, r, row.Page, r.decodeText)
 	if err != nil {
 		return nil, err
@@ -66,11 +66,6 @@ func (r *reader) page(ctx context.Context, row store.Frame) (*session.Frame, err
 	}
 	frame.ID, frame.At, frame.URL, frame.Title = row.ID, row.At, row.URL, row.Title
 	return &frame, nil
-}
-
-// Events returns the events stamped with step, oldest first.
-func (r *reader) Events(ctx context.Context, step session.StepID) ([]session.Event, error) {
-	return r.db.Events(ctx, r.run, step)
 }
 
 // turn loads a turn, with its Wire if key is not nil.
@@ -110,7 +105,7 @@ func (r *reader) turn(ctx context.Context, id session.TurnID, key *seal.Key) (*s
 }
 
 // turnText returns a turn without its images and Wire, and its parts as they are stored.
-func (r *reader) turnText(ctx context.Context, row store.Turn) (turn *session.Turn, parts []promptPart, err error) {
+func (r *reader) turnText(ctx context.Context, row schema.Turn) (turn *session.Turn, parts []promptPart, err error) {
 	turn = &session.Turn{
 		ID: row.ID, Frame: row.Frame, At: row.At, Latency: row.Latency,
 		Model: row.Model, Reply: row.Reply, Checklist: row.Checklist, Usage: row.Usage,
@@ -131,7 +126,7 @@ func (r *reader) turnText(ctx context.Context, row store.Turn) (turn *session.Tu
 	return turn, parts, nil
 }
 
-func (r *reader) sentImage(ctx context.Context, hash store.Hash, exact bool) ([]byte, error) {
+func (r *reader) sentImage(ctx context.Context, hash schema.Hash, exact bool) ([]byte, error) {
 	if !exact {
 		picture, err := r.sentPictures.seek(ctx, r, hash, r.decodePicture)
 		if err != nil {
@@ -149,7 +144,7 @@ func (r *reader) sentImage(ctx context.Context, hash store.Hash, exact bool) ([]
 	return chain[0].Data, nil
 }
 
-func (r *reader) unseal(ctx context.Context, hash store.Hash, key *seal.Key) ([]byte, error) {
+func (r *reader) unseal(ctx context.Context, hash schema.Hash, key *seal.Key) ([]byte, error) {
 	chain, err := r.db.Chain(ctx, r.run, hash, "")
 	if err != nil {
 		return nil, err
@@ -175,7 +170,7 @@ func (r *reader) tape(ctx context.Context, key *seal.Key, keep func(session.Step
 		return nil, err
 	}
 	var entries []session.TapeEntry
-	bodies := map[store.Hash][]byte{"": nil}
+	bodies := map[schema.Hash][]byte{"": nil}
 	for _, row := range rows {
 		if !keep(row.Step, row.Branch) {
 			continue

@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 
 	"github.com/tabstep/tabstep/internal/filelock"
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/recorder/internal/seal"
 	"github.com/tabstep/tabstep/session"
-	"github.com/tabstep/tabstep/store"
 )
 
 // Recorder is the [session.Recorder] of one run, which is live until Close.
@@ -87,7 +87,7 @@ func (l *Library) claimStored(ctx context.Context, id, advice string) (*filelock
 }
 
 func (r *Recorder) resume(ctx context.Context) (*session.Past, error) {
-	outline, err := r.db.Outline(ctx, r.run, store.Outline{})
+	outline, err := r.db.Outline(ctx, r.run, schema.Outline{})
 	if err == nil && unsettled(outline) {
 		if err = r.db.Interrupt(ctx, r.run); err == nil {
 			outline, err = r.db.Outline(ctx, r.run, outline)
@@ -126,7 +126,7 @@ func (r *Recorder) Commit(ctx context.Context, change session.Change) error {
 }
 
 func (r *Recorder) commit(ctx context.Context, change session.Change) (err error) {
-	var rows store.Change
+	var rows schema.Change
 	secrets := slices.Concat(r.secrets, change.Secrets)
 	if len(change.Secrets) > 0 || !r.sealed && needsSealing(change) {
 		if rows.Secrets, err = sealSecrets(r.key, secrets); err != nil {
@@ -154,6 +154,16 @@ func (r *Recorder) commit(ctx context.Context, change session.Change) (err error
 
 func needsSealing(change session.Change) bool {
 	return len(change.Tape) > 0 || slices.ContainsFunc(change.Turns, func(turn *session.Turn) bool { return len(turn.Wire) > 0 })
+}
+
+// Frame returns one of the run's frames, with every pixel as it was recorded.
+func (r *Recorder) Frame(ctx context.Context, id session.FrameID) (*session.Frame, error) {
+	return r.frame(ctx, id)
+}
+
+// Events returns the events stamped with step, oldest first.
+func (r *Recorder) Events(ctx context.Context, step session.StepID) ([]session.Event, error) {
+	return r.db.Events(ctx, r.run, step)
 }
 
 // Turn returns one of the run's turns, with its Wire byte for byte. A PNG in

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tabstep/tabstep/internal/runtest"
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -155,7 +156,7 @@ func TestAFailedCommitStoresNothingAndBreaksNoChain(t *testing.T) {
 		t.Fatal("a finished step was changed")
 	}
 	_, err := recorder.Frame(t.Context(), 1)
-	refused(t, err, ErrNoRun, "no frame 1")
+	refused(t, err, schema.ErrNoRow, "no frame 1")
 
 	page.Fields[0] = "kept"
 	check(t, recorder.Commit(t.Context(), session.Change{Frames: []*session.Frame{page.Frame(1)}}))
@@ -317,7 +318,7 @@ func TestCreateRefusesABadOrTakenIDAndLeavesNoEmptyRun(t *testing.T) {
 func TestSpentSinceSumsTurnsAndKeepsUnknownApart(t *testing.T) {
 	library := openLibrary(t, t.TempDir())
 	record(t, library, runtest.Sample("run1"))
-	_, err := library.Import(t.Context(), "digest", openView(t, library, "run1").Changes(t.Context(), false))
+	_, err := library.Import(t.Context(), "digest", openView(t, library, "run1").Changes(t.Context(), ChangesOptions{}))
 	check(t, err)
 	usage, err := library.SpentSince(t.Context(), runtest.At(19))
 	check(t, err)

@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/recorder/internal/seal"
 	"github.com/tabstep/tabstep/session"
-	"github.com/tabstep/tabstep/store"
 )
 
 func (l *Library) keyPath() string { return filepath.Join(l.home, "tabstep.key") }
@@ -48,7 +48,7 @@ func sealSecrets(key *seal.Key, secrets []session.Secret) ([]byte, error) {
 }
 
 // unlock returns the key and the secrets of a run that has something sealed.
-func (l *Library) unlock(outline store.Outline) (*seal.Key, []session.Secret, error) {
+func (l *Library) unlock(outline schema.Outline) (*seal.Key, []session.Secret, error) {
 	const advice = "put back the tabstep.key that it was recorded with; without it the run can still be viewed and exported"
 	secret, err := seal.Load(l.keyPath())
 	if errors.Is(err, fs.ErrNotExist) {

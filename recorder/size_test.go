@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/tabstep/tabstep/internal/runtest"
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/session"
-	"github.com/tabstep/tabstep/store"
 )
 
 // typing returns the frame after some steps of filling a form beside prose, as a browser delivers it.
@@ -58,7 +58,7 @@ func storedSize(t testing.TB, library *Library) int {
 	return int(info.Size())
 }
 
-func chainOf(t testing.TB, library *Library, run string, hash store.Hash) []store.Blob {
+func chainOf(t testing.TB, library *Library, run string, hash schema.Hash) []schema.Blob {
 	chain, err := library.db.Chain(t.Context(), run, hash, "")
 	check(t, err)
 	return chain
@@ -122,7 +122,7 @@ func TestNoFrameTakesMoreThanItsPNG(t *testing.T) {
 		if size := len(chain[len(chain)-1].Data); size > pngSize(t, frame) {
 			t.Errorf("frame %d takes %d bytes, and its PNG %d", frame.ID, size, pngSize(t, frame))
 		}
-		got, err := library.reader("run1").Frame(t.Context(), frame.ID)
+		got, err := library.reader("run1").frame(t.Context(), frame.ID)
 		check(t, err)
 		if _, broken := picture.Pixels(); broken == nil {
 			runtest.SameFrame(t, got, frame)

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/session"
-	"github.com/tabstep/tabstep/store"
 )
 
 // followInterval is how often a view looks for what another process has added.
@@ -25,7 +25,7 @@ type View struct {
 
 	refreshing sync.Mutex
 	mutex      sync.Mutex
-	outline    store.Outline
+	outline    schema.Outline
 	changed    chan struct{}
 }
 
@@ -79,7 +79,7 @@ func (v *View) refresh(ctx context.Context) error {
 	return nil
 }
 
-func (v *View) current() store.Outline {
+func (v *View) current() schema.Outline {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
 	return v.outline
@@ -90,6 +90,16 @@ func (v *View) Snapshot() (session.Snapshot, <-chan struct{}) {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
 	return session.Snapshot{Recording: v.outline.Recording}, v.changed
+}
+
+// Frame returns one of the run's frames, with every pixel as it was recorded.
+func (v *View) Frame(ctx context.Context, id session.FrameID) (*session.Frame, error) {
+	return v.frame(ctx, id)
+}
+
+// Events returns the events stamped with step, oldest first.
+func (v *View) Events(ctx context.Context, step session.StepID) ([]session.Event, error) {
+	return v.db.Events(ctx, v.run, step)
 }
 
 // Turn returns one of the run's turns, without its Wire.
@@ -117,7 +127,7 @@ func (v *View) Send(ctx context.Context, command session.Command) error {
 			note = session.NewMask(secrets).Event(note)
 		}
 	}
-	if err := v.db.Commit(ctx, v.run, store.Change{Events: []session.Event{note}}); err != nil {
+	if err := v.db.Commit(ctx, v.run, schema.Change{Events: []session.Event{note}}); err != nil {
 		return err
 	}
 	return v.refresh(context.WithoutCancel(ctx))

@@ -28,11 +28,11 @@ type rebuild struct {
 }
 
 // Restore implements [session.Restorer].
-func (s *Screen) Restore(ctx context.Context, url string, entries []session.TapeEntry, span session.Span) (session.Rebuild, error) {
+func (s *Screen) Restore(ctx context.Context, opening session.Opening) (session.Rebuild, error) {
 	if s.current() == nil {
 		return nil, errors.New("the screen is not open")
 	}
-	reel, err := tape.Load(entries)
+	reel, err := tape.Load(opening.Tape)
 	if err != nil {
 		return nil, err
 	}
@@ -42,14 +42,14 @@ func (s *Screen) Restore(ctx context.Context, url string, entries []session.Tape
 		return nil, err
 	}
 	go player.unstick()
-	player.cursor = tape.At(span.Started)
-	player.enter(tape.At(span.Observed))
+	player.cursor = tape.At(opening.Span.Started)
+	player.enter(tape.At(opening.Span.Observed))
 	w, err := s.newWorld(ctx, true, worldNet{l}, reel.StorageState)
 	if err != nil {
 		return nil, err
 	}
-	r := &rebuild{world: w, player: player, observed: tape.At(span.Observed)}
-	if err := r.open(ctx, url); err != nil {
+	r := &rebuild{world: w, player: player, observed: tape.At(opening.Span.Observed)}
+	if err := r.open(ctx, opening.URL); err != nil {
 		r.Discard()
 		return nil, err
 	}

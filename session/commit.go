@@ -99,6 +99,7 @@ func mapped[T any](items []T, change func(T) T) []T {
 func (r *Recording) apply(change Change, mask *Mask) {
 	if len(change.Secrets) > 0 {
 		r.Steps, r.Writes, r.Notes = mapped(r.Steps, mask.Step), mapped(r.Writes, mask.Event), mapped(r.Notes, mask.Event)
+		r.Branches = mapped(r.Branches, mask.Branch)
 	}
 	r.Branches = append(slices.Clip(r.Branches), change.Branches...)
 	for _, step := range change.Steps {

@@ -30,7 +30,9 @@ type finding struct {
 	differences []string
 }
 
-func (f Fidelity) rank() int { return slices.Index([]Fidelity{"", Exact, Close, Diverged}, f) }
+func (f Fidelity) rank() int {
+	return slices.Index([]Fidelity{"", FidelityExact, FidelityClose, FidelityDiverged}, f)
+}
 
 func (f *finding) add(fidelity Fidelity, difference string) {
 	f.differences = append(f.differences, difference)
@@ -40,38 +42,38 @@ func (f *finding) add(fidelity Fidelity, difference string) {
 }
 
 func compareFrames(recorded, rebuilt *Frame) finding {
-	found := finding{fidelity: Exact}
+	found := finding{fidelity: FidelityExact}
 	found.compareText("URL", recorded.URL, rebuilt.URL)
 	found.compareText("tabs", describeTabs(recorded.Tabs), describeTabs(rebuilt.Tabs))
 	found.compareText("dialog", recorded.Dialog.describe(), rebuilt.Dialog.describe())
 	found.compareText("text", recorded.VisibleText(), rebuilt.VisibleText())
 	found.compareText("element tree", refMark.ReplaceAllString(recorded.Tree, ""), refMark.ReplaceAllString(rebuilt.Tree, ""))
 	if rebuilt.Problem != "" {
-		found.add(Diverged, "the page cannot be read: "+rebuilt.Problem)
+		found.add(FidelityDiverged, "the page cannot be read: "+rebuilt.Problem)
 	}
 	for _, aspect := range slices.Sorted(maps.Keys(recorded.State)) {
 		digest, read := rebuilt.State[aspect]
 		switch {
 		case !read:
-			found.add(Close, aspect+" could not be checked")
+			found.add(FidelityClose, aspect+" could not be checked")
 			continue
 		case digest == recorded.State[aspect]:
 		case aspect == formValues:
-			found.add(Diverged, "a difference in "+aspect)
+			found.add(FidelityDiverged, "a difference in "+aspect)
 		default:
-			found.add(Close, "a difference in "+aspect)
+			found.add(FidelityClose, "a difference in "+aspect)
 		}
 		found.checked = append(found.checked, aspect)
 	}
 	if recorded.Picture == nil || rebuilt.Picture == nil {
-		found.add(Close, "pixels could not be checked")
+		found.add(FidelityClose, "pixels could not be checked")
 		return found
 	}
 	found.checked = append(found.checked, "pixels")
 	if share := Changed(recorded.Picture, rebuilt.Picture); share > closeShare {
-		found.add(Diverged, strings.ToLower(percent(share))+" of the pixels differ")
+		found.add(FidelityDiverged, strings.ToLower(percent(share))+" of the pixels differ")
 	} else if share > 0 {
-		found.add(Close, strings.ToLower(percent(share))+" of the pixels differ")
+		found.add(FidelityClose, strings.ToLower(percent(share))+" of the pixels differ")
 	}
 	return found
 }
@@ -82,9 +84,9 @@ func (f *finding) compareText(aspect, recorded, rebuilt string) {
 	if recorded == rebuilt {
 		return
 	}
-	fidelity := Diverged
+	fidelity := FidelityDiverged
 	if aspect != "URL" && clockReading.ReplaceAllString(recorded, "0") == clockReading.ReplaceAllString(rebuilt, "0") {
-		fidelity, aspect = Close, "a clock in the "+aspect
+		fidelity, aspect = FidelityClose, "a clock in the "+aspect
 	}
 	was, is := strings.Split(recorded, "\n"), strings.Split(rebuilt, "\n")
 	for len(was) > 0 && len(is) > 0 && was[0] == is[0] {
@@ -121,14 +123,14 @@ func (c *Comparison) merge(step StepID, found finding) bool {
 		c.Differences = append(c.Differences, differences...)
 	}
 	c.Differences = c.Differences[:min(len(c.Differences), maxDifferences)]
-	return worse && found.fidelity != Exact
+	return worse && found.fidelity != FidelityExact
 }
 
 func (c Comparison) summary() string {
 	switch c.Fidelity {
-	case Exact:
+	case FidelityExact:
 		return "rewound exactly"
-	case Close:
+	case FidelityClose:
 		return "rewound closely: " + c.Differences[0]
 	}
 	return "the rebuilt page diverged at " + c.Differences[0]

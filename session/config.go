@@ -16,6 +16,8 @@ type Config struct {
 	// Height. An empty ID is filled in; a URL needs no scheme.
 	Run Run
 	// Past and ForkAt, in place of Run, go on from just before a stored step.
+	// Policy applies as it is given: to keep the stored run's lists, copy them
+	// from Past.Recording.
 	Past   *Past
 	ForkAt StepID
 	// ForkHint is an instruction for a fork's first turn.
@@ -36,8 +38,8 @@ type Config struct {
 	Checks []Check
 	SlowMo time.Duration
 
-	// TapeLimit caps the tape's uncompressed bytes: 0 is [DefaultTapeLimit],
-	// and a negative limit keeps no tape.
+	// TapeLimit caps the tape's uncompressed bytes: 0 is 512 MiB, and a
+	// negative limit keeps no tape. Media is left out from half the limit on.
 	TapeLimit int64
 	// Linger keeps a finished run live until Quit, so that it can be rewound.
 	Linger bool
@@ -52,8 +54,7 @@ type Config struct {
 	SpentToday func(ctx context.Context) (Usage, error)
 }
 
-// DefaultTapeLimit is 512 MiB. Media is left out from half the limit on.
-const DefaultTapeLimit = 512 << 20
+const defaultTapeLimit = 512 << 20
 
 // Policy says where the browser may go and what the agent may do. Hosts are
 // written as example.com (with its subdomains), an address, or either with a port.
@@ -72,6 +73,9 @@ type Policy struct {
 	// JavaScript enables javascript_exec.
 	JavaScript bool
 }
+
+// stamp notes in run what a fork must be able to inherit.
+func (p Policy) stamp(run *Run) { run.Allow, run.Deny = p.Allow, p.Deny }
 
 // Guards say when an agent counts as stuck. At a count the agent is told to
 // try another way, and if it goes on the run pauses. Zero takes the default and

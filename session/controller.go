@@ -7,6 +7,8 @@ import (
 
 // Controller is a run as a front end sees it, whether it is live in this
 // process, live in another or on disk. It is safe for concurrent use.
+//
+// Controller will never gain a method: what is new is a [Verb], or a field of [Snapshot].
 type Controller interface {
 	Reader
 	// Snapshot returns the present state, and a channel that closes at the next

@@ -143,7 +143,7 @@ func TestAFinishedStepNeverChangesAndRewindOnlyAdds(t *testing.T) {
 	before := r.in(session.StateDone)
 	r.send(session.Command{Verb: session.Rewind, Step: 2, Text: "look first"})
 	rewound := r.now()
-	if branch := rewound.Branches[1]; rewound.State != session.StatePaused || rewound.Status != session.RunLive || branch.Fidelity != session.Exact || branch.ForkStep != 2 {
+	if branch := rewound.Branches[1]; rewound.State != session.StatePaused || rewound.Status != session.RunLive || branch.Fidelity != session.FidelityExact || branch.ForkStep != 2 {
 		t.Fatalf("after the rewind: %s, %s, %+v", rewound.State, rewound.Status, branch)
 	}
 	r.send(session.Command{Verb: session.Resume})

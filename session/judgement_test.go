@@ -74,12 +74,12 @@ func TestBodiesAreDecodedAndMasked(t *testing.T) {
 
 func TestOnlyAClockMakesDifferentTextClose(t *testing.T) {
 	for texts, want := range map[[2]string]Fidelity{
-		{"Saved at 12:01:05", "Saved at 12:01:09"}: Close,
-		{"took 31 ms", "took 4 ms"}:                Close,
-		{"Cart: 5", "Cart: 20"}:                    Diverged,
-		{"5 socks", "6 socks"}:                     Diverged,
+		{"Saved at 12:01:05", "Saved at 12:01:09"}: FidelityClose,
+		{"took 31 ms", "took 4 ms"}:                FidelityClose,
+		{"Cart: 5", "Cart: 20"}:                    FidelityDiverged,
+		{"5 socks", "6 socks"}:                     FidelityDiverged,
 	} {
-		found := finding{fidelity: Exact}
+		found := finding{fidelity: FidelityExact}
 		if found.compareText("text", texts[0], texts[1]); found.fidelity != want || !strings.Contains(found.differences[0], texts[1]) {
 			t.Errorf("%q: %+v, want %s", texts, found, want)
 		}

@@ -15,18 +15,10 @@ func rewrite(change func(string) string, texts ...*string) {
 	}
 }
 
-func rewritten(change func(string) string, texts []string) []string {
-	texts = slices.Clone(texts)
-	for i := range texts {
-		texts[i] = change(texts[i])
-	}
-	return texts
-}
-
 // rewritten returns a copy with change applied to each free text.
 func (a Action) rewritten(change func(string) string) Action {
 	rewrite(change, &a.Selector, &a.Name, &a.Value, &a.Until, &a.Answer, &a.Reason)
-	a.Paths = rewritten(change, a.Paths)
+	a.Paths = mapped(a.Paths, change)
 	if a.To != nil {
 		a.To = new(*a.To)
 		rewrite(change, &a.To.Selector, &a.To.Name)
@@ -46,11 +38,18 @@ func (t *Target) rewritten(change func(string) string) *Target {
 // Run returns a masked copy.
 func (m *Mask) Run(run Run) Run {
 	rewrite(m.Text, &run.Task, &run.URL, &run.Summary)
+	run.Allow, run.Deny = mapped(run.Allow, m.Text), mapped(run.Deny, m.Text)
 	run.Checks = slices.Clone(run.Checks)
 	for i := range run.Checks {
 		rewrite(m.Text, &run.Checks[i].Want, &run.Checks[i].Detail)
 	}
 	return run
+}
+
+// Branch returns a masked copy.
+func (m *Mask) Branch(branch Branch) Branch {
+	branch.Differences = mapped(branch.Differences, m.Text)
+	return branch
 }
 
 // Step returns a masked copy.
@@ -61,7 +60,7 @@ func (m *Mask) Step(step *Step) *Step {
 		step.Proposed = new(step.Proposed.rewritten(m.Text))
 	}
 	step.Target = step.Target.rewritten(m.Text)
-	step.Instructions = rewritten(m.Text, step.Instructions)
+	step.Instructions = mapped(step.Instructions, m.Text)
 	rewrite(m.Text, &step.Reason, &step.Risk, &step.Note, &step.Result, &step.URL)
 	return step
 }

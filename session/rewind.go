@@ -51,7 +51,7 @@ func (s *Session) openFork() error {
 		}
 	}
 	s.sites.startAt(s.frame.URL)
-	if progress := locked(s, func() *RewindProgress { return s.rewind }); progress.Comparison.Fidelity == Diverged {
+	if progress := locked(s, func() *RewindProgress { return s.rewind }); progress.Comparison.Fidelity == FidelityDiverged {
 		return s.needHuman(progress.Comparison.summary())
 	}
 	return nil
@@ -128,7 +128,7 @@ func (s *Session) redoPath(ctx context.Context, recording Recording, target Step
 	if err != nil {
 		return nil, err
 	}
-	rebuild, err := s.screen.(Restorer).Restore(ctx, s.secrets.expand(recording.URL), tape, Span{recording.Started, opening.At})
+	rebuild, err := s.screen.(Restorer).Restore(ctx, Opening{URL: s.secrets.expand(recording.URL), Span: Span{recording.Started, opening.At}, Tape: tape})
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +143,7 @@ func (s *Session) redoPath(ctx context.Context, recording Recording, target Step
 		}
 	}
 	s.update(func() { s.rewind = &RewindProgress{Step: target, Done: len(steps), Total: len(steps)} })
-	if page.comparison.Fidelity != Exact && recording.TapeGaps != "" {
+	if page.comparison.Fidelity != FidelityExact && recording.TapeGaps != "" {
 		page.comparison.Differences = append(page.comparison.Differences, recording.TapeGaps)
 	}
 	return page, ctx.Err()
@@ -185,7 +185,7 @@ func (t *Target) forRedo(secrets *vault) *Target {
 // verify compares the rebuilt page with what was recorded after a step.
 func (s *Session) verify(ctx context.Context, page *rebuiltPage, step StepID, recorded *Frame, miss Miss) error {
 	mask := s.secrets.mask()
-	found := finding{fidelity: Close, differences: []string{"it was interrupted, and left no frame to compare with"}}
+	found := finding{fidelity: FidelityClose, differences: []string{"it was interrupted, and left no frame to compare with"}}
 	for range maxLooks {
 		var err error
 		if page.frame, err = s.capture(ctx, page.Observe); err != nil {
@@ -199,15 +199,15 @@ func (s *Session) verify(ctx context.Context, page *rebuiltPage, step StepID, re
 			found.differences = []string{"the recorded page could not be read: " + recorded.Problem}
 			break
 		}
-		if found = compareFrames(mask.Frame(recorded), page.frame); found.fidelity == Exact {
+		if found = compareFrames(mask.Frame(recorded), page.frame); found.fidelity == FidelityExact {
 			break
 		}
 	}
 	if miss != "" {
-		found.add(Diverged, "it could not be done again: "+mask.Text(string(miss)))
+		found.add(FidelityDiverged, "it could not be done again: "+mask.Text(string(miss)))
 	}
-	if misses := page.Misses(); len(misses) > 0 && found.fidelity != Exact {
-		found.add(Close, "not on the tape, and not sent: "+shorten(mask.Text(strings.Join(misses, ", "))))
+	if misses := page.Misses(); len(misses) > 0 && found.fidelity != FidelityExact {
+		found.add(FidelityClose, "not on the tape, and not sent: "+shorten(mask.Text(strings.Join(misses, ", "))))
 	}
 	if page.comparison.merge(step, found) {
 		page.differing, page.comparison.Recorded = page.frame, 0
@@ -229,7 +229,7 @@ func (s *Session) adopt(work context.Context, page *rebuiltPage, command Command
 		page.differing.ID, page.comparison.Rebuilt = s.lastFrame, s.lastFrame
 		change.Frames = []*Frame{page.differing}
 	}
-	if command.Cautious && page.comparison.Fidelity == Diverged {
+	if command.Cautious && page.comparison.Fidelity == FidelityDiverged {
 		page.Discard()
 		s.logEvent(Event{Kind: EventNotice, Text: page.comparison.summary()})
 		if err := s.commitThen(change, nil, func() { s.finishRewind(page.comparison, false) }); err != nil {
@@ -255,7 +255,12 @@ func (s *Session) adopt(work context.Context, page *rebuiltPage, command Command
 	s.guards.reset()
 	clear(s.met)
 	s.sites.returnTo(page.frame.URL)
-	return s.showThen(page.frame, change, func(run *Run) { revive(run); run.Branch = branch.ID }, func() {
+	goOn := func(run *Run) {
+		revive(run)
+		s.config.Policy.stamp(run)
+		run.Branch = branch.ID
+	}
+	return s.showThen(page.frame, change, goOn, func() {
 		for _, q := range slices.Clone(s.queue) {
 			s.give(q, &answer{Command: Command{Verb: Veto, Text: "its page was rewound"}, done: make(chan error, 1)})
 		}
@@ -284,7 +289,7 @@ func rewindNotice(writes []Event, comparison Comparison) string {
 	if len(writes) > maxWritesTold {
 		sentences = append(sentences, fmt.Sprintf("So have %d more writes.", len(writes)-maxWritesTold))
 	}
-	if comparison.Fidelity == Diverged {
+	if comparison.Fidelity == FidelityDiverged {
 		sentences = append(sentences, "The page could not be rebuilt as it was, so look at it closely.")
 	}
 	return strings.Join(sentences, " ")

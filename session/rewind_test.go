@@ -17,11 +17,11 @@ func TestAPageThatDiffersIsNeverReportedExact(t *testing.T) {
 		alter func(*session.Frame)
 		want  session.Fidelity
 	}{
-		"URL":         {func(f *session.Frame) { f.URL += "other" }, session.Diverged},
-		"text":        {func(f *session.Frame) { f.Text[0].Text = "Cart: 5" }, session.Diverged},
-		"form values": {func(f *session.Frame) { f.State["form values"] = "other" }, session.Diverged},
-		"not be read": {func(f *session.Frame) { f.Problem, f.Text = "it hung", nil }, session.Close},
-		"storage":     {func(f *session.Frame) { f.State["storage"] = "unreadable later" }, session.Close},
+		"URL":         {func(f *session.Frame) { f.URL += "other" }, session.FidelityDiverged},
+		"text":        {func(f *session.Frame) { f.Text[0].Text = "Cart: 5" }, session.FidelityDiverged},
+		"form values": {func(f *session.Frame) { f.State["form values"] = "other" }, session.FidelityDiverged},
+		"not be read": {func(f *session.Frame) { f.Problem, f.Text = "it hung", nil }, session.FidelityClose},
+		"storage":     {func(f *session.Frame) { f.State["storage"] = "unreadable later" }, session.FidelityClose},
 	} {
 		t.Run(name, func(t *testing.T) {
 			screen := newScreen()
@@ -32,7 +32,7 @@ func TestAPageThatDiffersIsNeverReportedExact(t *testing.T) {
 			}
 			r := unattended(t, session.Config{Screen: screen, Linger: true}, typeBye, typeHello, done)
 			r.in(session.StateDone)
-			if c.want == session.Diverged {
+			if c.want == session.FidelityDiverged {
 				r.refuses(session.Command{Verb: session.Rewind, Step: 3, Cautious: true}, "the old page was kept")
 				if kept := r.in(session.StateDone); len(kept.Branches) != 1 || kept.Rewind.Adopted || kept.Rewind.Comparison.Rebuilt == 0 {
 					t.Fatalf("after a cautious rewind: %+v, %+v", kept.Branches, kept.Rewind)
@@ -54,7 +54,7 @@ func TestAPageThatDiffersIsNeverReportedExact(t *testing.T) {
 // stallingScreen's rewinds hang until they are stopped.
 type stallingScreen struct{ *watchedScreen }
 
-func (stallingScreen) Restore(ctx context.Context, _ string, _ []session.TapeEntry, _ session.Span) (session.Rebuild, error) {
+func (stallingScreen) Restore(ctx context.Context, _ session.Opening) (session.Rebuild, error) {
 	<-ctx.Done()
 	return nil, ctx.Err()
 }
@@ -152,7 +152,7 @@ func checkTree(t *rapid.T, snapshot session.Snapshot, finished map[session.StepI
 	for _, branch := range snapshot.Branches[1:] {
 		// An unknown step may or may not have reached the page, so what follows it can differ.
 		certain := !slices.ContainsFunc(snapshot.Path(branch.ForkStep), func(step *session.Step) bool { return step.Status == session.Unknown })
-		if certain && branch.Fidelity != session.Exact {
+		if certain && branch.Fidelity != session.FidelityExact {
 			t.Fatalf("branch %+v", branch)
 		}
 	}

@@ -36,6 +36,18 @@ type Run struct {
 	Checks   []Check   `json:"checks,omitempty"`
 	Usage    Usage     `json:"usage,omitzero"`
 	TapeGaps string    `json:"tape_gaps,omitempty"` // what the tape lacks, if anything
+	// Allow and Deny are those of the [Policy] that the run was last live under.
+	// An Allow that is empty, but not nil, refused everything.
+	Allow []string `json:"allow,omitzero"`
+	Deny  []string `json:"deny,omitempty"`
+}
+
+// ListedRun is one line of a list of runs.
+type ListedRun struct {
+	Run
+	Steps int `json:"step_count"`
+	// Imported is when the run was imported, or zero if it was recorded here.
+	Imported time.Time `json:"imported,omitzero"`
 }
 
 // CheckKind names what a [Check] reads.
@@ -64,9 +76,9 @@ type Fidelity string
 
 // The fidelities, best first.
 const (
-	Exact    Fidelity = "exact"
-	Close    Fidelity = "close"
-	Diverged Fidelity = "diverged"
+	FidelityExact    Fidelity = "exact"    // nothing that was checked differs
+	FidelityClose    Fidelity = "close"    // only clocks, hidden state or a few pixels differ, or something could not be checked
+	FidelityDiverged Fidelity = "diverged" // the page is not the one that was recorded
 )
 
 // Branch is a line of steps. Every branch but the first starts with a rewind.

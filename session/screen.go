@@ -10,6 +10,9 @@ import (
 // methods one at a time, except Freeze. Every method returns soon after its ctx
 // ends, and by a deadline of its own otherwise. An error that is not a [Miss]
 // means that the screen is lost, and ends the run.
+//
+// Screen will never gain a method. A further ability is an interface of its own
+// that the session looks for, as [Restorer] is.
 type Screen interface {
 	// Open starts the screen and loads url, if it is not empty. From now on the
 	// screen asks gate before anything leaves. ctx bounds this call only.
@@ -69,6 +72,9 @@ type Outcome struct {
 
 // Gate is the session as a Screen sees it. Its methods are safe on any
 // goroutine and do not depend on the loop, which may be inside Screen.Do.
+//
+// Gate is for screens to call, and may gain methods: a wrapper or a test's
+// stand-in must embed it.
 type Gate interface {
 	// Admit returns nil if the request may leave now. It blocks while the
 	// operator decides, until ctx ends. It records refusals and writes itself,
@@ -114,10 +120,18 @@ type TapeEntry struct {
 
 // Restorer is a Screen that can rewind.
 type Restorer interface {
-	// Restore opens a second page, cut off from the network and served from
-	// tape, and loads url in it as it was during span. The screen is frozen
-	// meanwhile, and its own page stays as it is.
-	Restore(ctx context.Context, url string, tape []TapeEntry, span Span) (Rebuild, error)
+	// Restore opens a second page, cut off from the network, and loads the run's
+	// opening page in it. The screen is frozen meanwhile, and its own page stays as it is.
+	Restore(ctx context.Context, opening Opening) (Rebuild, error)
+}
+
+// Opening is what a rewind starts from.
+type Opening struct {
+	// URL is the run's start URL, and Span when it was first loaded.
+	URL  string
+	Span Span
+	// Tape stands in for every server, up to the step that is rewound to.
+	Tape []TapeEntry
 }
 
 // Span is when a recorded action began and when its frame was observed.
@@ -128,6 +142,7 @@ type Rebuild interface {
 	// Redo does a recorded order again. Its Target has no Handle and its refs
 	// may be stale: the element is found by what it is.
 	Redo(ctx context.Context, order Order, span Span) error
+	// Observe is [Screen.Observe] for this page.
 	Observe(ctx context.Context) (*Frame, error)
 	// Misses returns the requests, as "METHOD URL", that were not on the tape,
 	// since it was last called.
@@ -135,5 +150,6 @@ type Rebuild interface {
 	// Adopt makes this the screen's page, still frozen, and closes the old one
 	// in silence. Thaw then takes it live.
 	Adopt(ctx context.Context) error
+	// Discard closes this page in silence, and leaves the screen's own as it is.
 	Discard()
 }

@@ -63,7 +63,7 @@ func TestAGivenSecretIsTypedButNeverShown(t *testing.T) {
 		}
 	}
 	r.send(session.Command{Verb: session.Rewind, Step: 3})
-	if branch := r.now().Branches[1]; branch.Fidelity != session.Exact {
+	if branch := r.now().Branches[1]; branch.Fidelity != session.FidelityExact {
 		t.Errorf("branch = %+v", branch)
 	}
 }

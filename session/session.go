@@ -110,7 +110,7 @@ func New(config Config) (*Session, error) {
 		return nil, errors.New("a session needs a Screen and an Agent")
 	}
 	config.Approval = cmp.Or(config.Approval, ApproveAll)
-	config.TapeLimit = cmp.Or(config.TapeLimit, DefaultTapeLimit)
+	config.TapeLimit = cmp.Or(config.TapeLimit, defaultTapeLimit)
 	if config.RiskyWords == nil {
 		config.RiskyWords = DefaultRiskyWords()
 	}
@@ -136,7 +136,7 @@ func New(config Config) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.sites, err = newSitePolicy(config.Policy, startURL); err != nil {
+	if s.sites, err = newSitePolicy(s.config.Policy, startURL); err != nil {
 		return nil, err
 	}
 	s.secrets.add(config.Secrets...)
@@ -165,10 +165,14 @@ func (s *Session) loadRun() (string, error) {
 	if past := s.config.Past; past != nil {
 		s.recording, s.lastFrame, s.lastTurn = past.Recording, past.LastFrame, past.LastTurn
 		s.secrets.add(past.Secrets...)
+		// Lists that were taken from the stored run are masked.
+		policy := &s.config.Policy
+		policy.Allow, policy.Deny = mapped(policy.Allow, s.secrets.expand), mapped(policy.Deny, s.secrets.expand)
 		return s.secrets.expand(past.Recording.URL), s.canRewindTo(s.recording, s.config.ForkAt)
 	}
 	run := s.config.Run
 	run.ID, run.Status, run.Branch = cmp.Or(run.ID, NewRunID()), RunLive, 1
+	s.config.Policy.stamp(&run)
 	if run.URL != "" {
 		var err error
 		if run.URL, err = NormalizeURL(run.URL); err != nil {

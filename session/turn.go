@@ -60,8 +60,8 @@ func (s *Session) situation() Situation {
 		s.noticeRefusals()
 		s.phase = StateThinking
 		situation.Task, situation.Path, situation.Attended = s.recording.Task, s.recording.Path(s.head), s.attended()
-		situation.Instructions = rewritten(s.secrets.mask().Text, s.instructions)
-		situation.Notices = rewritten(s.secrets.mask().Text, s.notices)
+		situation.Instructions = mapped(s.instructions, s.secrets.mask().Text)
+		situation.Notices = mapped(s.notices, s.secrets.mask().Text)
 	})
 	return situation
 }

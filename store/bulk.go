@@ -7,51 +7,45 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/session"
 )
 
 // maxChain is far above any chain that is written. It ends a cycle in a damaged file.
 const maxChain = 1024
 
-// Frame returns one frame of a run.
-func (db *DB) Frame(ctx context.Context, run string, id session.FrameID) (Frame, error) {
+func (db *database) Frame(ctx context.Context, run string, id session.FrameID) (schema.Frame, error) {
 	return numbered(ctx, db, frameTable(), run, "frame", int(id))
 }
 
-// Turn returns one turn of a run.
-func (db *DB) Turn(ctx context.Context, run string, id session.TurnID) (Turn, error) {
+func (db *database) Turn(ctx context.Context, run string, id session.TurnID) (schema.Turn, error) {
 	return numbered(ctx, db, turnTable(), run, "turn", int(id))
 }
 
-func numbered[R any](ctx context.Context, db *DB, from table[R], run, noun string, id int) (record R, err error) {
+func numbered[R any](ctx context.Context, db *database, from table[R], run, noun string, id int) (record R, err error) {
 	records, err := query(ctx, db, from, `WHERE run_id = ? AND id = ?`, run, id)
 	if err != nil {
 		return record, err
 	}
 	if len(records) == 0 {
-		return record, notFound("run %s has no %s %d", run, noun, id)
+		return record, &fault{schema.ErrNoRow, fmt.Sprintf("run %s has no %s %d", run, noun, id)}
 	}
 	return records[0], nil
 }
 
-// Events returns a run's events that are stamped with step, oldest first.
-func (db *DB) Events(ctx context.Context, run string, step session.StepID) ([]session.Event, error) {
+func (db *database) Events(ctx context.Context, run string, step session.StepID) ([]session.Event, error) {
 	return query(ctx, db, eventTable(), `WHERE run_id = ? AND step = ? ORDER BY id`, run, step)
 }
 
-// Log returns all of a run's events, oldest first.
-func (db *DB) Log(ctx context.Context, run string) ([]session.Event, error) {
+func (db *database) Log(ctx context.Context, run string) ([]session.Event, error) {
 	return query(ctx, db, eventTable(), `WHERE run_id = ? ORDER BY id`, run)
 }
 
-// Tape returns a run's tape, oldest first.
-func (db *DB) Tape(ctx context.Context, run string) ([]TapeEntry, error) {
+func (db *database) Tape(ctx context.Context, run string) ([]schema.TapeEntry, error) {
 	return query(ctx, db, tapeTable(), `WHERE run_id = ? ORDER BY id`, run)
 }
 
-// Chain returns a blob after those that it is coded against, in the order in
-// which they are decoded. It leaves out the blob named known and its bases.
-func (db *DB) Chain(ctx context.Context, run string, hash, known Hash) (chain []Blob, err error) {
+func (db *database) Chain(ctx context.Context, run string, hash, known schema.Hash) (chain []schema.Blob, err error) {
 	err = db.read(ctx, func(tx *sql.Tx) error {
 		blobs := blobTable()
 		find, err := tx.Prepare(`SELECT ` + blobs.columns + ` FROM blobs WHERE run_id = ? AND hash = ?`)
@@ -60,7 +54,7 @@ func (db *DB) Chain(ctx context.Context, run string, hash, known Hash) (chain []
 		}
 		defer func() { _ = find.Close() }()
 		for hash != "" && hash != known {
-			var blob Blob
+			var blob schema.Blob
 			switch err := find.QueryRow(run, hash).Scan(blobs.fields(&blob)...); {
 			case errors.Is(err, sql.ErrNoRows) || len(chain) == maxChain:
 				return fmt.Errorf("%w: blob %s is missing", ErrDamaged, hash)

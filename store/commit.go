@@ -6,27 +6,11 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/session"
 )
 
-// Change is one atomic addition to a run. Any field may be empty.
-type Change struct {
-	Run      *session.Run // new, or replacing the stored one
-	Branches []session.Branch
-	Steps    []*session.Step // new, or replacing unfinished ones
-	Events   []session.Event
-	Frames   []Frame // new, or replacing stored ones
-	Turns    []Turn  // new, or replacing stored ones
-	Tape     []TapeEntry
-	Blobs    []Blob // one that the run already has is ignored
-	// Secrets replaces the run's sealed secrets.
-	Secrets []byte
-	// Origin marks a new run as imported from the file with this digest.
-	Origin string
-}
-
-// Commit stores a change to a run, all or nothing, and durably.
-func (db *DB) Commit(ctx context.Context, run string, change Change) error {
+func (db *database) Commit(ctx context.Context, run string, change schema.Change) error {
 	return db.write(ctx, func(tx *sql.Tx) error {
 		_, err := apply(tx, run, change)
 		return err
@@ -34,7 +18,7 @@ func (db *DB) Commit(ctx context.Context, run string, change Change) error {
 }
 
 // apply writes the change and returns the run's new revision.
-func apply(tx *sql.Tx, run string, change Change) (revision int, err error) {
+func apply(tx *sql.Tx, run string, change schema.Change) (revision int, err error) {
 	if change.Run != nil {
 		if err := putRun(tx, run, *change.Run); err != nil {
 			return 0, err
@@ -74,7 +58,7 @@ func putRun(tx *sql.Tx, id string, run session.Run) error {
 }
 
 // advance counts a commit, and sets the columns that a [session.Run] lacks.
-func advance(tx *sql.Tx, run string, change Change) (revision int, err error) {
+func advance(tx *sql.Tx, run string, change schema.Change) (revision int, err error) {
 	err = tx.QueryRow(`UPDATE runs SET revision = revision + 1, secrets = coalesce(?, secrets) WHERE id = ? RETURNING revision`,
 		change.Secrets, run).Scan(&revision)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -86,12 +70,9 @@ func advance(tx *sql.Tx, run string, change Change) (revision int, err error) {
 	return revision, err
 }
 
-// Interrupt records that a run's process has died: a live run becomes
-// interrupted, a running step unknown and a waiting one withdrawn. The caller
-// must make sure that no process is recording the run.
-func (db *DB) Interrupt(ctx context.Context, run string) error {
+func (db *database) Interrupt(ctx context.Context, run string) error {
 	return db.write(ctx, func(tx *sql.Tx) error {
-		revision, err := advance(tx, run, Change{})
+		revision, err := advance(tx, run, schema.Change{})
 		if err != nil {
 			return err
 		}
@@ -112,5 +93,3 @@ func (db *DB) Interrupt(ctx context.Context, run string) error {
 		return err
 	})
 }
-
-func noRun(run string) error { return notFound("there is no run %q: `tabstep ls` lists the runs", run) }

@@ -6,14 +6,11 @@ import (
 	"errors"
 	"reflect"
 
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/session"
 )
 
-// Mask is like [DB.Commit], and also masks the text that the run holds in its
-// own row, its branches, steps and events. The change must replace the frames
-// and turns that need masking; blobs that this leaves unused are deleted. Mask
-// reports whether it changed any text. Follow it with [DB.Erase].
-func (db *DB) Mask(ctx context.Context, run string, mask *session.Mask, change Change) (changed bool, err error) {
+func (db *database) Mask(ctx context.Context, run string, mask *session.Mask, change schema.Change) (changed bool, err error) {
 	err = db.write(ctx, func(tx *sql.Tx) error {
 		revision, err := apply(tx, run, change)
 		if err != nil {
@@ -60,20 +57,12 @@ func (m *masker) maskRun() error {
 		return err
 	}
 	masked := m.mask.Run(runs[0])
-	masked.TapeGaps = m.mask.Text(masked.TapeGaps)
 	m.changed = m.changed || !reflect.DeepEqual(masked, runs[0])
 	return putRun(m.tx, m.run, masked)
 }
 
 func (m *masker) maskBranches() error {
-	return rewrite(m, branchTable(), branchTable().upsert(), func(branch session.Branch) session.Branch {
-		differences := branch.Differences[:0:0]
-		for _, difference := range branch.Differences {
-			differences = append(differences, m.mask.Text(difference))
-		}
-		branch.Differences = differences
-		return branch
-	})
+	return rewrite(m, branchTable(), branchTable().upsert(), m.mask.Branch)
 }
 
 func (m *masker) maskSteps() error {
@@ -110,8 +99,7 @@ func deleteUnusedBlobs(tx *sql.Tx, run string) error {
 	return err
 }
 
-// Delete deletes a run and all that belongs to it. Follow it with [DB.Erase].
-func (db *DB) Delete(ctx context.Context, run string) error {
+func (db *database) Delete(ctx context.Context, run string) error {
 	return db.write(ctx, func(tx *sql.Tx) error {
 		result, err := tx.Exec(`DELETE FROM runs WHERE id = ?`, run)
 		if err != nil {
@@ -128,10 +116,7 @@ func (db *DB) Delete(ctx context.Context, run string) error {
 // larger one would keep live runs from committing for too long.
 const rebuildLimit = 256 << 20
 
-// Erase takes what was deleted or replaced out of the files, and gives its
-// space back. It fails with [ErrLocked] while another program keeps reading an
-// older state; call it again later.
-func (db *DB) Erase(ctx context.Context) error {
+func (db *database) Erase(ctx context.Context) error {
 	var size int64
 	err := db.writer.QueryRowContext(ctx, `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`).Scan(&size)
 	if err == nil && size <= rebuildLimit {
@@ -148,7 +133,7 @@ func (db *DB) Erase(ctx context.Context) error {
 }
 
 // emptyLog truncates the write-ahead log, which holds earlier states of pages.
-func (db *DB) emptyLog() error {
+func (db *database) emptyLog() error {
 	var busy bool
 	var logged, moved int
 	if err := db.writer.QueryRow(`PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &logged, &moved); err != nil || !busy {

@@ -10,12 +10,12 @@ import (
 	"github.com/mattn/go-sqlite3"
 
 	"github.com/tabstep/tabstep/internal/filelock"
+	"github.com/tabstep/tabstep/internal/schema"
 )
 
 // The conditions to test for with [errors.Is]. The error that is returned says
 // in one sentence what is wrong and how to fix it.
 var (
-	ErrNotFound = errors.New("not found")
 	ErrLocked   = errors.New("the database is locked")
 	ErrFull     = errors.New("the disk is full")
 	ErrReadOnly = errors.New("the database cannot be written")
@@ -32,12 +32,12 @@ type fault struct {
 func (f *fault) Error() string { return f.sentence }
 func (f *fault) Unwrap() error { return f.condition }
 
-func notFound(format string, args ...any) error {
-	return &fault{ErrNotFound, fmt.Sprintf(format, args...)}
+func noRun(run string) error {
+	return &fault{schema.ErrNoRun, fmt.Sprintf("there is no run %q: `tabstep ls` lists the runs", run)}
 }
 
 // explain words an error of SQLite or of the file system for the user.
-func (db *DB) explain(err error) error {
+func (db *database) explain(err error) error {
 	if _, worded := errors.AsType[*fault](err); err == nil || worded {
 		return err
 	}

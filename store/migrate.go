@@ -18,7 +18,7 @@ const (
 	applicationID = 0x74627374
 )
 
-func (db *DB) migrate() error {
+func (db *database) migrate() error {
 	var version, application, tables int
 	err := db.writer.QueryRow(`SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)
 		FROM pragma_user_version, pragma_application_id`).Scan(&version, &application, &tables)

@@ -1,78 +1,29 @@
 package store
 
 import (
-	"time"
-
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/session"
 )
 
-// Hash names a blob within its run. The empty Hash is no blob.
-type Hash string
-
-// Blob is encoded content.
-type Blob struct {
-	Hash     Hash
-	Encoding string
-	// Base is the blob that Data is coded against, if any.
-	Base Hash
-	Data []byte
-}
-
-// Frame is a [session.Frame] whose bulk is in blobs.
-type Frame struct {
-	ID            session.FrameID
-	At            time.Time
-	URL, Title    string
-	Page, Picture Hash
-}
-
-// Turn is a [session.Turn] whose bulk is in blobs.
-type Turn struct {
-	ID                      session.TurnID
-	Frame                   session.FrameID
-	At                      time.Time
-	Latency                 time.Duration
-	Model, Reply, Checklist string
-	Usage                   session.Usage
-	Sent, Wire              Hash
-	// Images are the further blobs that Sent and Wire refer to.
-	Images []Hash
-}
-
-// TapeEntry is a [session.TapeEntry] with its Meta sealed and its Body in a blob.
-type TapeEntry struct {
-	Step   session.StepID
-	Branch session.BranchID
-	At     time.Time
-	Media  bool
-	Meta   []byte
-	Body   Hash
-}
-
-// Summary is one line of the list of runs.
-type Summary struct {
-	session.Run
-	Steps int `json:"step_count"`
-	// Imported is when the run was imported, or zero if it was recorded here.
-	Imported time.Time `json:"imported,omitzero"`
-}
-
 func runTable() table[session.Run] {
 	return table[session.Run]{"runs", `id, task, status, url, agent, backend, width, height, started_at, ended_at,
-		opening_frame, branch, summary, checks, input_tokens, output_tokens, cost_usd, tape_gaps`,
+		opening_frame, branch, summary, checks, input_tokens, output_tokens, cost_usd, tape_gaps, allow, deny`,
 		func(r *session.Run) []any {
 			return []any{
 				&r.ID, &r.Task, (*string)(&r.Status), &r.URL, &r.Agent, &r.Backend, integer(&r.Width), integer(&r.Height),
 				timeColumn{&r.Started}, timeColumn{&r.Ended}, integer(&r.Opening), integer(&r.Branch), &r.Summary,
 				jsonColumn{&r.Checks}, &r.Usage.InputTokens, &r.Usage.OutputTokens, &r.Usage.Cost, &r.TapeGaps,
+				jsonColumn{&r.Allow}, jsonColumn{&r.Deny},
 			}
 		}}
 }
 
-func summaryTable() table[Summary] {
+func listTable() table[session.ListedRun] {
 	runs := runTable()
-	return table[Summary]{runs.name, runs.columns + `, (SELECT max(id) FROM steps WHERE run_id = runs.id), imported_at`,
-		func(s *Summary) []any { return append(runs.fields(&s.Run), integer(&s.Steps), timeColumn{&s.Imported}) }}
+	return table[session.ListedRun]{runs.name, runs.columns + `, (SELECT max(id) FROM steps WHERE run_id = runs.id), imported_at`,
+		func(s *session.ListedRun) []any {
+			return append(runs.fields(&s.Run), integer(&s.Steps), timeColumn{&s.Imported})
+		}}
 }
 
 func branchTable() table[session.Branch] {
@@ -118,16 +69,16 @@ func eventTable() table[session.Event] {
 		}}
 }
 
-func frameTable() table[Frame] {
-	return table[Frame]{"frames", `id, at, url, title, page, picture`, func(f *Frame) []any {
+func frameTable() table[schema.Frame] {
+	return table[schema.Frame]{"frames", `id, at, url, title, page, picture`, func(f *schema.Frame) []any {
 		return []any{integer(&f.ID), timeColumn{&f.At}, &f.URL, &f.Title, &f.Page, &f.Picture}
 	}}
 }
 
-func turnTable() table[Turn] {
-	return table[Turn]{"turns",
+func turnTable() table[schema.Turn] {
+	return table[schema.Turn]{"turns",
 		`id, frame, at, latency_ns, model, reply, checklist, input_tokens, output_tokens, cost_usd, sent, wire, images`,
-		func(t *Turn) []any {
+		func(t *schema.Turn) []any {
 			return []any{
 				integer(&t.ID), integer(&t.Frame), timeColumn{&t.At}, integer(&t.Latency), &t.Model, &t.Reply, &t.Checklist,
 				&t.Usage.InputTokens, &t.Usage.OutputTokens, &t.Usage.Cost, &t.Sent, &t.Wire, jsonColumn{&t.Images},
@@ -135,14 +86,14 @@ func turnTable() table[Turn] {
 		}}
 }
 
-func tapeTable() table[TapeEntry] {
-	return table[TapeEntry]{"tape", `step, branch, at, media, meta, body`, func(e *TapeEntry) []any {
+func tapeTable() table[schema.TapeEntry] {
+	return table[schema.TapeEntry]{"tape", `step, branch, at, media, meta, body`, func(e *schema.TapeEntry) []any {
 		return []any{integer(&e.Step), integer(&e.Branch), timeColumn{&e.At}, &e.Media, &e.Meta, &e.Body}
 	}}
 }
 
-func blobTable() table[Blob] {
-	return table[Blob]{"blobs", `hash, encoding, base, data`, func(b *Blob) []any {
+func blobTable() table[schema.Blob] {
+	return table[schema.Blob]{"blobs", `hash, encoding, base, data`, func(b *schema.Blob) []any {
 		return []any{&b.Hash, &b.Encoding, &b.Base, &b.Data}
 	}}
 }

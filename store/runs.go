@@ -8,29 +8,26 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/session"
 )
 
 const newestFirst = ` ORDER BY coalesce(imported_at, started_at) DESC, rowid DESC`
 
-// List returns every run, newest first. An imported run is as new as its import.
-func (db *DB) List(ctx context.Context) ([]Summary, error) {
-	return query(ctx, db, summaryTable(), newestFirst)
+func (db *database) List(ctx context.Context) ([]session.ListedRun, error) {
+	return query(ctx, db, listTable(), newestFirst)
 }
 
-// Matching returns the ids that start with prefix, newest first.
-func (db *DB) Matching(ctx context.Context, prefix string) ([]string, error) {
+func (db *database) Matching(ctx context.Context, prefix string) ([]string, error) {
 	return query(ctx, db, idTable(), `WHERE substr(id, 1, length(?1)) = ?1`+newestFirst, prefix)
 }
 
-// Has reports whether there is a run with that id.
-func (db *DB) Has(ctx context.Context, run string) (bool, error) {
+func (db *database) Has(ctx context.Context, run string) (bool, error) {
 	ids, err := query(ctx, db, idTable(), `WHERE id = ?`, run)
 	return len(ids) > 0, err
 }
 
-// ImportedFrom returns the id of the run whose [Change.Origin] was origin, or "".
-func (db *DB) ImportedFrom(ctx context.Context, origin string) (string, error) {
+func (db *database) ImportedFrom(ctx context.Context, origin string) (string, error) {
 	ids, err := query(ctx, db, idTable(), `WHERE origin = ?`, origin)
 	if len(ids) == 0 {
 		return "", err
@@ -42,7 +39,7 @@ func idTable() table[string] {
 	return table[string]{"runs", "id", func(id *string) []any { return []any{id} }}
 }
 
-func query[R any](ctx context.Context, db *DB, from table[R], rest string, args ...any) (records []R, err error) {
+func query[R any](ctx context.Context, db *database, from table[R], rest string, args ...any) (records []R, err error) {
 	err = db.read(ctx, func(tx *sql.Tx) (err error) {
 		records, err = from.all(tx, rest, args...)
 		return err
@@ -50,8 +47,7 @@ func query[R any](ctx context.Context, db *DB, from table[R], rest string, args 
 	return records, err
 }
 
-// SpentSince sums the turns made here, not imported, from a moment on.
-func (db *DB) SpentSince(ctx context.Context, since time.Time) (usage session.Usage, err error) {
+func (db *database) SpentSince(ctx context.Context, since time.Time) (usage session.Usage, err error) {
 	err = db.read(ctx, func(tx *sql.Tx) error {
 		return tx.QueryRow(`SELECT sum(t.input_tokens), sum(t.output_tokens), sum(t.cost_usd)
 			FROM turns t JOIN runs r ON r.id = t.run_id WHERE t.at >= coalesce(?, '') AND r.imported_at IS NULL`,
@@ -60,20 +56,7 @@ func (db *DB) SpentSince(ctx context.Context, since time.Time) (usage session.Us
 	return usage, err
 }
 
-// Outline is a run without its bulk, as of one commit.
-type Outline struct {
-	session.Recording
-	// Revision grows with every commit to the run.
-	Revision  int
-	LastFrame session.FrameID
-	LastTurn  session.TurnID
-	// Secrets is what [Change.Secrets] last set.
-	Secrets []byte
-}
-
-// Outline loads a run. If known is an earlier outline of it, only what has
-// changed since is read; known itself stays as it is.
-func (db *DB) Outline(ctx context.Context, run string, known Outline) (outline Outline, err error) {
+func (db *database) Outline(ctx context.Context, run string, known schema.Outline) (outline schema.Outline, err error) {
 	err = db.read(ctx, func(tx *sql.Tx) error {
 		err := tx.QueryRow(`SELECT revision, secrets, (SELECT max(id) FROM frames WHERE run_id = ?1),
 			(SELECT max(id) FROM turns WHERE run_id = ?1) FROM runs WHERE id = ?1`, run).
@@ -95,7 +78,7 @@ func (db *DB) Outline(ctx context.Context, run string, known Outline) (outline O
 	return outline, err
 }
 
-func loadSteps(tx *sql.Tx, run string, known Outline) ([]*session.Step, error) {
+func loadSteps(tx *sql.Tx, run string, known schema.Outline) ([]*session.Step, error) {
 	var written []*session.Step
 	err := stepTable().each(tx, func(row stepRow) { written = append(written, &row.Step) },
 		`WHERE run_id = ? AND revision > ? ORDER BY id`, run, known.Revision)

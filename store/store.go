@@ -1,6 +1,8 @@
 // Package store keeps runs in one SQLite database, which many processes use at
-// once. It holds all of tabstep's SQL, and treats blobs as opaque: package
-// recorder encodes them, and is what most callers want.
+// once. It holds all of tabstep's SQL, and treats blobs as opaque.
+//
+// Programs read and write runs through package recorder. What they need of this
+// package is its errors, which recorder passes on.
 package store
 
 import (
@@ -15,6 +17,7 @@ import (
 	"time"
 
 	"github.com/tabstep/tabstep/internal/filelock"
+	"github.com/tabstep/tabstep/internal/schema"
 )
 
 const (
@@ -24,8 +27,8 @@ const (
 	maxReaders      = 4
 )
 
-// DB is an open database. It is safe for concurrent use.
-type DB struct {
+// database implements [schema.DB], where its methods are documented.
+type database struct {
 	path     string
 	patience time.Duration
 	// A writer's transactions take the write lock as they begin, so that they
@@ -35,14 +38,23 @@ type DB struct {
 
 // Open opens the database at path, and creates or migrates it if need be. One
 // that a newer tabstep wrote is refused and left untouched.
-func Open(path string) (*DB, error) { return open(path, defaultPatience) }
+//
+// Open is for package recorder. The type that it returns is internal, and its
+// methods may change in any release.
+func Open(path string) (schema.DB, error) {
+	db, err := open(path, defaultPatience)
+	if err != nil {
+		return nil, err
+	}
+	return db, nil
+}
 
-func open(path string, patience time.Duration) (*DB, error) {
+func open(path string, patience time.Duration) (*database, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{path: path, patience: patience}
+	db := &database{path: path, patience: patience}
 	if db.writer, err = db.connect("immediate", 1); err != nil {
 		return nil, err
 	}
@@ -57,7 +69,7 @@ func open(path string, patience time.Duration) (*DB, error) {
 }
 
 // connect returns a pool, which touches the file only at its first use.
-func (db *DB) connect(transactions string, connections int) (*sql.DB, error) {
+func (db *database) connect(transactions string, connections int) (*sql.DB, error) {
 	address := url.URL{Scheme: "file", Path: db.path, RawQuery: url.Values{
 		"mode":             {"rw"},
 		"_busy_timeout":    {strconv.FormatInt(db.patience.Milliseconds(), 10)},
@@ -78,7 +90,7 @@ func (db *DB) connect(transactions string, connections int) (*sql.DB, error) {
 
 // prepare creates and migrates the file, one process at a time: SQLite does
 // not wait for its turn when it switches a new file to WAL.
-func (db *DB) prepare() error {
+func (db *database) prepare() error {
 	folder := filepath.Dir(db.path)
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
@@ -105,7 +117,7 @@ func (db *DB) prepare() error {
 }
 
 // retry repeats attempt while it fails with busy, until patience runs out.
-func (db *DB) retry(busy error, attempt func() error) error {
+func (db *database) retry(busy error, attempt func() error) error {
 	for deadline := time.Now().Add(db.patience); ; time.Sleep(retryInterval) {
 		if err := attempt(); !errors.Is(err, busy) || time.Now().After(deadline) {
 			return err
@@ -113,15 +125,13 @@ func (db *DB) retry(busy error, attempt func() error) error {
 	}
 }
 
-// Path returns the absolute path of the database file.
-func (db *DB) Path() string { return db.path }
+func (db *database) Path() string { return db.path }
 
-// Close closes the database.
-func (db *DB) Close() error { return db.explain(errors.Join(db.reader.Close(), db.writer.Close())) }
+func (db *database) Close() error {
+	return db.explain(errors.Join(db.reader.Close(), db.writer.Close()))
+}
 
-// Check reads the whole database and tries a write. It returns nil if the
-// database is sound and can take a new run.
-func (db *DB) Check(ctx context.Context) error {
+func (db *database) Check(ctx context.Context) error {
 	var verdict string
 	if err := db.reader.QueryRowContext(ctx, `PRAGMA integrity_check(1)`).Scan(&verdict); err != nil {
 		return db.explain(err)
@@ -133,18 +143,18 @@ func (db *DB) Check(ctx context.Context) error {
 }
 
 // write runs work in a transaction that holds the write lock.
-func (db *DB) write(ctx context.Context, work func(*sql.Tx) error) error {
+func (db *database) write(ctx context.Context, work func(*sql.Tx) error) error {
 	return db.transact(ctx, db.writer, work)
 }
 
 // read runs work on one consistent view of the database.
-func (db *DB) read(ctx context.Context, work func(*sql.Tx) error) error {
+func (db *database) read(ctx context.Context, work func(*sql.Tx) error) error {
 	return db.transact(ctx, db.reader, work)
 }
 
 // transact heeds ctx only before it begins: a commit must not be torn between
 // done and reported, and the driver starts a goroutine a row to watch a context.
-func (db *DB) transact(ctx context.Context, pool *sql.DB, work func(*sql.Tx) error) error {
+func (db *database) transact(ctx context.Context, pool *sql.DB, work func(*sql.Tx) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tabstep/tabstep/internal/runtest"
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -26,13 +27,13 @@ func check(t testing.TB, err error) {
 }
 
 // sampleDB returns a database that holds the sample's outline as "run1", and gives up on a lock quickly.
-func sampleDB(t *testing.T) *DB {
+func sampleDB(t *testing.T) *database {
 	t.Helper()
 	db, err := open(filepath.Join(t.TempDir(), "tabstep.db"), 50*time.Millisecond)
 	check(t, err)
 	t.Cleanup(func() { check(t, db.Close()) })
 	sample := runtest.Sample("run1")
-	check(t, db.Commit(t.Context(), "run1", Change{Run: sample.Run, Branches: sample.Branches, Steps: sample.Steps, Events: sample.Events}))
+	check(t, db.Commit(t.Context(), "run1", schema.Change{Run: sample.Run, Branches: sample.Branches, Steps: sample.Steps, Events: sample.Events}))
 	return db
 }
 
@@ -59,8 +60,8 @@ func explained(t *testing.T, err, condition error, fix string) {
 	}
 }
 
-func note(text string) Change {
-	return Change{Events: []session.Event{{Kind: session.EventNote, Text: text}}}
+func note(text string) schema.Change {
+	return schema.Change{Events: []session.Event{{Kind: session.EventNote, Text: text}}}
 }
 
 func TestSettings(t *testing.T) {
@@ -97,7 +98,7 @@ func TestPeopleCanQueryIt(t *testing.T) {
 
 func TestHistoryCannotBeRewritten(t *testing.T) {
 	db := sampleDB(t)
-	check(t, db.Commit(t.Context(), "run1", Change{Steps: []*session.Step{{ID: 9, Status: session.Running}}}))
+	check(t, db.Commit(t.Context(), "run1", schema.Change{Steps: []*session.Step{{ID: 9, Status: session.Running}}}))
 	other := shell(t, db.path)
 	for statement, want := range map[string]string{
 		`UPDATE steps SET status = 'ok' WHERE id = 2`:                      "never changes",
@@ -115,15 +116,15 @@ func TestHistoryCannotBeRewritten(t *testing.T) {
 			t.Errorf("%s: %v", statement, err)
 		}
 	}
-	if err := db.Commit(t.Context(), "run1", Change{Steps: []*session.Step{{ID: 11, Status: session.OK}}}); err == nil {
+	if err := db.Commit(t.Context(), "run1", schema.Change{Steps: []*session.Step{{ID: 11, Status: session.OK}}}); err == nil {
 		t.Error("a step was stored after a gap")
 	}
 }
 
 func TestDeleteTakesEveryRowAlong(t *testing.T) {
 	db := sampleDB(t)
-	check(t, db.Commit(t.Context(), "run1", Change{
-		Frames: []Frame{{ID: 1}}, Turns: []Turn{{ID: 1}}, Tape: []TapeEntry{{Meta: []byte("x")}}, Blobs: []Blob{{Hash: "a", Data: []byte("x")}},
+	check(t, db.Commit(t.Context(), "run1", schema.Change{
+		Frames: []schema.Frame{{ID: 1}}, Turns: []schema.Turn{{ID: 1}}, Tape: []schema.TapeEntry{{Meta: []byte("x")}}, Blobs: []schema.Blob{{Hash: "a", Data: []byte("x")}},
 	}))
 	check(t, db.Delete(t.Context(), "run1"))
 	for _, name := range strings.Fields("blobs branches events frames runs steps tape turns") {
@@ -133,8 +134,8 @@ func TestDeleteTakesEveryRowAlong(t *testing.T) {
 			t.Errorf("%d rows are left in %s", rows, name)
 		}
 	}
-	explained(t, db.Delete(t.Context(), "run1"), ErrNotFound, "tabstep ls")
-	explained(t, db.Commit(t.Context(), "run1", note("late")), ErrNotFound, "tabstep ls")
+	explained(t, db.Delete(t.Context(), "run1"), schema.ErrNoRun, "tabstep ls")
+	explained(t, db.Commit(t.Context(), "run1", note("late")), schema.ErrNoRun, "tabstep ls")
 }
 
 func TestALockedDatabaseCanStillBeRead(t *testing.T) {
@@ -167,7 +168,7 @@ func TestAFullDatabaseLosesNothingAndStoresNoHalf(t *testing.T) {
 	change := note(strings.Repeat("x", 1<<20))
 	change.Steps = []*session.Step{{ID: 9, Status: session.Running}}
 	explained(t, db.Commit(t.Context(), "run1", change), ErrFull, "free some space")
-	outline, err := db.Outline(t.Context(), "run1", Outline{})
+	outline, err := db.Outline(t.Context(), "run1", schema.Outline{})
 	check(t, err)
 	if len(outline.Steps) != 8 {
 		t.Errorf("%d steps", len(outline.Steps))
@@ -233,7 +234,7 @@ func TestFilesThatAreRefusedStayUntouched(t *testing.T) {
 
 func TestABlobThatIsItsOwnBaseIsDamage(t *testing.T) {
 	db := sampleDB(t)
-	check(t, db.Commit(t.Context(), "run1", Change{Blobs: []Blob{{Hash: "a", Base: "a", Data: []byte{1}}}}))
+	check(t, db.Commit(t.Context(), "run1", schema.Change{Blobs: []schema.Blob{{Hash: "a", Base: "a", Data: []byte{1}}}}))
 	_, err := db.Chain(t.Context(), "run1", "a", "")
 	explained(t, err, ErrDamaged, "move it away")
 }
@@ -247,7 +248,7 @@ func TestManyCreateOneDatabaseAtOnce(t *testing.T) {
 			if err != nil {
 				return err
 			}
-			return errors.Join(db.Commit(t.Context(), fmt.Sprint(i), Change{Run: &session.Run{Status: session.RunDone}}), db.Close())
+			return errors.Join(db.Commit(t.Context(), fmt.Sprint(i), schema.Change{Run: &session.Run{Status: session.RunDone}}), db.Close())
 		})
 	}
 	check(t, group.Wait())

@@ -75,8 +75,8 @@ func (s *shop) Do(ctx context.Context, order session.Order) (session.Outcome, er
 	return s.Screen.Do(ctx, order)
 }
 
-func (s *shop) Restore(ctx context.Context, url string, tape []session.TapeEntry, span session.Span) (session.Rebuild, error) {
-	rebuild, err := s.Screen.Restore(ctx, url, tape, span)
+func (s *shop) Restore(ctx context.Context, opening session.Opening) (session.Rebuild, error) {
+	rebuild, err := s.Screen.Restore(ctx, opening)
 	if s.fickle {
 		rebuild = forgetful{rebuild}
 	}

@@ -137,12 +137,12 @@ func (v *viewer) elapsed() time.Duration {
 	return snapshot.Elapsed
 }
 
-// drawStatus fills the line above the keys: a message, else the caller's hint, else the timeline.
+// drawStatus fills the line above the keys: a message, else the caller's advice, else the timeline.
 func (v *viewer) drawStatus(canvas *console.Canvas) {
 	line, area := v.messageLine(), v.layout.status
-	if line == "" && v.options.Hint != nil && v.dialog == nil && (v.trail.following || !v.snapshot.Live) {
-		if hint := v.options.Hint(v.snapshot); hint != "" {
-			line = " " + v.info.on("» "+safetext.Line(hint))
+	if line == "" && v.options.Advice != nil && v.dialog == nil && (v.trail.following || !v.snapshot.Live) {
+		if advice := v.options.Advice(v.snapshot); advice != "" {
+			line = " " + v.info.on("» "+safetext.Line(advice))
 		}
 	}
 	switch {

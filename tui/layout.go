@@ -48,7 +48,7 @@ func (v *viewer) arrange() layout {
 	body := image.Rect(0, headerRows, v.size.X, v.size.Y-1)
 	body, l.status = cutBottom(body, 1)
 	wide := v.size.X >= wideFrom && v.size.Y >= 20
-	if wide && v.options.Hint != nil {
+	if wide && v.options.Advice != nil {
 		body, l.timeline = cutBottom(body, 1)
 	}
 	switch {

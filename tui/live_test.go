@@ -204,7 +204,7 @@ func TestForeignTextNeverReachesTheTerminalAsCommands(t *testing.T) {
 		shop:    &shop{title: hostile},
 		script:  `{"action": "type", "target": "E0", "value": "` + escaped + `", "reason": "` + escaped + `"}` + formScript,
 		config:  func(config *session.Config) { config.Run.Task, config.Run.Agent = hostile, hostile },
-		options: tui.Options{Hint: func(session.Snapshot) string { return hostile }},
+		options: tui.Options{Advice: func(session.Snapshot) string { return hostile }},
 	})
 	u.isAsked(1)
 	u.WaitFor("␛]0;pwned")
@@ -353,7 +353,7 @@ func TestQuitAsksFirstAndDetachLeavesTheRunWaiting(t *testing.T) {
 }
 
 func TestTheUIEndsWithItsRun(t *testing.T) {
-	u := supervise(t, scene{options: tui.Options{Hint: func(s session.Snapshot) string { return "the run is " + string(s.State) }}})
+	u := supervise(t, scene{options: tui.Options{Advice: func(s session.Snapshot) string { return "the run is " + string(s.State) }}})
 	u.WaitFor("» the run is waiting")
 	must(t, u.run.Send(t.Context(), session.Command{Verb: session.Quit}))
 	u.leaves()

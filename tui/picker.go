@@ -14,17 +14,11 @@ import (
 	"github.com/tabstep/tabstep/tui/internal/console"
 )
 
-// Entry is one line of a list of runs.
-type Entry struct {
-	Run   session.Run
-	Steps int
-}
-
 // Catalog is what [Pick] chooses from.
 type Catalog struct {
 	Title string
 	// List returns the runs in the order to show. It is called again every few seconds.
-	List func(ctx context.Context) ([]Entry, error)
+	List func(ctx context.Context) ([]session.ListedRun, error)
 	// Open, if not nil, gives a run to preview. It is closed if it is an [io.Closer].
 	Open func(ctx context.Context, id string) (session.Controller, error)
 	// Selected is the id of the run to start on.
@@ -57,7 +51,7 @@ type picker struct {
 	keymap  keymap[*picker]
 	picked  string
 
-	all, matching []Entry
+	all, matching []session.ListedRun
 	list          chooser
 	filter        *field
 	filtering     bool
@@ -81,9 +75,11 @@ type previewKey struct {
 	status session.RunStatus
 }
 
-func (e *Entry) key() previewKey { return previewKey{e.Run.ID, e.Steps, e.Run.Status} }
+func previewKeyOf(run *session.ListedRun) previewKey {
+	return previewKey{run.ID, run.Steps, run.Status}
+}
 
-func newPicker(stage *stage, catalog Catalog, entries []Entry) *picker {
+func newPicker(stage *stage, catalog Catalog, entries []session.ListedRun) *picker {
 	p := &picker{stage: stage, catalog: catalog, keymap: pickerKeys(), all: entries}
 	p.filter = stage.newField("Filter", "task, outcome, model or id")
 	p.applyFilter(catalog.Selected)
@@ -114,7 +110,7 @@ func pickerKeys() keymap[*picker] {
 	}}}
 }
 
-func (p *picker) selected() *Entry {
+func (p *picker) selected() *session.ListedRun {
 	if len(p.matching) == 0 {
 		return nil
 	}
@@ -139,12 +135,12 @@ func (p *picker) choose() tea.Cmd {
 func (p *picker) applyFilter(keep string) {
 	p.matching = p.all
 	if query := p.filter.text(); query != "" {
-		p.matching = slices.DeleteFunc(slices.Clone(p.all), func(entry Entry) bool {
+		p.matching = slices.DeleteFunc(slices.Clone(p.all), func(entry session.ListedRun) bool {
 			run := &entry.Run
 			return !matchesAll(joined(" ", run.ID, run.Task, string(run.Status), run.Agent, run.URL, run.Summary), query)
 		})
 	}
-	p.list.index = max(slices.IndexFunc(p.matching, func(entry Entry) bool { return entry.Run.ID == keep }), 0)
+	p.list.index = max(slices.IndexFunc(p.matching, func(entry session.ListedRun) bool { return entry.Run.ID == keep }), 0)
 }
 
 func (p *picker) clearFilter() {
@@ -203,11 +199,11 @@ func (p *picker) press(key tea.KeyMsg) tea.Cmd {
 
 func (p *picker) loadPreview() tea.Cmd {
 	entry := p.selected()
-	if entry == nil || p.catalog.Open == nil || p.previewBusy || entry.key() == p.preview.of {
+	if entry == nil || p.catalog.Open == nil || p.previewBusy || previewKeyOf(entry) == p.preview.of {
 		return nil
 	}
 	p.previewBusy = true
-	key := entry.key()
+	key := previewKeyOf(entry)
 	return func() tea.Msg {
 		loaded := readPreview(p.ctx, p.catalog, key)
 		return later(func() tea.Cmd {

@@ -24,8 +24,8 @@ type Graphics struct {
 }
 
 // inspect asks the terminal about itself, and leaves it as it was.
-func inspect(options Options) (terminal termimg.Terminal, cols int, err error) {
-	stage, err := openStage(context.Background(), options)
+func inspect(ctx context.Context, options Options) (terminal termimg.Terminal, cols int, err error) {
+	stage, err := openStage(ctx, options)
 	if err != nil {
 		return terminal, 0, err
 	}
@@ -35,8 +35,8 @@ func inspect(options Options) (terminal termimg.Terminal, cols int, err error) {
 }
 
 // Probe asks the terminal what it can draw.
-func Probe(options Options) (Graphics, error) {
-	terminal, _, err := inspect(options)
+func Probe(ctx context.Context, options Options) (Graphics, error) {
+	terminal, _, err := inspect(ctx, options)
 	if err != nil {
 		return Graphics{}, err
 	}
@@ -44,8 +44,8 @@ func Probe(options Options) (Graphics, error) {
 }
 
 // DrawSample prints a test image at the cursor: a band of colours with an outlined box.
-func DrawSample(options Options) error {
-	terminal, cols, err := inspect(options)
+func DrawSample(ctx context.Context, options Options) error {
+	terminal, cols, err := inspect(ctx, options)
 	if err != nil {
 		return err
 	}

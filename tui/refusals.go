@@ -59,7 +59,7 @@ func (v *viewer) whyNotRewind() string {
 	if v.snapshot.Live {
 		return cmp.Or(unless(v.snapshot.State != session.StateRewinding, "a rewind is under way; ctrl+c stops it"), v.whyNoStep())
 	}
-	return cmp.Or(unless(v.options.Fork, "this recording cannot be forked"),
+	return cmp.Or(unless(v.options.Forkable, "this recording cannot be forked"),
 		unless(v.snapshot.Status != session.RunLive, "the run is live in another process; tabstep attach can rewind it"), v.whyNoStep())
 }
 

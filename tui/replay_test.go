@@ -102,7 +102,7 @@ func TestReplayAnswersTheMouse(t *testing.T) {
 }
 
 func TestRInAReplayAsksTheCallerToFork(t *testing.T) {
-	u := replay(t, ptytest.Options{}, tui.Options{Fork: true, Step: 4})
+	u := replay(t, ptytest.Options{}, tui.Options{Forkable: true, Step: 4})
 	u.reads("r", "Fork before step 4", "POST http://shop.test/orders")
 	u.Press("only one", ptytest.Tab, "ollama/other", enter)
 	u.leaves()
@@ -148,10 +148,10 @@ func TestTheListOfRunsFiltersPreviewsAndOpens(t *testing.T) {
 	library := record(t, runtest.Sample("first"), failed)
 	catalog := tui.Catalog{
 		Selected: "first",
-		List: func(ctx context.Context) (entries []tui.Entry, err error) {
+		List: func(ctx context.Context) (entries []session.ListedRun, err error) {
 			runs, err := library.List(ctx)
 			for _, run := range runs {
-				entries = append(entries, tui.Entry{Run: run.Run, Steps: run.Steps})
+				entries = append(entries, run)
 			}
 			return entries, err
 		},

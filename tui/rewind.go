@@ -76,7 +76,7 @@ type refusedRewind struct {
 // offerDivergence asks whether to go on, once a refused rewind is known to have diverged.
 func (v *viewer) offerDivergence() bool {
 	refused, progress := v.refusedRewind, v.snapshot.Rewind
-	if refused == nil || progress == nil || progress.Step != refused.command.Step || progress.Adopted || progress.Comparison.Fidelity != session.Diverged {
+	if refused == nil || progress == nil || progress.Step != refused.command.Step || progress.Adopted || progress.Comparison.Fidelity != session.FidelityDiverged {
 		return false
 	}
 	if v.dialog != nil && v.dialog != refused.asked {
@@ -135,7 +135,7 @@ func (p pairView) of(first, second subject, firstName, secondName string) (shot,
 }
 
 func (d *divergence) title() string {
-	return "The rebuilt page " + unless(d.comparison.Fidelity == session.Diverged, "is ") + words(d.comparison.Fidelity)
+	return "The rebuilt page " + unless(d.comparison.Fidelity == session.FidelityDiverged, "is ") + words(d.comparison.Fidelity)
 }
 
 func (d *divergence) hasDraft() bool { return false }

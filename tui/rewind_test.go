@@ -53,7 +53,7 @@ func TestADivergedRewindShowsBothPagesAndAsks(t *testing.T) {
 	u.WaitFor("The rebuilt page diverged")
 	u.Press("y")
 	u.WaitFor("PAUSED", "branch 2/2")
-	if fidelity := u.snapshot().Branches[1].Fidelity; fidelity != session.Diverged {
+	if fidelity := u.snapshot().Branches[1].Fidelity; fidelity != session.FidelityDiverged {
 		t.Errorf("the new branch is %s", fidelity)
 	}
 }

@@ -47,7 +47,7 @@ func play(role string) error {
 	case "panic in a command":
 		controller = faulty{run}
 	case "panic while drawing":
-		options.Hint = func(snapshot session.Snapshot) string {
+		options.Advice = func(snapshot session.Snapshot) string {
 			if len(snapshot.Queue) > 0 {
 				panic("on purpose")
 			}
@@ -187,15 +187,15 @@ func TestProbeAndSampleAskTheTerminal(t *testing.T) {
 	t.Parallel()
 	terminal := ptytest.Open(t, ptytest.Options{Sixel: true})
 	options := tui.Options{In: terminal.TTY, Out: terminal.TTY}
-	graphics, err := tui.Probe(options)
+	graphics, err := tui.Probe(t.Context(), options)
 	if err != nil || graphics.Protocol != "sixel" || !graphics.Pixels {
 		t.Errorf("graphics %+v, error %v", graphics, err)
 	}
-	must(t, tui.DrawSample(options))
+	must(t, tui.DrawSample(t.Context(), options))
 	terminal.WaitUntil("the sample comes", func() bool { return len(terminal.Images()) == 1 })
 
 	options.Graphics = "ascii"
-	if _, err := tui.Probe(options); err == nil || !strings.Contains(err.Error(), "sixel") {
+	if _, err := tui.Probe(t.Context(), options); err == nil || !strings.Contains(err.Error(), "sixel") {
 		t.Errorf("an unknown mode gives %v, which should list the known ones", err)
 	}
 }

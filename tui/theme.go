@@ -155,9 +155,9 @@ func (t *theme) runLook(status session.RunStatus) (string, ink) {
 
 func (t *theme) fidelityInk(fidelity session.Fidelity) ink {
 	switch fidelity {
-	case session.Exact:
+	case session.FidelityExact:
 		return t.good
-	case session.Close:
+	case session.FidelityClose:
 		return t.warn
 	}
 	return t.bad

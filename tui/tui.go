@@ -20,12 +20,16 @@ type Options struct {
 	In, Out *os.File
 	// Graphics is auto (the default), sixel, kitty, iterm2, blocks or none.
 	Graphics string
-	// Hint, if not nil, gives a line of advice to show above the keys.
-	Hint func(session.Snapshot) string
+
+	// Only [Run] reads the rest.
+
+	// Advice, if not nil, gives a line to show above the keys, or "" for none. It
+	// is called for every drawing, and must not block.
+	Advice func(session.Snapshot) string
 	// Detachable lets the operator leave a live run without ending it.
 	Detachable bool
-	// Fork lets the operator of a replay ask to go on live from a step.
-	Fork bool
+	// Forkable lets the operator of a replay ask to go on live from a step.
+	Forkable bool
 	// Step is the step to show first.
 	Step session.StepID
 }

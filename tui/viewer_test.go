@@ -101,10 +101,12 @@ func TestAnyInputAtAnySizeFillsTheScreenExactly(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		stage := offStage(t, tty, termimg.None)
 		model := rapid.SampledFrom([]func() console.Model{
-			func() console.Model { return newViewer(stage, run, Options{Fork: true}) },
+			func() console.Model { return newViewer(stage, run, Options{Forkable: true}) },
 			func() console.Model { return newViewer(stage, frozenLive{run}, Options{}) },
 			func() console.Model { return newComparer(stage, Side{run, 1}, Side{run, 2}) },
-			func() console.Model { return newPicker(stage, Catalog{}, []Entry{{Run: *runtest.Sample("x").Run}}) },
+			func() console.Model {
+				return newPicker(stage, Catalog{}, []session.ListedRun{{Run: *runtest.Sample("x").Run}})
+			},
 		}).Draw(r, "model")()
 		for turn := range 25 {
 			switch kind := rapid.IntRange(0, 9).Draw(r, "kind"); {

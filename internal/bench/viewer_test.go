@@ -9,6 +9,7 @@ import (
 
 	"github.com/tabstep/tabstep/internal/ptytest"
 	"github.com/tabstep/tabstep/internal/runtest"
+	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/recorder"
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/store"
@@ -147,7 +148,7 @@ func BenchmarkListRuns(b *testing.B) {
 	check(b, err)
 	for i := range runs {
 		sample.Run.Started = runtest.At(i)
-		check(b, db.Commit(b.Context(), fmt.Sprintf("%08x", uint32(i)*2654435761), store.Change{Run: sample.Run, Steps: sample.Steps}))
+		check(b, db.Commit(b.Context(), fmt.Sprintf("%08x", uint32(i)*2654435761), schema.Change{Run: sample.Run, Steps: sample.Steps}))
 	}
 	check(b, db.Close())
 	var times []float64

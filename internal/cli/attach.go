@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tabstep/tabstep/internal/control"
-	"github.com/tabstep/tabstep/recorder"
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui"
 )
@@ -71,7 +70,7 @@ func (a *app) chooseLive(ctx context.Context, s *settings) (string, error) {
 		case len(live) == 1:
 			return live[0].RunID, nil
 		case len(live) > 1:
-			isLive := func(run recorder.Summary) bool { return run.Status == session.RunLive }
+			isLive := func(run session.ListedRun) bool { return run.Status == session.RunLive }
 			return tui.Pick(ctx, a.catalog("Live runs", isLive), a.uiOptions(s))
 		case first:
 			a.notef("no run is live in %s; waiting for the next (ctrl+c gives up)", a.home())

@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tabstep/tabstep/recorder"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -251,7 +250,7 @@ func TestRecordingsAreListedShownAndRemoved(t *testing.T) {
 	s := newShell(t)
 	s.ok(s.onFake(`{"action": "done"}`, "--approve", "none", "first")...)
 	s.ok(s.onFake(greeting, "--approve", "none", "second")...)
-	runs := fromJSON[[]recorder.Summary](t, s.ok("ls", "--json"))
+	runs := fromJSON[[]session.ListedRun](t, s.ok("ls", "--json"))
 	if len(runs) != 2 || runs[0].Task != "second" || runs[0].Steps != 3 {
 		t.Fatalf("listed %+v", runs)
 	}

@@ -56,7 +56,7 @@ func (a *app) doctor(ctx context.Context, s *settings) error {
 		}
 	}
 	if a.hasTerminal() {
-		return errors.Join(tui.DrawSample(a.uiOptions(s)), outcome)
+		return errors.Join(tui.DrawSample(ctx, a.uiOptions(s)), outcome)
 	}
 	return outcome
 }
@@ -116,11 +116,11 @@ func (a *app) checkModel(_ context.Context, s *settings) (string, error) {
 	return s.Model + " has all it needs; it was not called", err
 }
 
-func (a *app) checkTerminal(_ context.Context, s *settings) (string, error) {
+func (a *app) checkTerminal(ctx context.Context, s *settings) (string, error) {
 	if !a.hasTerminal() {
 		return "", optional{errors.New("there is none, so runs print plain lines; run doctor in a terminal to check its graphics")}
 	}
-	graphics, err := tui.Probe(a.uiOptions(s))
+	graphics, err := tui.Probe(ctx, a.uiOptions(s))
 	if err == nil && graphics.Advice != "" {
 		err = optional{errors.New(strings.TrimSuffix(graphics.Description, ".") + ". " + graphics.Advice)}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tabstep/tabstep/recorder"
+	"github.com/tabstep/tabstep/session"
 )
 
 func (a *app) listCommand() *cobra.Command {
@@ -25,7 +25,7 @@ func (a *app) listCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) runs(ctx context.Context) ([]recorder.Summary, error) {
+func (a *app) runs(ctx context.Context) ([]session.ListedRun, error) {
 	library, err := a.library()
 	if err != nil {
 		return nil, err

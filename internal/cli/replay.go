@@ -67,7 +67,7 @@ func (a *app) replay(ctx context.Context, s *settings, id, firstStep string) err
 	defer closeRead(view)
 	now, _ := view.Snapshot()
 	options := a.uiOptions(s)
-	options.Fork = canFork(now.Run)
+	options.Forkable = canFork(now.Run)
 	if firstStep != "" {
 		step, err := stepOf(&now.Recording, firstStep)
 		if err != nil {
@@ -97,7 +97,7 @@ func (a *app) browse(ctx context.Context, s *settings) error {
 	if len(runs) == 0 || !a.showsUI(s) {
 		return a.list(ctx, false)
 	}
-	catalog := a.catalog("Runs", func(recorder.Summary) bool { return true })
+	catalog := a.catalog("Runs", func(session.ListedRun) bool { return true })
 	for ctx.Err() == nil {
 		if catalog.Selected, err = tui.Pick(ctx, catalog, a.uiOptions(s)); err != nil || catalog.Selected == "" {
 			return err
@@ -114,14 +114,14 @@ func (a *app) browse(ctx context.Context, s *settings) error {
 	return nil
 }
 
-func (a *app) catalog(title string, keep func(recorder.Summary) bool) tui.Catalog {
+func (a *app) catalog(title string, keep func(session.ListedRun) bool) tui.Catalog {
 	return tui.Catalog{
 		Title: title,
-		List: func(ctx context.Context) (entries []tui.Entry, err error) {
+		List: func(ctx context.Context) (entries []session.ListedRun, err error) {
 			runs, err := a.runs(ctx)
 			for _, run := range runs {
 				if keep(run) {
-					entries = append(entries, tui.Entry{Run: run.Run, Steps: run.Steps})
+					entries = append(entries, run)
 				}
 			}
 			return entries, err

@@ -71,7 +71,7 @@ type watch struct {
 
 func (w *watch) inUI(ctx context.Context, p *plan) error {
 	options := w.uiOptions(p.settings)
-	options.Hint = p.hint
+	options.Advice = p.hint
 	shown, hide := context.WithCancel(ctx)
 	defer hide()
 	go func() { <-w.run.done; hide() }()

@@ -20,7 +20,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tabstep/tabstep/internal/diff"
-	"github.com/tabstep/tabstep/recorder"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -78,7 +77,7 @@ func jsonListing() []string {
 	}
 	list("run", reflect.TypeFor[event]())
 	list("show", reflect.TypeFor[session.Recording]())
-	list("ls", reflect.TypeFor[recorder.Summary]())
+	list("ls", reflect.TypeFor[session.ListedRun]())
 	list("status", reflect.TypeFor[runStatus]())
 	list("diff", reflect.TypeFor[diff.Report]())
 	return slices.Collect(maps.Keys(fields))

@@ -62,7 +62,7 @@ func TestRealMCPClientsBuyAKettleWithAVetoAndARewind(t *testing.T) {
 			equal(t, "writes", strings.Join(writes, " "), "/cart /orders")
 			stored := u.show("last")
 			equal(t, "the run", fmt.Sprintf("%s %s %s", stored.Agent, stored.Backend, stored.Status), "mcp "+test.backend+" done")
-			equal(t, "fidelity", stored.Branches[1].Fidelity, session.Exact)
+			equal(t, "fidelity", stored.Branches[1].Fidelity, session.FidelityExact)
 		})
 	}
 }

@@ -52,7 +52,7 @@ func TestAForkRebuildsARunWhoseSiteIsDown(t *testing.T) {
 
 	stored := u.show("last")
 	equal(t, "steps", statuses(stored.Steps), "ok ok ok ok ok ok")
-	equal(t, "fidelity", stored.Branches[1].Fidelity, session.Exact)
+	equal(t, "fidelity", stored.Branches[1].Fidelity, session.FidelityExact)
 	equal(t, "the fork's first parent", stored.Step(5).Parent, 2)
 	u.leavesNothing()
 }
@@ -71,5 +71,5 @@ func TestAForkOfTheDemoGetsItsShopAndScriptBack(t *testing.T) {
 	fork.exits(0)
 	stored := u.show("last")
 	equal(t, "the new branch", statuses(stored.Steps[6:]), "vetoed ok ok ok ok ok ok")
-	equal(t, "fidelity", stored.Branches[1].Fidelity, session.Exact)
+	equal(t, "fidelity", stored.Branches[1].Fidelity, session.FidelityExact)
 }

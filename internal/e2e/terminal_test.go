@@ -181,7 +181,7 @@ func TestTheDemoTeachesARewindAndAVeto(t *testing.T) {
 	term.WaitFor("take the other way")
 	answer(term, "v", ptytest.Enter)
 	waitsAt(term, 8)
-	equal(t, "fidelity", u.show("last").Branches[1].Fidelity, session.Exact)
+	equal(t, "fidelity", u.show("last").Branches[1].Fidelity, session.FidelityExact)
 }
 
 func TestAReplayForksOnRequest(t *testing.T) {

@@ -106,7 +106,7 @@ func (s *Screen) current() form {
 }
 
 // Restore starts from an empty form; with no network there is no tape to play.
-func (s *Screen) Restore(ctx context.Context, _ string, _ []session.TapeEntry, _ session.Span) (session.Rebuild, error) {
+func (s *Screen) Restore(ctx context.Context, _ session.Opening) (session.Rebuild, error) {
 	return &rebuild{screen: s}, ctx.Err()
 }
 

@@ -88,7 +88,7 @@ func checkWhole(t *testing.T, library *recorder.Library, id string, want session
 	view, err := library.View(t.Context(), id)
 	check(t, err)
 	defer func() { check(t, view.Close()) }()
-	got := runtest.Gather(t, view.Changes(t.Context(), true))
+	got := runtest.Gather(t, view.Changes(t.Context(), recorder.ChangesOptions{Tape: true}))
 	if len(got.Frames) != len(want.Frames) || len(got.Turns) != len(want.Turns) {
 		t.Fatalf("%d frames and %d turns", len(got.Frames), len(got.Turns))
 	}

@@ -87,7 +87,7 @@ func write(ctx context.Context, out io.Writer, view *recorder.View, run *session
 	case "training":
 		format = training.Write
 	default:
-		return archive.Write(out, view.Changes(ctx, options.Tape), options.Tape)
+		return archive.Write(out, view.Changes(ctx, recorder.ChangesOptions{Tape: options.Tape}), options.Tape)
 	}
 	return format(ctx, out, run, run.Path(run.Tip(options.Branch)), view, options.Warn)
 }

@@ -25,6 +25,7 @@ var newFixture = flag.String("new-fixture", "", "write this version's fixtures t
 
 func fixtureRun() session.Change {
 	run := runtest.Sample("fixture")
+	run.Run.Allow, run.Run.Deny = []string{}, []string{"ads.test"}
 	run.Secrets = []session.Secret{{Name: "PIN", Value: "only a fixture", Typed: true}}
 	// A picture that is smaller as a PNG, so that every encoding occurs.
 	run.Frames = append(run.Frames, &session.Frame{ID: 9, Picture: runtest.Dither()})
@@ -102,7 +103,7 @@ func inUTC(lines []string) []string {
 func reopened(t *testing.T, library *recorder.Library) session.Change {
 	view, err := library.View(t.Context(), "fixture")
 	check(t, err)
-	run := runtest.Gather(t, view.Changes(t.Context(), true))
+	run := runtest.Gather(t, view.Changes(t.Context(), recorder.ChangesOptions{Tape: true}))
 	check(t, view.Close())
 	fork, past, err := library.Reopen(t.Context(), "fixture")
 	check(t, err)

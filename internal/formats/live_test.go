@@ -88,7 +88,7 @@ func TestAnExportedScriptPassesOnTheDemoShop(t *testing.T) {
 	view, err := library.View(t.Context(), "original")
 	check(t, err)
 	defer func() { check(t, view.Close()) }()
-	checkWhole(t, copied, id, runtest.Gather(t, view.Changes(t.Context(), true)))
+	checkWhole(t, copied, id, runtest.Gather(t, view.Changes(t.Context(), recorder.ChangesOptions{Tape: true})))
 }
 
 // formBesideProse returns a page of small print with a form, and a script that fills it in.
@@ -118,7 +118,7 @@ func BenchmarkRecordOfARealForm(b *testing.B) {
 		view, err := library.View(b.Context(), "form")
 		check(b, err)
 		pngBytes := 0
-		for _, frame := range runtest.Gather(b, view.Changes(b.Context(), false)).Frames {
+		for _, frame := range runtest.Gather(b, view.Changes(b.Context(), recorder.ChangesOptions{})).Frames {
 			encoded, err := frame.Picture.PNG()
 			check(b, err)
 			pngBytes += len(encoded)

@@ -33,7 +33,7 @@ func Sample(id string) session.Change {
 			Usage:  session.Usage{InputTokens: new(800), OutputTokens: new(80), Cost: new(0.02)},
 		},
 		Branches: []session.Branch{{ID: 1}, {ID: 2, ForkStep: 6, Opening: 6, Comparison: session.Comparison{
-			Fidelity: session.Close, Checked: []string{"url", "pixels"}, Differences: []string{"step 4: a clock differs"},
+			Fidelity: session.FidelityClose, Checked: []string{"url", "pixels"}, Differences: []string{"step 4: a clock differs"},
 			DifferedAt: 4, Recorded: 4, Rebuilt: 6,
 		}}},
 		Steps:  sampleSteps(),

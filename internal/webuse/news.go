@@ -54,7 +54,7 @@ func describeRewind(snapshot *session.Snapshot) string {
 		text += " (" + step.Headline() + ")"
 	}
 	text += ". That step and the later ones are undone in the page, and earlier refs may be stale."
-	if branch.Fidelity == session.Diverged {
+	if branch.Fidelity == session.FidelityDiverged {
 		text += " The rebuilt page differs from the recorded one."
 	}
 	if writes := snapshot.WritesUndoneBy(branch.ForkStep); len(writes) > 0 {

@@ -21,6 +21,8 @@ CREATE TABLE runs (
   output_tokens INTEGER,
   cost_usd      REAL,
   tape_gaps     TEXT NOT NULL,
+  allow         TEXT, -- JSON; NULL is no list, and [] refuses every host
+  deny          TEXT, -- JSON
   imported_at   TEXT,
   origin        TEXT, -- the digest of the imported file
   revision      INTEGER NOT NULL DEFAULT 0, -- grows with every commit

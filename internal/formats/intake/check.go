@@ -67,7 +67,7 @@ func (r *Run) checkBranch(number int, branch session.Branch) error {
 	err := cmp.Or(
 		within("its id", branch.ID, number, number),
 		within("differed_at", branch.DifferedAt, 0, len(r.Steps)),
-		oneOf("its fidelity", branch.Fidelity, "", session.Exact, session.Close, session.Diverged),
+		oneOf("its fidelity", branch.Fidelity, "", session.FidelityExact, session.FidelityClose, session.FidelityDiverged),
 	)
 	if number == 1 {
 		return cmp.Or(err, within("its fork_step", branch.ForkStep, 0, 0))

@@ -23,7 +23,7 @@ func BenchmarkRewind(b *testing.B) {
 			r.do(steps...)
 			last := r.do(look).ID
 			for b.Loop() {
-				if comparison := r.rewind(last); comparison.Fidelity != session.Exact {
+				if comparison := r.rewind(last); comparison.Fidelity != session.FidelityExact {
 					b.Fatal(comparison.Differences)
 				}
 			}

@@ -85,7 +85,7 @@ func TestAForkNeedsNeitherTheSiteNorTheStorageState(t *testing.T) {
 		before := s.quiet()
 		r = open(t, "", setup{Config: session.Config{Past: past, ForkAt: fork.at, Recorder: again}})
 		snapshot, _ := r.Snapshot()
-		if branch := snapshot.Branches[len(snapshot.Branches)-1]; branch.Fidelity != session.Exact || s.quiet() != before {
+		if branch := snapshot.Branches[len(snapshot.Branches)-1]; branch.Fidelity != session.FidelityExact || s.quiet() != before {
 			t.Fatalf("the fork is %+v, and the server heard %q", branch, s.log()[before:])
 		}
 		r.shows(fork.shows)

@@ -338,7 +338,7 @@ func TestAPageThatCannotBeRebuiltIsReportedAsDiverged(t *testing.T) {
 	r.do(click("Make a key"), look)
 	s.heardExactly(1, "POST")
 	comparison := r.rewind(2)
-	if comparison.Fidelity != session.Diverged || comparison.DifferedAt != 1 || comparison.Recorded == 0 || comparison.Rebuilt == 0 {
+	if comparison.Fidelity != session.FidelityDiverged || comparison.DifferedAt != 1 || comparison.Recorded == 0 || comparison.Rebuilt == 0 {
 		t.Errorf("got %+v, want diverged at step 1 with both frames", comparison)
 	}
 	if !strings.Contains(strings.Join(comparison.Differences, "\n"), "not on the tape, and not sent: POST "+s.at("shop", "/keys/")) {

@@ -213,7 +213,7 @@ func (r *run) rewindExactly(site *site, steps ...session.StepID) {
 	before := site.quiet()
 	for _, step := range steps {
 		comparison := r.rewind(step)
-		if comparison.Fidelity != session.Exact {
+		if comparison.Fidelity != session.FidelityExact {
 			r.keepPicture("recorded.png", comparison.Recorded)
 			r.keepPicture("rebuilt.png", comparison.Rebuilt)
 			r.t.Fatalf("the rewind to step %d is %s:\n%s\nThe page shows:\n%s", step, comparison.Fidelity, strings.Join(comparison.Differences, "\n"), r.text())

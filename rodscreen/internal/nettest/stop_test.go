@@ -185,7 +185,7 @@ func TestAFormPostThatOutlivesAStopArrivesBeforeTheNextStep(t *testing.T) {
 	r.await("the agent's turn", func(s session.Snapshot) bool { return s.State == session.StateThinking })
 	r.shows("Next")
 	// A rewind that tried to read the page while it waits would outlast the test's patience.
-	if comparison := r.rewind(r.do(click("Next")).ID); comparison.Fidelity == session.Diverged {
+	if comparison := r.rewind(r.do(click("Next")).ID); comparison.Fidelity == session.FidelityDiverged {
 		t.Errorf("the rewind diverged: %q", comparison.Differences)
 	}
 	r.shows("Next")
