@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -43,14 +42,6 @@ func (a *app) actor(s *settings) (actor, error) {
 		return actor{Agent: model, name: s.Model}, badUsage(err)
 	}
 	return actor{}, usagef("nobody is there to act; give --model PROVIDER/NAME or --script FILE, or try `tabstep demo`")
-}
-
-func scriptOf(actions []session.Action) (*agent.Script, error) {
-	data, err := json.Marshal(actions)
-	if err != nil {
-		return nil, err
-	}
-	return agent.ParseScript("the recorded steps", data)
 }
 
 // newModel makes the named model. It dials nothing.

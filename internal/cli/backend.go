@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -35,14 +33,4 @@ func (a *app) addScreen(config *session.Config, browser rodscreen.Options) error
 	}
 	config.Screen, config.Policy.OwnPorts = delegating, append(slices.Clip(config.Policy.OwnPorts), delegating.Port())
 	return nil
-}
-
-// checkNode is doctor's check for what the two MCP backends run on.
-func (a *app) checkNode(ctx context.Context, s *settings) (string, error) {
-	const need = "needed only for --backend " + backendPlaywright + " and " + backendDevTools
-	version, err := mcpscreen.Diagnose(ctx)
-	if err != nil && s.Backend.word != backendPlaywright && s.Backend.word != backendDevTools {
-		return "", optional{fmt.Errorf("%s: %w", need, err)}
-	}
-	return "Node.js " + version + " with npm, " + need, err
 }

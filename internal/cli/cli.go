@@ -45,9 +45,11 @@ type app struct {
 	opened  *recorder.Library
 }
 
+const homeVariable = "TABSTEP_HOME"
+
 // home is the data folder.
 func (a *app) home() string {
-	if home := a.Getenv("TABSTEP_HOME"); home != "" {
+	if home := a.Getenv(homeVariable); home != "" {
 		return home
 	}
 	return filepath.Join(xdg.DataHome, "tabstep")
@@ -105,7 +107,12 @@ func terminal[Stream any](stream Stream) *os.File {
 
 // hasTerminal reports whether a terminal UI can be shown.
 func (a *app) hasTerminal() bool {
-	return terminal(a.Stdin) != nil && terminal(a.Stdout) != nil && a.Getenv("TERM") != "dumb"
+	return terminal(a.Stdin) != nil && a.canDrawOn(a.Stdout)
+}
+
+// canDrawOn reports whether out is a terminal that can move its cursor.
+func (a *app) canDrawOn(out io.Writer) bool {
+	return terminal(out) != nil && a.Getenv("TERM") != "dumb"
 }
 
 // notef tells the person at the keyboard something, apart from the command's output.

@@ -6,12 +6,12 @@ import (
 	"io/fs"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/adrg/xdg"
 	"github.com/pelletier/go-toml/v2"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/tabstep/tabstep/internal/textfile"
@@ -20,7 +20,7 @@ import (
 const maxTextFile = 1 << 20
 
 func (a *app) configPath() string {
-	if home := a.Getenv("TABSTEP_HOME"); home != "" {
+	if home := a.Getenv(homeVariable); home != "" {
 		return filepath.Join(home, "config.toml")
 	}
 	return filepath.Join(xdg.ConfigHome, "tabstep", "config.toml")
@@ -130,108 +130,28 @@ func (a *app) readConfig(s *settings) error {
 	return nil
 }
 
-// checkValues reads each setting as its flag would. The decoder alone would
-// take any bare number: max_time = 30 as 30 nanoseconds.
-func checkValues(text string, flags *pflag.FlagSet) error {
-	var values map[string]any
-	if err := toml.Unmarshal([]byte(text), &values); err != nil {
-		return explainTOML(err)
+func settingsTopic() *cobra.Command {
+	var keys strings.Builder
+	for row := range slices.Chunk(configKeys(), 5) {
+		fmt.Fprintf(&keys, "  %s\n", strings.Join(row, ", "))
 	}
-	for _, key := range configKeys() {
-		value, flag := values[key], flags.Lookup(flagFor(key))
-		if value == nil || flag == nil {
-			continue
-		}
-		if setting, ok := flag.Value.(flagValue); ok {
-			if err := setting.Set(fmt.Sprint(value)); err != nil {
-				before := regexp.MustCompile(`(?m)^[ \t\["']*`+key+`\b`).Split(text, 2)[0]
-				return fmt.Errorf("line %d: %s: %w", 1+strings.Count(before, "\n"), key, err)
-			}
-		}
-	}
-	return nil
-}
+	return &cobra.Command{
+		Use:   "settings",
+		Short: "config.toml, environment variables and the data folder",
+		Long: `A flag beats an environment variable, which beats config.toml. The flag
+--max-steps is the variable TABSTEP_MAX_STEPS and the key max_steps. The keys:
 
-// explainTOML names the line, the key and the fix.
-func explainTOML(err error) error {
-	problem, ok := errors.AsType[*toml.DecodeError](err)
-	if !ok {
-		return err
-	}
-	line, _ := problem.Position()
-	key := problem.Key()
-	if _, unknown := errors.AsType[*toml.StrictMissingError](err); unknown {
-		return fmt.Errorf("line %d: there is no setting %q; %s", line, strings.Join(key, "."), adviceForKey(key))
-	}
-	message := strings.TrimPrefix(problem.Error(), "toml: ")
-	if strings.Contains(message, "cannot decode") && len(key) > 0 {
-		message = "write " + exampleFor(key)
-	}
-	if len(key) == 0 {
-		return fmt.Errorf(`line %d: %s; write each setting as name = "value"`, line, message)
-	}
-	return fmt.Errorf("line %d: %s: %s", line, strings.Join(key, "."), message)
-}
+` + keys.String() + `
+Data lives in $TABSTEP_HOME, else in tabstep/ in the user data folder.
+config.toml is in $TABSTEP_HOME if that is set, else in tabstep/ in the user
+config folder; "tabstep doctor" prints both paths. An example:
 
-const priceExample = `a table such as [prices."openai/NAME"], with the numbers input, output, cache_read and cache_write`
+  model = "ollama/qwen3-vl"
+  approve = "risky"
+  deny = ["ads.example.com"]
 
-func adviceForKey(key toml.Key) string {
-	last := strings.ToLower(strings.ReplaceAll(key[len(key)-1], "-", "_"))
-	switch {
-	case len(key) > 1 && slices.Contains(configKeys(), last):
-		return "move " + last + " above the first [table]"
-	case key[0] == "prices":
-		return "a price is " + priceExample
+  [prices."openai/my-model"]   # US dollars for a million tokens
+  input = 1.25
+  output = 10`,
 	}
-	if meant := nearest(last, configKeys()); meant != "" {
-		return "did you mean " + meant + "?"
-	}
-	return "`tabstep help settings` lists them"
-}
-
-func exampleFor(key toml.Key) string {
-	for field := range reflect.TypeFor[settings]().Fields() {
-		if field.Tag.Get("toml") != key[0] {
-			continue
-		}
-		switch field.Type.Kind() {
-		case reflect.Map:
-			return priceExample
-		case reflect.Slice:
-			return `a list of texts, such as ["one", "two"]`
-		case reflect.Bool:
-			return "true or false, without quotes"
-		}
-	}
-	return "a text in quotes"
-}
-
-// nearest returns the known word that a mistyped one most likely means, or "".
-func nearest(word string, known []string) string {
-	best, bestDistance := "", 3
-	for _, candidate := range known {
-		if distance := editDistance(word, candidate); distance < bestDistance {
-			best, bestDistance = candidate, distance
-		}
-	}
-	return best
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			replaced := diagonal
-			if a[i] != b[j] {
-				replaced++
-			}
-			diagonal, row[j+1] = row[j+1], min(replaced, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -8,27 +8,6 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-// statusWhen polls ctl status until it holds.
-func (s *shell) statusWhen(what string, holds func(runStatus) bool) (status runStatus) {
-	s.Helper()
-	s.until(what, func() bool {
-		job := s.start("ctl", "status", "--json")
-		if <-job.done; job.code != 0 {
-			return false
-		}
-		status = fromJSON[runStatus](s.T, job.stdout.String())
-		return holds(status)
-	})
-	return status
-}
-
-// waitingAt returns the id under which step waits.
-func (s *shell) waitingAt(step session.StepID) string {
-	s.Helper()
-	waits := func(status runStatus) bool { return status.Pending != nil && status.Pending.Step == step }
-	return s.statusWhen(fmt.Sprint("step ", step, " waits"), waits).Pending.ID
-}
-
 func TestEveryVerbSteersTheRun(t *testing.T) {
 	s := newShell(t)
 	run := s.start(s.onFake(greeting, "--json")...)
@@ -90,51 +69,5 @@ func TestStopReachesEveryLiveRun(t *testing.T) {
 	}
 	for _, run := range runs {
 		run.exits(exitStopped)
-	}
-}
-
-func TestAForkWithoutAnAgentOffersTheRecordedStepsAgain(t *testing.T) {
-	s := newShell(t)
-	s.ok(s.onFake(greeting, "--approve", "none")...)
-	wantText(t, s.start("fork", "last", "--at", "2", "--backend", "cdp").exits(exitUsage).stderr.String(), "keeps its backend")
-	fork := s.start("fork", "last", "--at", "2", "--approve", "none", "--hint", "once more").exits(exitOK)
-	if said := fork.stderr.String(); said != "tabstep: rebuilding the page from the tape, through 1 step\n" {
-		t.Errorf("a fork that goes on by itself said %q", said)
-	}
-	wantText(t, fork.stdout.String(), "branch 2: rewound to just before step 2, exact", `4 ok         click button "Submit"`, "done after 5 steps: greeted")
-	wantText(t, s.ok("show", "last", "--step", "4"), "once more")
-}
-
-func TestAForkOfAnImportedRunNamesTheSecretThatItLacks(t *testing.T) {
-	s, colleague := newShell(t), newShell(t)
-	s.env["PIN"], colleague.env["PIN"] = "4711-x", "4711-x"
-	s.ok(s.onFake(strings.Replace(greeting, "hello", "{{PIN}}", 1), "--approve", "none", "--secret", "PIN")...)
-	s.ok("export", "last", "--tape", "-o", s.dir+"/run.tabstep")
-	colleague.ok("import", s.dir+"/run.tabstep")
-	warns := func(in *shell, flags ...string) bool {
-		fork := in.start(append([]string{"fork", "last", "--at", "2", "--approve", "none"}, flags...)...)
-		<-fork.done
-		return strings.Contains(fork.stderr.String(), "--secret PIN")
-	}
-	if own, without, with := warns(s), warns(colleague), warns(colleague, "--secret", "PIN"); own || !without || with {
-		t.Errorf("warned: at home %t, without the secret %t, with it %t", own, without, with)
-	}
-}
-
-func TestTheNarratorMissesNoStepHoweverManySnapshotsItSkips(t *testing.T) {
-	var run session.Snapshot
-	run.Branches = []session.Branch{{ID: 1}, {ID: 2}, {ID: 3}}
-	run.Steps = []*session.Step{
-		{ID: 1, Branch: 1, Status: session.OK}, {ID: 2, Branch: 3, Status: session.Vetoed}, {ID: 3, Branch: 3, Status: session.Running},
-	}
-	var story narrator
-	tell := func(ended bool) (told []string) {
-		for _, e := range story.events(run, ended) {
-			told = append(told, e.Event)
-		}
-		return told
-	}
-	if got := fmt.Sprint(tell(false), tell(false), tell(true)); got != "[start step branch branch step] [] [end]" {
-		t.Errorf("told %s", got)
 	}
 }

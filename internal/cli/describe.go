@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/tabstep/tabstep/session"
 )
@@ -113,4 +114,27 @@ func describeCost(usage session.Usage) string {
 		return fmt.Sprintf("$%.4f", *usage.Cost)
 	}
 	return fmt.Sprintf("$%.2f", *usage.Cost)
+}
+
+func describePeriod(started, ended time.Time) string {
+	if started.IsZero() {
+		return ""
+	}
+	text := started.Local().Format(time.DateTime)
+	if !ended.IsZero() {
+		text += ", for " + ended.Sub(started).Round(time.Millisecond).String()
+	}
+	return text
+}
+
+func describeEvent(event session.Event) string {
+	switch {
+	case event.Download != nil:
+		return event.Download.Name + " " + event.Download.State
+	case event.URL == "":
+		return event.Text
+	case event.Status != 0:
+		return withDetail(fmt.Sprint(event.Method, " ", event.URL, " ", event.Status), event.Text)
+	}
+	return withDetail(event.Method+" "+event.URL, event.Text)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tabstep/tabstep/internal/mcpscreen"
 	"github.com/tabstep/tabstep/rodscreen"
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui"
@@ -125,4 +126,14 @@ func (a *app) checkTerminal(ctx context.Context, s *settings) (string, error) {
 		err = optional{errors.New(strings.TrimSuffix(graphics.Description, ".") + ". " + graphics.Advice)}
 	}
 	return graphics.Description, err
+}
+
+// checkNode looks for what the two MCP backends run on.
+func (a *app) checkNode(ctx context.Context, s *settings) (string, error) {
+	const need = "needed only for --backend " + backendPlaywright + " and " + backendDevTools
+	version, err := mcpscreen.Diagnose(ctx)
+	if err != nil && s.Backend.word != backendPlaywright && s.Backend.word != backendDevTools {
+		return "", optional{fmt.Errorf("%s: %w", need, err)}
+	}
+	return "Node.js " + version + " with npm, " + need, err
 }

@@ -95,7 +95,7 @@ func (e *evaluation) run(ctx context.Context, path string) error {
 			return usagef("%s: task %q: %w", path, task.Name, err)
 		}
 	}
-	progress := eval.NewProgress(e.Stderr, terminal(e.Stderr) != nil && e.Getenv("TERM") != "dumb", len(suite.Tasks)*int(e.repeat))
+	progress := eval.NewProgress(e.Stderr, e.canDrawOn(e.Stderr), len(suite.Tasks)*int(e.repeat))
 	report, err := eval.Run(ctx, suite, e.attempt, eval.Options{Repeat: int(e.repeat), Jobs: int(e.jobs), Finished: progress.Finished})
 	progress.Close()
 	if err != nil && report.Attempts == 0 {

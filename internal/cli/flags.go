@@ -69,6 +69,11 @@ func (f flagSet) setting(value setting, name, usage string) { f.Var(flagValue{va
 func (f flagSet) text(value *string, name, usage string)    { f.StringVar(value, name, *value, usage) }
 func (f flagSet) on(value *bool, name, usage string)        { f.BoolVar(value, name, *value, usage) }
 
+// output is -o, for writeOutput.
+func (f flagSet) output(path *string, usage string) {
+	f.StringVarP(path, "output", "o", "", usage+"; - is standard output")
+}
+
 // names is a repeatable flag that also splits at commas.
 func (f flagSet) names(value *[]string, name, usage string) {
 	f.StringSliceVar(value, name, nil, usage+" (repeatable)")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tabstep/tabstep/internal/agent"
 	"github.com/tabstep/tabstep/internal/formats/archive"
 	"github.com/tabstep/tabstep/session"
 )
@@ -154,4 +156,12 @@ func (a *app) forkActor(s *settings, stored *session.Recording, from *session.St
 		return actor{}, usagef("%w; give --script FILE or --model PROVIDER/NAME", err)
 	}
 	return actor{Agent: script, name: scriptAgent}, nil
+}
+
+func scriptOf(actions []session.Action) (*agent.Script, error) {
+	data, err := json.Marshal(actions)
+	if err != nil {
+		return nil, err
+	}
+	return agent.ParseScript("the recorded steps", data)
 }

@@ -29,32 +29,6 @@ func (a *app) manualCommand() *cobra.Command {
 	return cmd
 }
 
-func settingsTopic() *cobra.Command {
-	var keys strings.Builder
-	for row := range slices.Chunk(configKeys(), 5) {
-		fmt.Fprintf(&keys, "  %s\n", strings.Join(row, ", "))
-	}
-	return &cobra.Command{
-		Use:   "settings",
-		Short: "config.toml, environment variables and the data folder",
-		Long: `A flag beats an environment variable, which beats config.toml. The flag
---max-steps is the variable TABSTEP_MAX_STEPS and the key max_steps. The keys:
-
-` + keys.String() + `
-Data lives in $TABSTEP_HOME, else in tabstep/ in the user data folder.
-config.toml is in $TABSTEP_HOME if that is set, else in tabstep/ in the user
-config folder; "tabstep doctor" prints both paths. An example:
-
-  model = "ollama/qwen3-vl"
-  approve = "risky"
-  deny = ["ads.example.com"]
-
-  [prices."openai/my-model"]   # US dollars for a million tokens
-  input = 1.25
-  output = 10`,
-	}
-}
-
 // documented returns the commands that the manual describes, in the order of the help.
 func documented(root *cobra.Command) (commands []*cobra.Command) {
 	for _, group := range root.Groups() {

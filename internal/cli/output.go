@@ -2,16 +2,12 @@ package cli
 
 import (
 	"bytes"
-	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/tabstep/tabstep/internal/safetext"
 )
@@ -86,34 +82,11 @@ func plural(count int, noun string) string {
 	return fmt.Sprintf("%d %ss", count, noun)
 }
 
-// writeOutput fills the file that -o names; "-" is standard output. A file
-// that is there already is replaced only once write has succeeded. It
-// may show private pages, so only its owner can read it.
-func (a *app) writeOutput(path string, write func(io.Writer) error) error {
-	if path == "-" {
-		if terminal(a.Stdout) != nil {
-			return usagef("this output is not for a terminal; give -o FILE, or redirect it")
-		}
-		return write(a.Stdout)
+// field prints a labelled value, unless it is empty. Its further lines are
+// indented, so that none can pass for a field.
+func (d *document) field(label, value string) {
+	for line := range strings.Lines(value) {
+		d.printf("%-9s %s\n", label, strings.TrimSuffix(line, "\n"))
+		label = ""
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fill(path, path, os.O_WRONLY, write) // a pipe or a device
-	}
-	draft := filepath.Join(filepath.Dir(path), ".tabstep-"+rand.Text())
-	defer func() { _ = os.Remove(draft) }()
-	if err := fill(path, draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, write); err != nil {
-		return err
-	}
-	return os.Rename(draft, path)
-}
-
-func fill(name, path string, mode int, write func(io.Writer) error) error {
-	file, err := os.OpenFile(path, mode, 0o600)
-	if refused, ok := errors.AsType[*fs.PathError](err); ok {
-		return usagef("cannot write %s (%w); name a file in a folder that exists and that you may write to", name, refused.Err)
-	}
-	return errors.Join(write(file), file.Close())
 }

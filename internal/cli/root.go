@@ -52,6 +52,7 @@ Without a command, tabstep opens the list of runs.`,
 	root.SetIn(a.Stdin)
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
+	addCompletion(root, "Set-up")
 	addHelp(root, "Set-up")
 	return root
 }

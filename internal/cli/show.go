@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -37,7 +36,7 @@ func (a *app) showCommand() *cobra.Command {
 	flags.on(&options.asJSON, "json", "print JSON")
 	flags.text(&options.step, "step", "show only step `N`, in full")
 	flags.setting(&options.frame, "frame", "`WHICH` frame of the step to save, without marks: before or after")
-	flags.StringVarP(&options.output, "output", "o", "", "the PNG `FILE` to save the frame as; - is standard output")
+	flags.output(&options.output, "the PNG `FILE` to save the frame as")
 	return cmd
 }
 
@@ -118,26 +117,6 @@ func (a *app) showRun(run *session.Recording, asJSON bool) error {
 	return text.writeTo(a.Stdout)
 }
 
-func describePeriod(started, ended time.Time) string {
-	if started.IsZero() {
-		return ""
-	}
-	text := started.Local().Format(time.DateTime)
-	if !ended.IsZero() {
-		text += ", for " + ended.Sub(started).Round(time.Millisecond).String()
-	}
-	return text
-}
-
-// field prints a labelled value, unless it is empty. Its further lines are
-// indented, so that none can pass for a field.
-func (d *document) field(label, value string) {
-	for line := range strings.Lines(value) {
-		d.printf("%-9s %s\n", label, strings.TrimSuffix(line, "\n"))
-		label = ""
-	}
-}
-
 func stepInFull(step *session.Step, events []session.Event) *document {
 	actionText := func(action session.Action) string {
 		action.Reason = ""
@@ -165,18 +144,6 @@ func stepInFull(step *session.Step, events []session.Event) *document {
 		text.field(string(event.Kind), describeEvent(event))
 	}
 	return text
-}
-
-func describeEvent(event session.Event) string {
-	switch {
-	case event.Download != nil:
-		return event.Download.Name + " " + event.Download.State
-	case event.URL == "":
-		return event.Text
-	case event.Status != 0:
-		return withDetail(fmt.Sprint(event.Method, " ", event.URL, " ", event.Status), event.Text)
-	}
-	return withDetail(event.Method+" "+event.URL, event.Text)
 }
 
 func (a *app) saveFrame(ctx context.Context, reader session.Reader, step *session.Step, options showOptions) error {

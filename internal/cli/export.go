@@ -52,7 +52,7 @@ RUN:BRANCH picks the branch for the formats that follow one path.`,
 	}
 	flags := flagSet{cmd.Flags()}
 	flags.setting(&format, "format", "the `FORMAT`: "+either(format.words))
-	flags.StringVarP(&output, "output", "o", "", "the `FILE` to write; - is standard output")
+	flags.output(&output, "the `FILE` to write")
 	flags.on(&options.Tape, "tape", "put the tape in the archive, so that it can be forked; it holds cookies and private pages")
 	return cmd
 }
@@ -78,31 +78,4 @@ func (a *app) export(ctx context.Context, ref, output string, options formats.Op
 		a.notef("this archive holds the tape, with the run's cookies and private pages; share it with care")
 	}
 	return err
-}
-
-func (a *app) importCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "import FILE",
-		Short: "Add an archive, a Playwright trace or a browser-use history as a run",
-		Long: `Add a recording as a run, and print its id. FILE is a tabstep archive, a
-Playwright trace (zip or folder) or a browser-use history. Importing executes
-nothing, and the same file twice makes one run.`,
-		Example: "  tabstep import test-results/trace.zip\n  tabstep replay $(tabstep import history.json)",
-		Args:    takes(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			id, err := a.importFile(cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			return printf(a.Stdout, "%s\n", id)
-		},
-	}
-}
-
-func (a *app) importFile(ctx context.Context, path string) (string, error) {
-	library, err := a.library()
-	if err != nil {
-		return "", err
-	}
-	return formats.Import(ctx, library, path)
 }

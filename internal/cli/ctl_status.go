@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/tabstep/tabstep/session"
+)
+
+// runStatus is the answer of ctl status --json.
+type runStatus struct {
+	Run         string               `json:"run"`
+	State       session.State        `json:"state"`
+	Pending     *session.Pending     `json:"pending"`
+	Queue       []session.Pending    `json:"queue"`
+	Notice      string               `json:"notice,omitempty"`
+	Approval    session.Approval     `json:"approval"`
+	Branch      session.BranchID     `json:"branch"`
+	Breakpoints []session.Breakpoint `json:"breakpoints"`
+}
+
+func (a *app) statusCommand(ref *string) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "status", Short: "Print the run's state and what waits", Example: "  tabstep ctl status --json",
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			endpoint, err := a.liveEndpoint(cmd.Context(), *ref)
+			if err != nil {
+				return err
+			}
+			now, err := endpoint.Peek(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return a.printStatus(now, asJSON)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func (a *app) printStatus(now session.Snapshot, asJSON bool) error {
+	status := runStatus{now.ID, now.State, nil, array(now.Queue), now.Notice, now.Approval, now.Branch, array(now.Breakpoints)}
+	if !now.Live { // the run is ending at this moment
+		status.State = session.StateDone
+		if now.Status == session.RunFailed {
+			status.State = session.StateFailed
+		}
+	}
+	if len(now.Queue) > 0 {
+		status.Pending = &now.Queue[0]
+	}
+	if asJSON {
+		return printJSON(a.Stdout, status)
+	}
+	var text document
+	text.printf("run %s is %s\n", status.Run, withDetail(string(status.State), status.Notice))
+	for _, pending := range status.Queue {
+		text.printf("  ID %s, %s: %s\n", pending.ID, describePending(pending), pending.Summary)
+	}
+	return text.writeTo(a.Stdout)
+}

@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestAForkWithoutAnAgentOffersTheRecordedStepsAgain(t *testing.T) {
+	s := newShell(t)
+	s.ok(s.onFake(greeting, "--approve", "none")...)
+	wantText(t, s.start("fork", "last", "--at", "2", "--backend", "cdp").exits(exitUsage).stderr.String(), "keeps its backend")
+	fork := s.start("fork", "last", "--at", "2", "--approve", "none", "--hint", "once more").exits(exitOK)
+	if said := fork.stderr.String(); said != "tabstep: rebuilding the page from the tape, through 1 step\n" {
+		t.Errorf("a fork that goes on by itself said %q", said)
+	}
+	wantText(t, fork.stdout.String(), "branch 2: rewound to just before step 2, exact", `4 ok         click button "Submit"`, "done after 5 steps: greeted")
+	wantText(t, s.ok("show", "last", "--step", "4"), "once more")
+}
+
+func TestAForkOfAnImportedRunNamesTheSecretThatItLacks(t *testing.T) {
+	s, colleague := newShell(t), newShell(t)
+	s.env["PIN"], colleague.env["PIN"] = "4711-x", "4711-x"
+	s.ok(s.onFake(strings.Replace(greeting, "hello", "{{PIN}}", 1), "--approve", "none", "--secret", "PIN")...)
+	s.ok("export", "last", "--tape", "-o", s.dir+"/run.tabstep")
+	colleague.ok("import", s.dir+"/run.tabstep")
+	warns := func(in *shell, flags ...string) bool {
+		fork := in.start(append([]string{"fork", "last", "--at", "2", "--approve", "none"}, flags...)...)
+		<-fork.done
+		return strings.Contains(fork.stderr.String(), "--secret PIN")
+	}
+	if own, without, with := warns(s), warns(colleague), warns(colleague, "--secret", "PIN"); own || !without || with {
+		t.Errorf("warned: at home %t, without the secret %t, with it %t", own, without, with)
+	}
+}

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// writeOutput fills the file that -o names; "-" is standard output. A file
+// that is there already is replaced only once write has succeeded. It
+// may show private pages, so only its owner can read it.
+func (a *app) writeOutput(path string, write func(io.Writer) error) error {
+	if path == "-" {
+		if terminal(a.Stdout) != nil {
+			return usagef("this output is not for a terminal; give -o FILE, or redirect it")
+		}
+		return write(a.Stdout)
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fill(path, path, os.O_WRONLY, write) // a pipe or a device
+	}
+	draft := filepath.Join(filepath.Dir(path), ".tabstep-"+rand.Text())
+	defer func() { _ = os.Remove(draft) }()
+	if err := fill(path, draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, write); err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
+}
+
+func fill(name, path string, mode int, write func(io.Writer) error) error {
+	file, err := os.OpenFile(path, mode, 0o600)
+	if refused, ok := errors.AsType[*fs.PathError](err); ok {
+		return usagef("cannot write %s (%w); name a file in a folder that exists and that you may write to", name, refused.Err)
+	}
+	return errors.Join(write(file), file.Close())
+}

@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/tabstep/tabstep/session"
+	"github.com/tabstep/tabstep/tui"
+)
+
+// reportPatience is how long a signalled process waits for a reader that has stopped reading.
+const reportPatience = 2 * time.Second
+
+// watch ties a live run to the terminal that it was started from.
+type watch struct {
+	*app
+	run        *liveRun
+	keepAlive  time.Duration
+	ctrlCStops bool
+	lost       chan struct{}
+	losing     sync.Once
+}
+
+func (w *watch) inUI(ctx context.Context, p *plan) error {
+	options := w.uiOptions(p.settings)
+	options.Advice = p.hint
+	shown, hide := context.WithCancel(ctx)
+	defer hide()
+	go func() { <-w.run.done; hide() }()
+
+	_, err := tui.Run(shown, w.run, options)
+	switch {
+	case errors.Is(err, tui.ErrTerminalLost):
+		w.lose()
+		return nil
+	case err != nil:
+		return err
+	}
+	w.run.end()
+	if last, err := w.run.wait(); err == nil {
+		var text document
+		describeEnd(&text, &last.Recording)
+		_ = text.writeTo(w.Stdout) // the outcome is in the exit code and the record
+	}
+	return nil
+}
+
+func (w *watch) inLines(ctx context.Context, p *plan) error {
+	reported := make(chan error, 1)
+	go func() { reported <- w.report(w.run, p.settings.JSON) }()
+	var err error
+	select {
+	case err = <-reported:
+	case <-ctx.Done():
+		<-w.run.done
+		select {
+		case err = <-reported:
+		case <-time.After(reportPatience):
+		}
+	}
+	switch {
+	case errors.Is(err, syscall.EIO) || w.isLost():
+		w.lose()
+	case errors.Is(err, syscall.EPIPE):
+		w.notef("the output was closed, so run %s ends here", w.run.id)
+		w.run.end()
+	default:
+		return err
+	}
+	return nil
+}
+
+// signal makes a hang-up, and a first ctrl+c on plain lines, a stop that can be resumed.
+func (w *watch) signal(got os.Signal) bool {
+	if got == syscall.SIGHUP {
+		w.lose()
+		return true
+	}
+	if got != syscall.SIGINT || !w.ctrlCStops {
+		return false
+	}
+	w.ctrlCStops = false
+	if w.run.Stop() != nil {
+		return false
+	}
+	go w.notef("ctrl+c again ends the run")
+	return true
+}
+
+func (w *watch) lose() {
+	w.losing.Do(func() {
+		_ = w.run.Stop() // it fails only if the run has ended
+		close(w.lost)
+	})
+}
+
+func (w *watch) isLost() bool {
+	select {
+	case <-w.lost:
+		return true
+	default:
+		return false
+	}
+}
+
+// afterLoss ends a run that has lost its terminal, once nobody is attached and
+// it is either finished or has stood still for keepAlive.
+func (w *watch) afterLoss() {
+	select {
+	case <-w.lost:
+	case <-w.run.done:
+		return
+	}
+	ticker := time.NewTicker(200 * time.Millisecond)
+	defer ticker.Stop()
+	for deadline := time.Now().Add(w.keepAlive); ; {
+		snapshot, changed := w.run.Snapshot()
+		if w.run.server.Watched() {
+			deadline = time.Now().Add(w.keepAlive)
+		} else if snapshot.Status != session.RunLive || time.Now().After(deadline) {
+			w.run.end()
+			return
+		}
+		select {
+		case <-ticker.C:
+		case <-changed:
+			if now, _ := w.run.Snapshot(); now.State != snapshot.State {
+				deadline = time.Now().Add(w.keepAlive)
+			}
+		case <-w.run.done:
+			return
+		}
+	}
+}
