@@ -15,6 +15,8 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
+const unbuiltFork = "the fork ended before its page was rebuilt"
+
 func (a *app) forkCommand() *cobra.Command {
 	s := newSettings()
 	var at, hint string
@@ -85,14 +87,14 @@ func (a *app) fork(ctx context.Context, s *settings, stored *session.Recording, 
 		}
 		defer closeShop()
 	}
-	for _, write := range stored.WritesUndoneBy(step.ID) {
-		a.notef("%s", describeKeptWrite(write))
-	}
 	return a.supervise(ctx, p)
 }
 
-// announceFork explains the wait for the rebuilt page, and what will be missing from it.
+// announceFork explains the wait for the rebuilt page, and what it will not undo or restore.
 func (a *app) announceFork(past *session.Past, config session.Config) {
+	for _, write := range past.Recording.WritesUndoneBy(config.ForkAt) {
+		a.notef("%s", describeKeptWrite(write))
+	}
 	path := past.Recording.Path(past.Recording.Step(config.ForkAt).Parent)
 	a.notef("rebuilding the page from the tape, through %s", plural(len(path), "step"))
 	known := slices.Concat(past.Secrets, config.Secrets)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"os"
 	"strings"
 	"testing"
 )
@@ -30,5 +31,37 @@ func TestAForkOfAnImportedRunNamesTheSecretThatItLacks(t *testing.T) {
 	}
 	if own, without, with := warns(s), warns(colleague), warns(colleague, "--secret", "PIN"); own || !without || with {
 		t.Errorf("warned: at home %t, without the secret %t, with it %t", own, without, with)
+	}
+}
+
+func TestAForkThatMakesNoBranchDoesNotSpeakForTheStoredRun(t *testing.T) {
+	s := newShell(t)
+	s.ok("run", "--url", "about:blank", "--no-sandbox", "--script", s.write("done.json", `{"action": "done"}`), "--expect-url", "blank")
+	before := s.ok("show", "last", "--json")
+	program := func(name, text string) string {
+		path := s.write(name, "#!/bin/sh\n"+text)
+		if err := os.Chmod(path, 0o700); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	// The silent one reads the DevTools pipe, so it ends when tabstep lets go.
+	broken, silent := program("broken", "exit 1"), program("silent", "exec cat <&3")
+	fork := func(browser string, want exitStatus, flags ...string) (lastLine string) {
+		job := s.start(append([]string{"fork", "last", "--at", "1", "--browser", browser}, flags...)...)
+		if browser == silent {
+			s.until("the fork starts", func() bool { return job.stdout.String() != "" })
+			s.ok("ctl", "quit")
+		}
+		wantText(t, job.exits(want).stderr.String(), "is as it was")
+		lines := strings.Split(strings.TrimSpace(job.stdout.String()), "\n")
+		return lines[len(lines)-1]
+	}
+	wantText(t, fork(broken, exitError), "script on about:blank")
+	wantText(t, fork(silent, exitStopped), "script on about:blank")
+	wantText(t, fork(broken, exitError, "--json"), `"status":"failed","summary":"the fork ended before`, "--browser", `"checks":[]`)
+	wantText(t, fork(silent, exitStopped, "--json"), `"status":"stopped"`, `"checks":[]`)
+	if after := s.ok("show", "last", "--json"); after != before {
+		t.Errorf("the run was\n%sand is\n%s", before, after)
 	}
 }

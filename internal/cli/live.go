@@ -104,6 +104,13 @@ func (r *liveRun) drive(ctx context.Context, record *recorder.Recorder) {
 	r.err = r.Run(ctx)
 }
 
+// isUnbuiltFork reports whether the run is a fork that has made no branch, and
+// so has changed nothing in the stored run.
+func (r *liveRun) isUnbuiltFork(now session.Snapshot) bool {
+	stored := len(r.earlier.Recording.Branches)
+	return stored > 0 && len(now.Branches) == stored
+}
+
 // wait returns the last snapshot, once the run has ended and let go of everything.
 func (r *liveRun) wait() (session.Snapshot, error) {
 	<-r.done

@@ -84,3 +84,13 @@ func (n *narrator) progress(now *session.Recording, ended bool) (events []event)
 	branchesUpTo(len(now.Branches))
 	return events
 }
+
+// unbuiltForkEnd is the last event of a fork that made no branch. Its status is
+// the command's, since the stored run keeps its own.
+func unbuiltForkEnd(now session.Snapshot) event {
+	end := event{Event: "end", Run: now.ID, Status: session.RunStopped, Summary: unbuiltFork, Checks: []session.Check{}}
+	if now.State == session.StateFailed {
+		end.Status, end.Summary = session.RunFailed, withDetail(unbuiltFork, now.Summary)
+	}
+	return end
+}

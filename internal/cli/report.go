@@ -10,6 +10,12 @@ func (a *app) report(run *liveRun, asJSON bool) error {
 	for ended := false; ; {
 		now, changed := run.Snapshot()
 		for _, event := range story.events(now, ended) {
+			if event.Event == "end" && run.isUnbuiltFork(now) {
+				if !asJSON {
+					continue // the stored run's steps and checks are no outcome of this command
+				}
+				event = unbuiltForkEnd(now)
+			}
 			if err := a.printEvent(event, &now.Recording, asJSON); err != nil {
 				return err
 			}

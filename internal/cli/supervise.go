@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui"
 )
 
@@ -41,12 +42,12 @@ func (a *app) supervise(ctx context.Context, p *plan) error {
 		return err
 	}
 	last, err := run.wait()
+	if run.isUnbuiltFork(last) {
+		a.notef("%s; run %s is as it was", unbuiltFork, run.id)
+		last.Status = session.RunStopped
+	}
 	if err != nil {
 		return err
-	}
-	if p.config.ForkAt != 0 && len(last.Branches) == len(run.earlier.Recording.Branches) {
-		a.notef("the fork was ended before its page was rebuilt; run %s is as it was", run.id)
-		return exitStopped
 	}
 	return exitFor(last.Status)
 }

@@ -41,7 +41,7 @@ func (w *watch) inUI(ctx context.Context, p *plan) error {
 		return err
 	}
 	w.run.end()
-	if last, err := w.run.wait(); err == nil {
+	if last, err := w.run.wait(); err == nil && !w.run.isUnbuiltFork(last) {
 		var text document
 		describeEnd(&text, &last.Recording)
 		_ = text.writeTo(w.Stdout) // the outcome is in the exit code and the record
