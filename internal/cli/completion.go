@@ -20,16 +20,6 @@ func addCompletion(root *cobra.Command, group string) {
 	})
 }
 
-func completeFlag(cmd *cobra.Command, flag *pflag.Flag) {
-	if value, ok := flag.Value.(flagValue); ok {
-		var words []string
-		if choice, ok := value.setting.(*choice); ok {
-			words = choice.words
-		}
-		_ = cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
-	}
-}
-
 // completeRuns offers run ids, with their tasks, for the first limit arguments.
 func (a *app) completeRuns(limit int) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
@@ -45,4 +35,19 @@ func (a *app) completeRuns(limit int) cobra.CompletionFunc {
 		}
 		return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 	}
+}
+
+// completeFlag offers a choice's words, and no file names for any value of our own types.
+func completeFlag(cmd *cobra.Command, flag *pflag.Flag) {
+	if _, ours := flag.Value.(flagValue); ours {
+		_ = cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(choicesOf(flag), cobra.ShellCompDirectiveNoFileComp))
+	}
+}
+
+func choicesOf(flag *pflag.Flag) []string {
+	value, _ := flag.Value.(flagValue)
+	if choice, ok := value.setting.(*choice); ok {
+		return choice.words
+	}
+	return nil
 }

@@ -147,7 +147,7 @@ func (s *settings) defineGuards(f flagSet) {
 	f.setting(&s.GuardRepeats, "guard-repeats", "the agent is stuck after the same action `N` times with no change; 0 is off")
 	f.setting(&s.GuardStalls, "guard-stalls", "the agent is stuck after `N` steps with no change; 0 is off")
 	f.setting(&s.GuardCycles, "guard-cycles", "the agent is stuck after `N` rounds of A-B-A-B; 0 is off")
-	f.setting(&s.NoChange, "no-change", "the `SHARE` of pixels up to which a page counts as unchanged")
+	f.setting(&s.GuardPixels, "guard-pixels", "the `SHARE` of pixels up to which a page counts as unchanged")
 }
 
 func (s *settings) defineChecks(f flagSet) {

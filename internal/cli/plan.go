@@ -137,7 +137,7 @@ func (s *settings) guards() session.Guards {
 		Repeats:  cmp.Or(int(s.GuardRepeats), -1),
 		Stalls:   cmp.Or(int(s.GuardStalls), -1),
 		Cycles:   cmp.Or(int(s.GuardCycles), -1),
-		NoChange: cmp.Or(float64(s.NoChange), math.SmallestNonzeroFloat64),
+		NoChange: cmp.Or(float64(s.GuardPixels), math.SmallestNonzeroFloat64),
 	}
 }
 

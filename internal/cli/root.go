@@ -41,7 +41,7 @@ Without a command, tabstep opens the list of runs.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.Flags().BoolP("version", "v", false, "print the version")
+	root.Flags().Bool("version", false, "print the version")
 	a.bind(root, s, "graphics")
 	addGroup(root, "Supervise", a.demoCommand(), a.runCommand(), a.mcpCommand(), a.forkCommand(), a.evalCommand())
 	addGroup(root, "Steer a live run", a.attachCommand(), a.stopCommand(), a.ctlCommand())

@@ -58,7 +58,7 @@ type settings struct {
 	GuardRepeats count    `toml:"guard_repeats"`
 	GuardStalls  count    `toml:"guard_stalls"`
 	GuardCycles  count    `toml:"guard_cycles"`
-	NoChange     amount   `toml:"no_change"`
+	GuardPixels  share    `toml:"guard_pixels"`
 
 	MaxTokens    count  `toml:"max_tokens"`
 	MaxCost      amount `toml:"max_cost"`
@@ -102,7 +102,7 @@ func newSettings() *settings {
 		GuardRepeats: 3,
 		GuardStalls:  5,
 		GuardCycles:  2,
-		NoChange:     0.0001,
+		GuardPixels:  0.0001,
 		KeepAlive:    duration(30 * time.Minute),
 	}
 }

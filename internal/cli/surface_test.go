@@ -20,6 +20,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tabstep/tabstep/internal/diff"
+	"github.com/tabstep/tabstep/internal/eval"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -37,12 +38,15 @@ func flagListing() (lines []string) {
 		lines = append(lines, "command "+cmd.UseLine())
 		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
 			lines = append(lines, fmt.Sprintf("flag %s %s = %q", cmd.CommandPath(), flagRow(flag).name, flag.DefValue))
+			for _, word := range choicesOf(flag) {
+				lines = append(lines, fmt.Sprintf("choice --%s %s", flag.Name, word))
+			}
 		})
 	})
 	for _, key := range configKeys() {
 		lines = append(lines, "setting "+key)
 	}
-	return lines
+	return append(lines, "variable "+homeVariable, "variable "+tokenVariable)
 }
 
 // jsonListing starts from each type that a --json prints.
@@ -80,6 +84,7 @@ func jsonListing() []string {
 	list("ls", reflect.TypeFor[session.ListedRun]())
 	list("status", reflect.TypeFor[runStatus]())
 	list("diff", reflect.TypeFor[diff.Report]())
+	list("eval", reflect.TypeFor[eval.Report]())
 	return slices.Collect(maps.Keys(fields))
 }
 

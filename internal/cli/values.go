@@ -75,6 +75,20 @@ func (a *amount) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// share is a part of a whole, from 0 to 1.
+type share amount
+
+func (s *share) String() string { return (*amount)(s).String() }
+
+func (s *share) UnmarshalText(text []byte) error {
+	var part amount
+	if part.UnmarshalText(text) != nil || part > 1 {
+		return errors.New("use a number from 0 to 1, such as 0.01 for 1%")
+	}
+	*s = share(part)
+	return nil
+}
+
 // duration is a Go duration, or a number of days or weeks.
 type duration time.Duration
 
