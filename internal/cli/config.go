@@ -99,7 +99,7 @@ func setFromVariable(flag *pflag.Flag, text string) error {
 	}
 	err := flag.Value.Set(text)
 	if err != nil && flag.Value.Type() == "bool" {
-		return errors.New("use true or false")
+		return errNotBool
 	}
 	return err
 }

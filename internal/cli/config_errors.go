@@ -72,6 +72,9 @@ func adviceForKey(key toml.Key) string {
 }
 
 func exampleFor(key toml.Key) string {
+	if key[0] == "prices" && len(key) == 3 {
+		return "a number such as 1.25, without quotes or a currency sign"
+	}
 	for field := range reflect.TypeFor[settings]().Fields() {
 		if field.Tag.Get("toml") != key[0] {
 			continue

@@ -82,6 +82,7 @@ func TestAConfigErrorNamesTheLineAndTheFix(t *testing.T) {
 		"[policy]\nallow = []":        `line 2: there is no setting "policy"`,
 		"[prices.x]\nallow = []":      "move allow above the first [table]",
 		"[prices.x]\ninpt = 1":        "input, output",
+		"[prices.x]\ninput = '$1'":    "line 3: prices.x.input: write a number such as 1.25",
 		"allow = 'a'":                 "line 2: allow: write a list of texts",
 		"headful = 'yes'":             "true or false",
 		"approve = 'some'":            "line 2: approve: use all, risky or none",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 
@@ -38,6 +39,9 @@ With no browser installed it runs on the synthetic screen.
 		Args:              taskWords,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if port > math.MaxUint16 {
+				return usagef("--port cannot be %d; use a number up to %d", port, math.MaxUint16)
+			}
 			if serveOnly {
 				return a.onlyServeShop(cmd.Context(), int(port))
 			}

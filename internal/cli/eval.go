@@ -82,6 +82,11 @@ func (e *evaluation) run(ctx context.Context, path string) error {
 	if err != nil {
 		return badUsage(err)
 	}
+	if e.junit != "" {
+		if err := e.checkOutput(e.junit); err != nil {
+			return err
+		}
+	}
 	if slices.ContainsFunc(suite.Tasks, func(task eval.Task) bool { return strings.HasPrefix(task.URL, eval.DemoScheme) }) {
 		address, closeShop, err := serveShop(0)
 		if err != nil {

@@ -154,6 +154,7 @@ func TestEvalFindsFaultsBeforeAnyRun(t *testing.T) {
 		{"", "--shard 0/2", "--shard 1/4"},
 		{"", "--jobs 0", "from 1 up"},
 		{"", "--all-tasks", "add --model"},
+		{"script = '{\"action\": \"done\"}'", "--backend fake --junit no/such/report.xml", "cannot write no/such/report.xml"},
 		{"", "--baseline none.json", "there is no baseline"},
 	} {
 		args := append([]string{"eval", s.write("suite.toml", good+c.rest)}, strings.Fields(c.flags)...)

@@ -74,7 +74,7 @@ func (a *app) export(ctx context.Context, ref, output string, options formats.Op
 	}
 	options.Warn = func(warning string) { a.notef("%s", warning) }
 	err = a.writeOutput(cmp.Or(output, "-"), func(out io.Writer) error { return formats.Export(ctx, library, run.ID, out, options) })
-	if err == nil && options.Tape {
+	if err == nil && options.Tape && canFork(run.Run) {
 		a.notef("this archive holds the tape, with the run's cookies and private pages; share it with care")
 	}
 	return err

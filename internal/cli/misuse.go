@@ -26,6 +26,9 @@ func noSuchCommand(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
+	if cmd.Flags().Lookup(args[0]) != nil {
+		return usagef("there is no command %q; did you mean `%s --%[1]s`?", args[0], cmd.CommandPath())
+	}
 	cmd.SuggestionsMinimumDistance = 2
 	if meant := cmd.SuggestionsFor(args[0]); len(meant) > 0 {
 		return usagef("there is no command %q; did you mean `%s %s`?", args[0], cmd.CommandPath(), meant[0])
@@ -45,6 +48,9 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		if _, ours := invalid.GetFlag().Value.(flagValue); ours {
 			return usagef("--%s cannot be %q; %w", invalid.GetFlag().Name, invalid.GetValue(), invalid.Unwrap())
+		}
+		if invalid.GetFlag().Value.Type() == "bool" {
+			return usagef("--%s cannot be %q; %w", invalid.GetFlag().Name, invalid.GetValue(), errNotBool)
 		}
 	}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {

@@ -40,3 +40,15 @@ func fill(name, path string, mode int, write func(io.Writer) error) error {
 	}
 	return errors.Join(write(file), file.Close())
 }
+
+// checkOutput finds out, before long work, whether writeOutput could start on path.
+func (a *app) checkOutput(path string) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		return nil // to open and close a pipe would end its reader
+	}
+	onlyTrying := errors.New("only trying")
+	if err := a.writeOutput(path, func(io.Writer) error { return onlyTrying }); !errors.Is(err, onlyTrying) {
+		return err
+	}
+	return nil
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/tabstep/tabstep/internal/fakescreen"
@@ -34,7 +35,7 @@ func (a *app) plan(s *settings, actor actor, task string) (*plan, error) {
 	}
 	secrets, badSecret := a.secrets(s.Secret)
 	breakpoints, badBreakpoint := parseBreakpoints(s.Break)
-	if err := cmp.Or(badSecret, badBreakpoint, s.checkApproval()); err != nil {
+	if err := cmp.Or(badSecret, badBreakpoint, s.refuseUnaskedBreaks(), s.refuseEmptyChecks()); err != nil {
 		return nil, badUsage(err)
 	}
 	if err := s.findBrowser(); err != nil {
@@ -86,10 +87,19 @@ func (s *settings) findBrowser() error {
 	return err
 }
 
-// checkApproval refuses a question that nobody would be asked.
-func (s *settings) checkApproval() error {
+func (s *settings) refuseUnaskedBreaks() error {
 	if s.Approve.word == string(session.ApproveNone) && s.given("break") {
 		return errors.New("with --approve none nobody is asked, so --break would never stop; use --approve risky")
+	}
+	return nil
+}
+
+// refuseEmptyChecks catches what an unset shell variable leaves: a check that cannot fail.
+func (s *settings) refuseEmptyChecks() error {
+	for _, check := range s.checks() {
+		if strings.TrimSpace(check.Want) == "" {
+			return fmt.Errorf("--expect-%s is empty, so it would test nothing; give it a value, or leave it out", check.Kind)
+		}
 	}
 	return nil
 }

@@ -141,6 +141,8 @@ func (v *viewport) UnmarshalText(text []byte) error {
 	return nil
 }
 
+var errNotBool = errors.New("use true or false")
+
 // toggle is a switch whose default depends on other settings.
 type toggle struct{ set, on bool }
 
@@ -156,7 +158,7 @@ func (t *toggle) String() string {
 func (t *toggle) UnmarshalText(text []byte) error {
 	on, err := strconv.ParseBool(string(text))
 	if err != nil {
-		return errors.New("use true or false")
+		return errNotBool
 	}
 	*t = toggle{true, on}
 	return nil
