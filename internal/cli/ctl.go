@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,7 +31,7 @@ func ctlVerbs() []ctlVerb {
 		{"resume", "Leave a pause or a stop", "resume", nil},
 		{"continue [ID]", "Approve ID, and run on until something risky or a breakpoint", "continue p3", nil},
 		{"rewind STEP", "Go back to just before STEP on a new branch, and pause", `rewind 7 --hint "Skip the warranty"`, []string{"hint", "model", "cautious"}},
-		{"do JSON", "Take over: do an action yourself, and pause", `do '{"action":"press","value":"Escape"}'`, nil},
+		{"do JSON", "Take over: withdraw the waiting step, do an action yourself, and pause", `do '{"action":"press","value":"Escape"}'`, nil},
 		{"break BREAKPOINT", "Wait at action:KIND, url:PATTERN, text:TEXT, step:N or error", "break url:/checkout", nil},
 		{"unbreak BREAKPOINT", "Clear a breakpoint", "unbreak url:/checkout", nil},
 		{"note STEP TEXT", "Keep a note on a step", `note 7 "It went wrong here"`, nil},
@@ -132,17 +133,36 @@ func (a *app) send(ctx context.Context, endpoint control.Endpoint, command sessi
 		return err
 	}
 	now, err := endpoint.Peek(ctx)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil // the command was done, and the run has ended since
+	case command.Verb == session.TakeOver:
+		return a.printOwnStep(now.Steps)
 	}
 	var text document
-	if command.Verb == session.TakeOver {
-		describeStep(&text, now.Steps[len(now.Steps)-1])
-		return text.writeTo(a.Stdout)
-	}
 	describeBranch(&text, now.Branches[len(now.Branches)-1])
 	for _, write := range now.WritesUndoneBy(command.Step) {
 		text.printf("%s\n", describeKeptWrite(write))
 	}
 	return text.writeTo(a.Stdout)
+}
+
+// printOwnStep prints the operator's newest step with its whole result, which is
+// the point of a look. Someone else may have let the agent go on since.
+func (a *app) printOwnStep(steps []*session.Step) error {
+	for _, step := range slices.Backward(steps) {
+		if !step.Manual {
+			continue
+		}
+		var text document
+		describeHeadline(&text, step)
+		for line := range strings.Lines(step.Result) {
+			text.printf(stepIndent+"%s\n", strings.TrimSuffix(line, "\n"))
+		}
+		if err := text.writeTo(a.Stdout); err != nil || step.Status.Succeeded() {
+			return err
+		}
+		return exitError
+	}
+	return nil
 }

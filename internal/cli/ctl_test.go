@@ -71,3 +71,41 @@ func TestStopReachesEveryLiveRun(t *testing.T) {
 		run.exits(exitStopped)
 	}
 }
+
+func TestLookingAtARunNeverAnswersItsWaitingStep(t *testing.T) {
+	s := newShell(t)
+	run := s.start(s.onFake(greeting)...)
+	first := s.waitingAt(1)
+	for _, line := range []string{"ctl status", "show last", "show last --step 1", "ls", "replay last", "diff last last"} {
+		s.ok(strings.Fields(line)...)
+	}
+	s.start("ctl", "do", `{"action": "clik"}`).exits(exitUsage)
+	if still := s.waitingAt(1); still != first {
+		t.Errorf("step 1 waited as %s, and now as %s", first, still)
+	}
+
+	// A look of the operator's own is a step, so the agent's is withdrawn and offered again.
+	page := s.ok("ctl", "do", `{"action": "read_page"}`)
+	wantText(t, page, "2 ok", "\n"+stepIndent+`button "Submit"`)
+	s.start("ctl", "approve", first).exits(exitError)
+	s.ok("ctl", "resume")
+	s.waitingAt(3)
+	steps := s.stored("last").Steps
+	if steps[0].Status != session.Withdrawn || !steps[0].Started.IsZero() || steps[2].Action.Value != "hello" || strings.Contains(page, "hello") {
+		t.Errorf("step 1 is %+v and step 3 %+v; the page was:\n%s", steps[0], steps[2], page)
+	}
+
+	failed := s.start("ctl", "do", `{"action": "wait", "until": "never", "value": 0.01}`).exits(exitError)
+	wantText(t, failed.stdout.String(), "4 failed")
+	s.ok("ctl", "quit")
+	run.exits(exitStopped)
+}
+
+func TestCtlDoPrintsItsOwnStepThoughTheAgentHasGoneOn(t *testing.T) {
+	var printed stream
+	steps := []*session.Step{{ID: 1, Manual: true, Status: session.OK, Result: "mine"}, {ID: 2, Status: session.Waiting}}
+	if err := (&app{Process: Process{Stdout: &printed}}).printOwnStep(steps); err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, printed.String(), "1 ok", "mine")
+}

@@ -27,8 +27,12 @@ func withDetail(text, detail string) string {
 	return text + ": " + detail
 }
 
-func describeStep(text *document, step *session.Step) {
+func describeHeadline(text *document, step *session.Step) {
 	text.printf("%4d %-10s %s\n", step.ID, step.Status, shorten(step.Headline(), 200))
+}
+
+func describeStep(text *document, step *session.Step) {
+	describeHeadline(text, step)
 	if step.Result != "" && step.Action.Kind != session.Done {
 		text.printf(stepIndent+"%s\n", shorten(strings.ReplaceAll(step.Result, "\n", " "), 300))
 	}
