@@ -142,3 +142,15 @@ func describeEvent(event session.Event) string {
 	}
 	return withDetail(event.Method+" "+event.URL, event.Text)
 }
+
+// describePolicy returns the lists as flags, or "" if there are none.
+func describePolicy(policy session.Policy) string {
+	var flags []string
+	if policy.Allow != nil {
+		flags = append(flags, fmt.Sprintf("--allow %q", strings.Join(policy.Allow, ",")))
+	}
+	if len(policy.Deny) > 0 {
+		flags = append(flags, fmt.Sprintf("--deny %q", strings.Join(policy.Deny, ",")))
+	}
+	return strings.Join(flags, " ")
+}

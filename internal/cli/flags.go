@@ -120,7 +120,7 @@ func (s *settings) defineApproval(f flagSet) {
 }
 
 func (s *settings) definePolicy(f flagSet) {
-	f.names(&s.Allow, "allow", "let requests go only to this `HOST` and its subdomains")
+	f.names(&s.Allow, "allow", "let requests go only to this `HOST` and its subdomains; * alone is no list")
 	f.names(&s.Deny, "deny", "never let a request go to this `HOST` or its subdomains")
 	f.names(&s.Site, "site", "a `HOST` that may be visited without asking; * is any public host")
 	f.names(&s.Secret, "secret", "type the environment variable `NAME` where the agent writes {{NAME}}")

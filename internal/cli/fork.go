@@ -28,7 +28,12 @@ request, then go on live as a new branch of that run. The server is not rewound.
 
 A --script starts at its own first action. With neither --script nor --model,
 the run's own model goes on; if it had none, its steps from STEP on are offered
-again. Policy flags are not stored with a run: give them again.`,
+again. Give --base-url again if that model needs it.
+
+The fork keeps the run's allow and deny lists: --allow replaces the one, --deny
+adds to the other, and --deny= empties it. The allow list of an imported run, or
+one that differs from your settings, must be confirmed with --allow. No other
+policy flag is stored with a run.`,
 		Example: `  tabstep fork last --at 13 --hint "Skip the warranty"
   tabstep fork last --at 13 --script other-way.json --approve none`,
 		Args:              takes(1, 1),
@@ -71,6 +76,9 @@ func (a *app) fork(ctx context.Context, s *settings, stored *session.Recording, 
 	if err := s.adopt(stored.Run); err != nil {
 		return badUsage(err)
 	}
+	if err := a.inheritPolicy(ctx, s, stored.Run); err != nil {
+		return err
+	}
 	actor, err := a.forkActor(s, stored, step)
 	if err != nil {
 		return err
@@ -94,6 +102,9 @@ func (a *app) fork(ctx context.Context, s *settings, stored *session.Recording, 
 func (a *app) announceFork(past *session.Past, config session.Config) {
 	for _, write := range past.Recording.WritesUndoneBy(config.ForkAt) {
 		a.notef("%s", describeKeptWrite(write))
+	}
+	if lists := describePolicy(config.Policy); lists != "" {
+		a.notef("the fork runs under %s", lists)
 	}
 	path := past.Recording.Path(past.Recording.Step(config.ForkAt).Parent)
 	a.notef("rebuilding the page from the tape, through %s", plural(len(path), "step"))

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/tabstep/tabstep/session"
 )
 
 func TestAForkWithoutAnAgentOffersTheRecordedStepsAgain(t *testing.T) {
@@ -63,5 +66,48 @@ func TestAForkThatMakesNoBranchDoesNotSpeakForTheStoredRun(t *testing.T) {
 	wantText(t, fork(silent, exitStopped, "--json"), `"status":"stopped"`, `"checks":[]`)
 	if after := s.ok("show", "last", "--json"); after != before {
 		t.Errorf("the run was\n%sand is\n%s", before, after)
+	}
+}
+
+func TestAForkIsNoLessRestrictedThanItsRun(t *testing.T) {
+	const visits = `{"action": "navigate", "value": "http://a.test/"}
+{"action": "navigate", "value": "http://ads.a.test/"}
+{"action": "navigate", "value": "http://b.test/"}`
+	for _, c := range []struct{ run, variable, fork, refused string }{
+		{"--allow a.test --deny ads.a.test", "", "", "[2 3]"},
+		{"--allow a.test --deny ads.a.test", "", "--allow a.test,b.test", "[2]"},
+		{"--allow a.test --deny ads.a.test", "", "--allow * --deny=", "[]"},
+		{"--allow a.test", "a.test", "", "[3]"},
+		{"--allow=", "", "", "[1 2 3]"},
+		{"--deny ads.a.test", "", "--deny b.test", "[2 3]"},
+		{"", "b.test", "", "[1 2]"},
+		{"", "", "", "[]"},
+	} {
+		s := newShell(t)
+		s.ok(s.onFake(`{"action": "done"}`, strings.Fields(c.run)...)...)
+		s.env["TABSTEP_ALLOW"] = c.variable
+		fork := []string{"fork", "last", "--at", "1", "--approve", "none", "--site", "*", "--script", s.write("visits.jsonl", visits)}
+		s.ok(append(fork, strings.Fields(c.fork)...)...)
+		var refused []int
+		for i, step := range s.stored("last").Steps[1:] {
+			if step.Status == session.Blocked {
+				refused = append(refused, i+1)
+			}
+		}
+		if fmt.Sprint(refused) != c.refused {
+			t.Errorf("%+v: refused %v", c, refused)
+		}
+	}
+}
+
+func TestAForkAsksBeforeItTakesAnAllowListThatMayGrantMore(t *testing.T) {
+	s, colleague := newShell(t), newShell(t)
+	s.ok(s.onFake(`{"action": "done"}`, "--allow", "a.test")...)
+	s.ok("export", "last", "--tape", "-o", s.dir+"/run.tabstep")
+	colleague.ok("import", s.dir+"/run.tabstep")
+	s.env["TABSTEP_ALLOW"] = "b.test"
+	for why, in := range map[string]*shell{"was imported": colleague, "your settings": s} {
+		wantText(t, in.start("fork", "last", "--at", "1").exits(exitUsage).stderr.String(), why, `--allow "a.test"`)
+		wantText(t, in.start("fork", "last", "--at", "1", "--allow", "a.test").exits(exitOK).stderr.String(), `runs under --allow "a.test"`)
 	}
 }

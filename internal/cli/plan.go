@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,7 +58,7 @@ func (a *app) plan(s *settings, actor actor, task string) (*plan, error) {
 			},
 			Approval:    approval,
 			HoldWrites:  s.HoldWrites.or(approval != session.ApproveNone),
-			Policy:      session.Policy{Allow: s.Allow, Deny: s.Deny, Sites: s.Site, UploadDir: s.UploadDir, JavaScript: s.JavaScript},
+			Policy:      session.Policy{Allow: s.allowList(), Deny: s.Deny, Sites: s.Site, UploadDir: s.UploadDir, JavaScript: s.JavaScript},
 			Breakpoints: breakpoints,
 			RiskyWords:  s.RiskyWords,
 			Secrets:     secrets,
@@ -139,6 +140,14 @@ func parseBreakpoints(texts []string) ([]session.Breakpoint, error) {
 		breakpoints = append(breakpoints, breakpoint)
 	}
 	return breakpoints, nil
+}
+
+// allowList reads a lone "*" as no list, which is how a flag lifts that of config.toml or a forked run.
+func (s *settings) allowList() []string {
+	if slices.Equal(s.Allow, []string{"*"}) {
+		return nil
+	}
+	return s.Allow
 }
 
 // guards translates 0, which turns a guard off here and is a default to the session.

@@ -94,6 +94,7 @@ func (a *app) showRun(run *session.Recording, asJSON bool) error {
 	text.field("Status", withDetail(string(run.Status), run.Summary))
 	text.field("Agent", run.Agent)
 	text.field("Page", fmt.Sprintf("%s (%s, %dx%d)", place(run.Run), run.Backend, run.Width, run.Height))
+	text.field("Policy", describePolicy(session.Policy{Allow: run.Allow, Deny: run.Deny}))
 	text.field("Started", describePeriod(run.Started, run.Ended))
 	text.field("Usage", describeUsage(run.Usage))
 	text.field("Tape", run.TapeGaps)
