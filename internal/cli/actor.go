@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -74,4 +75,11 @@ func (s *settings) baseURLFor(model string) string {
 func provider(model string) string {
 	name, _, _ := strings.Cut(strings.ToLower(model), "/")
 	return name
+}
+
+// idleAgent ends a run as soon as its page is open.
+type idleAgent struct{}
+
+func (idleAgent) Next(context.Context, session.Situation) (*session.Turn, error) {
+	return nil, session.ErrFinished
 }

@@ -134,3 +134,27 @@ func TestABaseURLServesOnlyTheProviderThatItWasSetFor(t *testing.T) {
 		}
 	}
 }
+
+func TestDoctorFindsWhatWouldStopEveryRun(t *testing.T) {
+	s := newShell(t)
+	for config, want := range map[string]string{
+		`alow = []`:         "did you mean allow?",
+		`allow = ["a b"]`:   "is not a host",
+		`break = ["soon"]`:  "is not a breakpoint",
+		`secret = ["GONE"]`: "export it first",
+		`upload_dir = "no"`: "--upload-dir",
+	} {
+		s.write("data/config.toml", config)
+		a, settings := &app{Process: Process{Getenv: s.getenv}}, newSettings()
+		a.bind(&cobra.Command{}, settings)
+		if _, err := a.checkSettings(t.Context(), settings); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", config, err, want)
+		}
+	}
+}
+
+func TestMCPStartsUnderADailyBudget(t *testing.T) {
+	s := newShell(t)
+	s.write("data/config.toml", "max_day_cost = 5")
+	s.ok("mcp", "--backend", "fake")
+}

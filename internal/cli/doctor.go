@@ -66,6 +66,16 @@ func (a *app) checkSettings(_ context.Context, s *settings) (string, error) {
 	if err := a.fillIn(s); err != nil {
 		return "", err
 	}
+	// The browser is another check's business.
+	trial := *s
+	trial.Backend.word = backendFake
+	p, err := a.plan(&trial, actor{}, "")
+	if err == nil {
+		err = a.vet(p)
+	}
+	if err != nil {
+		return "", err
+	}
 	if _, err := os.Stat(a.configPath()); err != nil {
 		return "the defaults; your own would go in " + a.configPath(), nil
 	}
@@ -84,21 +94,17 @@ func (a *app) checkData(ctx context.Context, _ *settings) (string, error) {
 	return fmt.Sprintf("%s is sound, with %s", library.Path(), plural(len(runs), "run")), err
 }
 
-// idleAgent ends a run as soon as its page is open.
-type idleAgent struct{}
-
-func (idleAgent) Next(context.Context, session.Situation) (*session.Turn, error) {
-	return nil, session.ErrFinished
-}
-
 // checkBrowser takes the browser through a whole run, which is not recorded.
 func (a *app) checkBrowser(ctx context.Context, s *settings) (found string, err error) {
+	options := rodscreen.Options{
+		Browser: s.Browser, NoSandbox: s.NoSandbox, CDP: s.CDP, StorageState: s.StorageState, Width: defaultWidth, Height: defaultHeight,
+	}
 	if s.CDP != "" {
-		found = "the browser at --cdp"
+		found, options.StorageState = "the browser at --cdp", "" // which would be written into the user's profile
 	} else if found, err = rodscreen.FindBrowser(s.Browser); err != nil {
 		return "", err
 	}
-	screen, err := rodscreen.New(rodscreen.Options{Browser: s.Browser, NoSandbox: s.NoSandbox, CDP: s.CDP, Width: defaultWidth, Height: defaultHeight})
+	screen, err := rodscreen.New(options)
 	if err != nil {
 		return "", err
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/tabstep/tabstep/assets"
 	"github.com/tabstep/tabstep/internal/eval"
-	"github.com/tabstep/tabstep/internal/fakescreen"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -157,10 +156,7 @@ func (e *evaluation) check(task eval.Task) error {
 	if err != nil {
 		return err
 	}
-	p.config.Screen = fakescreen.New()
-	p.config.SpentToday = func(context.Context) (session.Usage, error) { return session.Usage{}, nil }
-	_, err = session.New(p.config)
-	return err
+	return e.vet(p)
 }
 
 func (e *evaluation) planTask(task eval.Task) (*plan, error) {

@@ -98,13 +98,7 @@ func (a *app) planMCP(s *settings) (*plan, error) {
 		return nil, err
 	}
 	p.config.Linger, p.config.NewAgent, p.browser.Pinned = true, nil, true
-	trial := p.config
-	trial.Agent = idleAgent{}
-	if err := a.addScreen(&trial, p.browser); err != nil {
-		return nil, err
-	}
-	_, err = session.New(trial)
-	return p, errors.Join(badUsage(err), trial.Screen.Close())
+	return p, a.vet(p)
 }
 
 func (a *app) listenForMCP(ctx context.Context, server *webuse.Server, p *plan, address string) error {

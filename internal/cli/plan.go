@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -186,4 +187,16 @@ func (s *settings) checks() []session.Check {
 	add(session.CheckURL, s.ExpectURL)
 	add(session.CheckJS, s.ExpectJS)
 	return checks
+}
+
+// vet finds the faults that start would, and starts and records nothing.
+func (a *app) vet(p *plan) error {
+	trial := p.config
+	trial.Agent = idleAgent{}
+	trial.SpentToday = func(context.Context) (session.Usage, error) { return session.Usage{}, nil }
+	if err := a.addScreen(&trial, p.browser); err != nil {
+		return err
+	}
+	_, err := session.New(trial)
+	return errors.Join(badUsage(err), trial.Screen.Close())
 }
