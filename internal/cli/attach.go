@@ -63,7 +63,7 @@ func (a *app) attach(ctx context.Context, s *settings, ref string) (err error) {
 // chooseLive returns the id of a live run, or "" if the operator picks none.
 func (a *app) chooseLive(ctx context.Context, s *settings) (string, error) {
 	for first := true; ; first = false {
-		live, err := control.Find(ctx, a.home())
+		live, err := a.liveEndpoints(ctx)
 		switch {
 		case err != nil:
 			return "", err

@@ -4,8 +4,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -53,6 +55,14 @@ func (a *app) home() string {
 		return home
 	}
 	return filepath.Join(xdg.DataHome, "tabstep")
+}
+
+// explainFolder adds the fix to a file error, which may be nil, in tabstep's own folders.
+func explainFolder(err error) error {
+	if _, refused := errors.AsType[*fs.PathError](err); refused {
+		return fmt.Errorf("%w; let your user read and write that path, or set %s to another folder", err, homeVariable)
+	}
+	return err
 }
 
 // library opens the recordings at first use. It is safe for concurrent use.

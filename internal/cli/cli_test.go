@@ -165,3 +165,14 @@ func TestAFailedWriteKeepsTheOldFile(t *testing.T) {
 		t.Errorf("the file holds %q, among %v", kept, files)
 	}
 }
+
+func TestADataFolderThatIsAFileIsExplainedByEveryCommand(t *testing.T) {
+	s := newShell(t)
+	s.write("data", "")
+	for _, line := range []string{"ls", "stop", "ctl status", "demo --backend fake", "mcp --backend fake"} {
+		job := s.start(strings.Fields(line)...)
+		if <-job.done; job.code == 0 || !strings.Contains(job.stderr.String(), "set TABSTEP_HOME to another folder") {
+			t.Errorf("tabstep %s: exit code %d and %q", line, job.code, &job.stderr)
+		}
+	}
+}

@@ -111,7 +111,7 @@ func (a *app) readConfig(s *settings) error {
 		return nil
 	}
 	if err != nil {
-		return err
+		return explainFolder(err)
 	}
 	if err := checkValues(text, s.flags); err != nil {
 		return fmt.Errorf("%s: %w", path, err)

@@ -12,7 +12,7 @@ import (
 // liveEndpoint finds the live run that ref names, or the only one if ref is
 // empty. An id or a prefix needs no database, so a stop works whatever its state.
 func (a *app) liveEndpoint(ctx context.Context, ref string) (control.Endpoint, error) {
-	live, err := control.Find(ctx, a.home())
+	live, err := a.liveEndpoints(ctx)
 	if err != nil {
 		return control.Endpoint{}, err
 	}
@@ -41,4 +41,9 @@ func (a *app) liveEndpoint(ctx context.Context, ref string) (control.Endpoint, e
 
 func withPrefix(live []control.Endpoint, prefix string) []control.Endpoint {
 	return slices.DeleteFunc(slices.Clone(live), func(e control.Endpoint) bool { return !strings.HasPrefix(e.RunID, prefix) })
+}
+
+func (a *app) liveEndpoints(ctx context.Context) ([]control.Endpoint, error) {
+	live, err := control.Find(ctx, a.home())
+	return live, explainFolder(err)
 }

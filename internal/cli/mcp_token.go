@@ -26,14 +26,14 @@ func (a *app) mcpToken() (token, source string, err error) {
 	path := filepath.Join(a.home(), tokenFile)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if err := createToken(path); err != nil {
-			return "", "", fmt.Errorf("make a bearer token: %w", err)
+			return "", "", fmt.Errorf("make a bearer token: %w", explainFolder(err))
 		}
 	}
 	text, err := textfile.Read(path, maxTextFile)
 	if token = strings.TrimSpace(text); err == nil && token == "" {
 		err = fmt.Errorf("%s is empty; delete it, and a new token is made", path)
 	}
-	return token, path, err
+	return token, path, explainFolder(err)
 }
 
 // createToken links a finished file into place, so that of two servers that

@@ -34,7 +34,7 @@ A stopped run stays alive: inspect it with "attach", then "ctl resume" or "ctl q
 
 func (a *app) toStop(ctx context.Context, refs []string) ([]control.Endpoint, error) {
 	if len(refs) == 0 {
-		return control.Find(ctx, a.home())
+		return a.liveEndpoints(ctx)
 	}
 	endpoint, err := a.liveEndpoint(ctx, refs[0])
 	return []control.Endpoint{endpoint}, err
