@@ -14,7 +14,7 @@ func (a *app) manualCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "man",
 		Short:   "Print the man page",
-		Example: "  tabstep man | man -l -\n  tabstep man > ~/.local/share/man/man1/tabstep.1",
+		Example: "  tabstep man | man -l -\n  tabstep man > tabstep.1",
 		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			write := manPage

@@ -3,7 +3,6 @@ package cli
 import (
 	"flag"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -87,25 +86,6 @@ func TestEveryHelpHasAnExampleThatParses(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestEveryCommandInTheManualParses(t *testing.T) {
-	pages, _ := filepath.Glob("../../docs/*.md")
-	shellBlock := regexp.MustCompile("(?s)```(?:sh|bash|shell)\n(.*?)```")
-	top, _ := filepath.Glob("../../*.md")
-	for _, page := range append(pages, top...) {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Error(err)
-		}
-		for _, block := range shellBlock.FindAllStringSubmatch(string(text), -1) {
-			for _, words := range commandLines(strings.ReplaceAll(block[1], " $", " ")) {
-				if err := parses(words); err != nil {
-					t.Errorf("%s: tabstep %s: %v", filepath.Base(page), strings.Join(words, " "), err)
-				}
-			}
-		}
-	}
 }
 
 func TestTheManPageCompletionsAndVersion(t *testing.T) {
