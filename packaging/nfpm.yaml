@@ -4,7 +4,7 @@ version: ${VERSION}
 arch: ${ARCH}
 section: devel
 priority: optional
-maintainer: The tabstep authors <maintainers@tabstep.invalid>
+maintainer: ${MAINTAINER}
 license: MIT
 description: |
   terminal debugger and replay viewer for AI agents that drive a browser
@@ -25,4 +25,6 @@ contents:
   - {src: dist/stage/LICENSE, dst: /usr/share/doc/tabstep/copyright}
   - {src: dist/stage/THIRD-PARTY-LICENSES, dst: /usr/share/doc/tabstep/THIRD-PARTY-LICENSES}
   - {src: dist/stage/README.md, dst: /usr/share/doc/tabstep/README.md}
+  - {src: dist/stage/CONTRIBUTING.md, dst: /usr/share/doc/tabstep/CONTRIBUTING.md}
+  - {src: copyright, dst: /usr/share/doc/tabstep/LICENSE, type: symlink}
   - {src: dist/stage/docs, dst: /usr/share/doc/tabstep/docs, type: tree}

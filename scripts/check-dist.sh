@@ -30,7 +30,7 @@ demo() {
 	grep '^done after' "$work/log"
 }
 
-git clone -q . "$work/clone"
+git clone -q "file://$PWD" "$work/clone"
 (cd "$work/clone" && GOBIN=$work/go-bin go install .)
 rm -rf "$work/clone"
 demo go-install "$work/go-bin/tabstep"
@@ -40,8 +40,9 @@ demo archive "$work"/tabstep-*/tabstep
 
 if [ "$(uname)" = Linux ]; then
 	dpkg-deb --extract dist/tabstep_*.deb "$work/deb"
-	for file in man/man1/tabstep.1.gz bash-completion/completions/tabstep doc/tabstep/copyright; do
+	for file in man/man1/tabstep.1.gz bash-completion/completions/tabstep doc/tabstep/copyright doc/tabstep/LICENSE; do
 		test -s "$work/deb/usr/share/$file"
 	done
+	test "$(dpkg-deb --field dist/tabstep_*.deb Maintainer)" = "$(scripts/maintainer.sh)"
 	demo deb "$work/deb/usr/bin/tabstep"
 fi

@@ -12,7 +12,7 @@ for shell in bash zsh fish; do
 	$stage/tabstep completion $shell >$stage/completions/tabstep.$shell
 done
 $stage/tabstep man | gzip -9n >$stage/tabstep.1.gz
-cp -R LICENSE README.md docs $stage/
+cp -R LICENSE README.md CONTRIBUTING.md docs $stage/
 
 # The binary holds these modules' code, and their licences ask to come with it.
 {
@@ -28,7 +28,7 @@ chmod -R u=rwX,go=rX $stage
 if [ "$system" = linux ]; then
 	# The package needs the newest C library version that the binary refers to.
 	GLIBC=$(grep -ao 'GLIBC_2\.[0-9]*' $stage/tabstep | sort -t. -k2 -n | tail -n 1)
-	VERSION=$VERSION ARCH=$ARCH GLIBC=${GLIBC#GLIBC_} \
+	VERSION=$VERSION ARCH=$ARCH GLIBC=${GLIBC#GLIBC_} MAINTAINER=$(scripts/maintainer.sh) \
 		scripts/tool.sh nfpm package --config packaging/nfpm.yaml --packager deb --target dist/
 fi
 
