@@ -15,7 +15,7 @@ func place(run session.Run) string {
 	case run.Backend == backendFake:
 		return "the synthetic screen"
 	case run.URL == "":
-		return "a blank page"
+		return "the browser's first page"
 	}
 	return run.URL
 }

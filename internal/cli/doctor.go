@@ -129,7 +129,7 @@ func (a *app) checkTerminal(ctx context.Context, s *settings) (string, error) {
 	}
 	graphics, err := tui.Probe(ctx, a.uiOptions(s))
 	if err == nil && graphics.Advice != "" {
-		err = optional{errors.New(strings.TrimSuffix(graphics.Description, ".") + ". " + graphics.Advice)}
+		err = optional{errors.New(strings.TrimSuffix(graphics.Description, ".") + "; " + graphics.Advice)}
 	}
 	return graphics.Description, err
 }

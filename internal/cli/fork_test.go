@@ -21,6 +21,12 @@ func TestAForkWithoutAnAgentOffersTheRecordedStepsAgain(t *testing.T) {
 	wantText(t, s.ok("show", "last", "--step", "4"), "once more")
 }
 
+func TestAForkNamesTheAgentThatGoesOn(t *testing.T) {
+	s := newShell(t)
+	s.ok("demo", "--backend", "fake", "--approve", "none")
+	wantText(t, s.ok("fork", "last", "--at", "2", "--script", s.write("done.json", `{"action": "done"}`)), ": script on the synthetic screen\n")
+}
+
 func TestAForkOfAnImportedRunNamesTheSecretThatItLacks(t *testing.T) {
 	s, colleague := newShell(t), newShell(t)
 	s.env["PIN"], colleague.env["PIN"] = "4711-x", "4711-x"

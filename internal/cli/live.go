@@ -18,7 +18,9 @@ import (
 // liveRun is a run in this process, recorded and open to attach, stop and ctl.
 type liveRun struct {
 	*session.Session
-	id     string
+	id string
+	// agent names who acts; a fork's record has the earlier name until its page is rebuilt.
+	agent  string
 	screen session.Screen
 	// earlier is the run as it was before a fork.
 	earlier session.Past
@@ -39,7 +41,7 @@ func (a *app) start(ctx context.Context, p *plan) (_ *liveRun, err error) {
 	config := p.config
 	config.Run.ID = cmp.Or(config.Run.ID, session.NewRunID())
 	config.SpentToday = func(ctx context.Context) (session.Usage, error) { return library.SpentSince(ctx, midnight()) }
-	run := &liveRun{id: config.Run.ID, done: make(chan struct{})}
+	run := &liveRun{id: config.Run.ID, agent: config.Run.Agent, done: make(chan struct{})}
 	browser := p.browser
 	browser.DownloadDir = filepath.Join(library.RunDir(run.id), "downloads")
 	if err := a.addScreen(&config, browser); err != nil {

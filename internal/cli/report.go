@@ -9,6 +9,9 @@ func (a *app) report(run *liveRun, asJSON bool) error {
 	story := narrator{steps: len(run.earlier.Recording.Steps), branches: len(run.earlier.Recording.Branches)}
 	for ended := false; ; {
 		now, changed := run.Snapshot()
+		if !story.started {
+			now.Agent = run.agent
+		}
 		for _, event := range story.events(now, ended) {
 			if event.Event == "end" && run.isUnbuiltFork(now) {
 				if !asJSON {
