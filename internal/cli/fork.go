@@ -27,8 +27,8 @@ func (a *app) forkCommand() *cobra.Command {
 request, then go on live as a new branch of that run. The server is not rewound.
 
 A --script starts at its own first action. With neither --script nor --model,
-the run's own model goes on; if it had none, its steps from STEP on are offered
-again. Give --base-url again if that model needs it.
+the run's own model goes on, at the same --base-url unless the run was imported.
+If it had no model, its steps from STEP on are offered again.
 
 The fork keeps the run's allow and deny lists: --allow replaces the one, --deny
 adds to the other, and --deny= empties it. The allow list of an imported run, or
@@ -77,6 +77,9 @@ func (a *app) fork(ctx context.Context, s *settings, stored *session.Recording, 
 		return badUsage(err)
 	}
 	if err := a.inheritPolicy(ctx, s, stored.Run); err != nil {
+		return err
+	}
+	if err := s.inheritServer(library, stored.Run); err != nil {
 		return err
 	}
 	actor, err := a.forkActor(s, stored, step)
@@ -148,7 +151,7 @@ func (a *app) forkActor(s *settings, stored *session.Recording, from *session.St
 	if s.namesActor() {
 		return a.actor(s)
 	}
-	if strings.Contains(stored.Agent, "/") {
+	if isModel(stored.Agent) {
 		s.Model = stored.Agent
 		return a.actor(s)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tabstep/tabstep/internal/agent/modeltest"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -115,5 +116,18 @@ func TestAForkAsksBeforeItTakesAnAllowListThatMayGrantMore(t *testing.T) {
 	for why, in := range map[string]*shell{"was imported": colleague, "your settings": s} {
 		wantText(t, in.start("fork", "last", "--at", "1").exits(exitUsage).stderr.String(), why, `--allow "a.test"`)
 		wantText(t, in.start("fork", "last", "--at", "1", "--allow", "a.test").exits(exitOK).stderr.String(), `runs under --allow "a.test"`)
+	}
+}
+
+func TestAForkGoesOnAtItsRunsOwnServer(t *testing.T) {
+	s := newShell(t)
+	own, usual := modeltest.NewChat(t, modeltest.Follow()), modeltest.NewChat(t, modeltest.Follow())
+	s.env["OPENAI_BASE_URL"] = usual.URL
+	s.ok("run", "a task", "--backend", "fake", "--model", "openai/m", "--base-url", own.URL)
+	for _, c := range []struct{ flags, calls string }{{"", "2 0"}, {"", "3 0"}, {"--model openai/other", "3 1"}, {"", "3 2"}} {
+		s.ok(append([]string{"fork", "last", "--at", "1"}, strings.Fields(c.flags)...)...)
+		if calls := fmt.Sprint(len(own.Requests()), len(usual.Requests())); calls != c.calls {
+			t.Errorf("after a fork with %q the servers had %s calls, want %s", c.flags, calls, c.calls)
+		}
 	}
 }

@@ -69,6 +69,9 @@ func (a *app) start(ctx context.Context, p *plan) (_ *liveRun, err error) {
 			return nil, err
 		}
 	}
+	if err := p.settings.keepServer(library, config.Run); err != nil {
+		return nil, err
+	}
 	if run.server, err = control.Serve(a.home(), run.id, run.Session); err != nil {
 		return nil, err
 	}
