@@ -117,7 +117,7 @@ func (a *app) readConfig(s *settings) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(s); err != nil {
-		return fmt.Errorf("%s: %w", path, explainTOML(err))
+		return fmt.Errorf("%s: %w", path, explainTOML(text, err))
 	}
 	for _, file := range []*string{&s.SystemPrompt, &s.UploadDir, &s.StorageState, &s.Browser} {
 		isCommand := file == &s.Browser && !strings.Contains(*file, "/")

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/pflag"
@@ -17,7 +18,7 @@ import (
 func checkValues(text string, flags *pflag.FlagSet) error {
 	var values map[string]any
 	if err := toml.Unmarshal([]byte(text), &values); err != nil {
-		return explainTOML(err)
+		return explainTOML(text, err)
 	}
 	for _, key := range configKeys() {
 		value, flag := values[key], flags.Lookup(flagFor(key))
@@ -35,7 +36,7 @@ func checkValues(text string, flags *pflag.FlagSet) error {
 }
 
 // explainTOML names the line, the key and the fix.
-func explainTOML(err error) error {
+func explainTOML(text string, err error) error {
 	problem, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
 		return err
@@ -50,9 +51,23 @@ func explainTOML(err error) error {
 		message = "write " + exampleFor(key)
 	}
 	if len(key) == 0 {
-		return fmt.Errorf(`line %d: %s; write each setting as name = "value"`, line, message)
+		lines := strings.Split(text, "\n")
+		return fmt.Errorf("line %d: %s", line, explainSyntax(lines[min(max(line, 1), len(lines))-1], message))
 	}
 	return fmt.Errorf("line %d: %s: %s", line, strings.Join(key, "."), message)
+}
+
+// explainSyntax knows what pasting leaves, which the parser names by its first byte.
+func explainSyntax(line, message string) string {
+	switch {
+	case strings.ContainsAny(line, "“”‘’"):
+		return `it has curly quotes; use straight ones (")`
+	case strings.ContainsFunc(line, func(c rune) bool { return c > unicode.MaxASCII && unicode.IsSpace(c) }):
+		return "it has a no-break or wide space; type an ordinary one"
+	case strings.Contains(line, `\`):
+		return message + "; put a text with backslashes in single quotes"
+	}
+	return message + `; write each setting as name = "value"`
 }
 
 const priceExample = `a table such as [prices."openai/NAME"], with the numbers input, output, cache_read and cache_write`
