@@ -2,11 +2,14 @@ package gif
 
 import (
 	"bytes"
+	"encoding/binary"
 	"image"
 	"image/color"
 	"image/draw"
 	"image/gif"
 	"testing"
+
+	"golang.org/x/image/font/gofont/goregular"
 
 	"github.com/tabstep/tabstep/internal/marks"
 	"github.com/tabstep/tabstep/internal/runtest"
@@ -60,6 +63,27 @@ func TestChineseIsDrawnInASystemFontOrElseSpelledOut(t *testing.T) {
 		drawn[string(canvas.Pix)] = true
 	}
 	if len(drawn) != 3 || letters.lacking {
-		t.Error("Chinese is not drawn; is a CJK font such as fonts-noto-cjk installed?")
+		t.Error("Chinese is not drawn; is a CJK font such as fonts-wqy-microhei installed?")
+	}
+}
+
+func TestAFontWithUnalignedTablesIsRead(t *testing.T) {
+	// The built-in font as a collection, with every table moved by 17 bytes.
+	file := append([]byte("ttcf\x00\x01\x00\x00\x00\x00\x00\x01\x00\x00\x00\x11\x00"), goregular.TTF...)
+	for table := range int(binary.BigEndian.Uint16(goregular.TTF[4:])) {
+		offset := file[17+12+16*table+8:]
+		binary.BigEndian.PutUint32(offset, binary.BigEndian.Uint32(offset)+17)
+	}
+	parsed, err := firstFont(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if glyph, err := parsed.GlyphIndex(nil, 'é'); glyph == 0 || err != nil {
+		t.Errorf("é is glyph %d: %v", glyph, err)
+	}
+	for _, size := range []int{0, 28, 100, len(file) / 2} {
+		if _, err := firstFont(file[:size]); err == nil {
+			t.Errorf("the first %d bytes passed for a font", size)
+		}
 	}
 }

@@ -50,11 +50,7 @@ func newLettering(size float64, fallbacks []string) (*lettering, error) {
 }
 
 func (l *lettering) add(file []byte) error {
-	collection, err := opentype.ParseCollection(file)
-	if err != nil {
-		return err
-	}
-	first, err := collection.Font(0)
+	first, err := firstFont(file)
 	if err != nil {
 		return err
 	}
