@@ -6,7 +6,6 @@ package recorder
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,19 +25,6 @@ var (
 	// ErrNoKey reports that the key which sealed a run is gone.
 	ErrNoKey = errors.New("the run's key is missing")
 )
-
-// refusal is one of the conditions above, in words for the user.
-type refusal struct {
-	condition error
-	sentence  string
-}
-
-func refuse(condition error, format string, args ...any) error {
-	return &refusal{condition, fmt.Sprintf(format, args...)}
-}
-
-func (r *refusal) Error() string { return r.sentence }
-func (r *refusal) Unwrap() error { return r.condition }
 
 // Library is a data folder of runs. It is safe for concurrent use, and any
 // number of processes may have the same folder open.
@@ -107,7 +93,7 @@ func (l *Library) Resolve(ctx context.Context, ref string) (string, error) {
 	const shown = 5
 	prefix := strings.TrimSpace(ref)
 	if prefix == "" {
-		return "", refuse(ErrNoRun, "no run was named: give an id from `tabstep ls`, or last")
+		return "", schema.Faultf(ErrNoRun, "no run was named: give an id from `tabstep ls`, or last")
 	}
 	last := strings.EqualFold(prefix, "last")
 	if last {
@@ -118,9 +104,9 @@ func (l *Library) Resolve(ctx context.Context, ref string) (string, error) {
 	case err != nil:
 		return "", err
 	case len(ids) == 0 && last:
-		return "", refuse(ErrNoRun, "there are no runs yet: record one with `tabstep demo` or `tabstep run`")
+		return "", schema.Faultf(ErrNoRun, "there are no runs yet: record one with `tabstep demo` or `tabstep run`")
 	case len(ids) == 0:
-		return "", refuse(ErrNoRun, "there is no run %q: `tabstep ls` lists the runs", ref)
+		return "", schema.NoRun(ref)
 	case len(ids) == 1 || last:
 		return ids[0], nil
 	case slices.Contains(ids, prefix):
@@ -128,7 +114,7 @@ func (l *Library) Resolve(ctx context.Context, ref string) (string, error) {
 	case len(ids) > shown:
 		ids = append(ids[:shown], "…")
 	}
-	return "", refuse(ErrNoRun, "%q could be any of the runs %s: give more of the id", ref, strings.Join(ids, ", "))
+	return "", schema.Faultf(ErrNoRun, "%q could be any of the runs %s: give more of the id", ref, strings.Join(ids, ", "))
 }
 
 // SpentSince returns what the model calls of all stored runs have used from a

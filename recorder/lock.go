@@ -29,7 +29,7 @@ var runIDPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
 
 func checkID(id string) error {
 	if !runIDPattern.MatchString(id) {
-		return refuse(ErrNoRun, "%q is no run id: one has up to 64 letters, digits, - and _", id)
+		return schema.Faultf(ErrNoRun, "%q is no run id: one has up to 64 letters, digits, - and _", id)
 	}
 	return nil
 }
@@ -58,7 +58,7 @@ func (l *Library) claim(ctx context.Context, id, advice string) (*filelock.Lock,
 		lock, err := filelock.Exclusive(l.RunDir(id))
 		switch held := errors.Is(err, filelock.ErrHeld); {
 		case held && (l.IsLive(id) || time.Now().After(deadline)):
-			return nil, refuse(ErrLive, "run %s is live: %s", id, advice)
+			return nil, schema.Faultf(ErrLive, "run %s is live: %s", id, advice)
 		case !held && !errors.Is(err, fs.ErrNotExist):
 			return lock, err
 		}

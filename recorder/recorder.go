@@ -81,7 +81,7 @@ func (l *Library) claimStored(ctx context.Context, id, advice string) (*filelock
 		return nil, err
 	}
 	if !stored {
-		return nil, refuse(ErrNoRun, "there is no run %q: `tabstep ls` lists the runs", id)
+		return nil, schema.NoRun(id)
 	}
 	return l.claim(ctx, id, advice)
 }

@@ -52,7 +52,7 @@ func (l *Library) unlock(outline schema.Outline) (*seal.Key, []session.Secret, e
 	const advice = "put back the tabstep.key that it was recorded with; without it the run can still be viewed and exported"
 	secret, err := seal.Load(l.keyPath())
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, refuse(ErrNoKey, "the tape of run %s is sealed, and the key file %s is missing: %s", outline.ID, l.keyPath(), advice)
+		return nil, nil, schema.Faultf(ErrNoKey, "the tape of run %s is sealed, and the key file %s is missing: %s", outline.ID, l.keyPath(), advice)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -63,7 +63,7 @@ func (l *Library) unlock(outline schema.Outline) (*seal.Key, []session.Secret, e
 	}
 	text, err := key.Open(outline.Secrets, purposeSecrets)
 	if err != nil {
-		return nil, nil, refuse(ErrNoKey, "the tape of run %s was sealed with another key than %s: %s", outline.ID, l.keyPath(), advice)
+		return nil, nil, schema.Faultf(ErrNoKey, "the tape of run %s was sealed with another key than %s: %s", outline.ID, l.keyPath(), advice)
 	}
 	var stored []storedSecret
 	if err := json.Unmarshal(text, &stored); err != nil {

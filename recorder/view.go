@@ -136,7 +136,7 @@ func (v *View) Send(ctx context.Context, command session.Command) error {
 // Stop fails if the run is live in some process, since a view cannot stop it.
 func (v *View) Stop() error {
 	if v.library.IsLive(v.run) {
-		return refuse(ErrLive, "a replay cannot stop the live run: use `tabstep stop %s`", v.run)
+		return schema.Faultf(ErrLive, "a replay cannot stop the live run: use `tabstep stop %s`", v.run)
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"flag"
 	"fmt"
 	"net/netip"
 	"os"
@@ -10,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/tabstep/tabstep/internal/proptest"
 )
 
 func policyOf(t *testing.T, policy Policy, start string) *sitePolicy {
@@ -109,11 +110,8 @@ func TestOnceLastsUntilTheBrowserLeavesTheSite(t *testing.T) {
 }
 
 func TestNoSpellingGetsPastThePolicy(t *testing.T) {
-	if err := flag.Set("rapid.seed", "20261225"); err != nil {
-		t.Fatal(err)
-	}
 	sites := policyOf(t, Policy{Sites: []string{"*"}, Deny: []string{"bücher.example"}}, "https://shop.example/")
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		octet := rapid.IntRange(0, 255).Draw(t, "octet")
 		host := rapid.SampledFrom([]string{
 			"bücher.example", "XN--BCHER-KVA.example", "b%C3%BCcher.example.", "www.BÜCHER。example", "LocalHost.", "a.localhost",

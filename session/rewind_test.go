@@ -2,13 +2,13 @@ package session_test
 
 import (
 	"context"
-	"flag"
 	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/tabstep/tabstep/internal/proptest"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -84,15 +84,8 @@ func TestRewindRefusesWhatItCannotDo(t *testing.T) {
 	r.refuses(session.Command{Verb: session.Rewind, Step: 1}, "--no-tape")
 }
 
-func seed(t *testing.T) {
-	if err := flag.Set("rapid.seed", "20261225"); err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestRandomOperatorsKeepTheInvariants(t *testing.T) {
-	seed(t)
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		turns := rapid.SliceOfN(rapid.SampledFrom([]string{typeHello, typeBye, clickSubmit, clickAir, typeBye + "\n" + clickSubmit}), 1, 6).Draw(t, "turns")
 		r := start(t, session.Config{Agent: agentOf(t, turns...), Linger: true})
 		allowed, finished := map[session.StepID]bool{}, map[session.StepID]*session.Step{}

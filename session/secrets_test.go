@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/tabstep/tabstep/internal/proptest"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -110,7 +111,6 @@ func snapshotJSON(t *testing.T, snapshot session.Snapshot) string {
 }
 
 func TestMaskKnowsEveryEncoding(t *testing.T) {
-	seed(t)
 	asJSON := func(text string) string {
 		encoded, _ := json.Marshal(text)
 		return string(encoded[1 : len(encoded)-1])
@@ -124,7 +124,7 @@ func TestMaskKnowsEveryEncoding(t *testing.T) {
 		func(text string) string { return base64.RawStdEncoding.EncodeToString([]byte(text)) },
 		func(text string) string { return string([]rune(text)[:4]) + "…" },
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		secret := rapid.StringOfN(rapid.RuneFrom([]rune(`ab1 &"'<>/\%+=?#é密🔑`)), 4, 12, -1).Draw(t, "secret") + "z"
 		encoder := rapid.IntRange(0, len(encoders)-1).Draw(t, "encoder")
 		mask := session.NewMask([]session.Secret{{Name: "KEY", Value: secret}})

@@ -28,7 +28,7 @@ func numbered[R any](ctx context.Context, db *database, from table[R], run, noun
 		return record, err
 	}
 	if len(records) == 0 {
-		return record, &fault{schema.ErrNoRow, fmt.Sprintf("run %s has no %s %d", run, noun, id)}
+		return record, schema.Faultf(schema.ErrNoRow, "run %s has no %s %d", run, noun, id)
 	}
 	return records[0], nil
 }

@@ -3,12 +3,13 @@ package store
 import (
 	"database/sql"
 	"database/sql/driver"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
 
 	fastjson "github.com/segmentio/encoding/json"
+
+	"github.com/tabstep/tabstep/internal/plainjson"
 )
 
 // A table lists the columns that hold one kind of record. fields returns
@@ -112,13 +113,11 @@ func (c timeColumn) Scan(value any) error {
 type jsonColumn struct{ target any }
 
 func (c jsonColumn) Value() (driver.Value, error) {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(c.target); err != nil || text.String() == "null\n" {
+	text, err := plainjson.Marshal(c.target)
+	if err != nil || string(text) == "null" {
 		return nil, err
 	}
-	return strings.TrimSpace(text.String()), nil
+	return string(text), nil
 }
 
 func (c jsonColumn) Scan(value any) error {

@@ -62,7 +62,7 @@ func advance(tx *sql.Tx, run string, change schema.Change) (revision int, err er
 	err = tx.QueryRow(`UPDATE runs SET revision = revision + 1, secrets = coalesce(?, secrets) WHERE id = ? RETURNING revision`,
 		change.Secrets, run).Scan(&revision)
 	if errors.Is(err, sql.ErrNoRows) {
-		return 0, noRun(run)
+		return 0, schema.NoRun(run)
 	}
 	if err == nil && change.Origin != "" {
 		_, err = tx.Exec(`UPDATE runs SET origin = ?, imported_at = ? WHERE id = ?`, change.Origin, timeColumn{new(time.Now())}, run)

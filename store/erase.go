@@ -108,7 +108,7 @@ func (db *database) Delete(ctx context.Context, run string) error {
 		if deleted, err := result.RowsAffected(); err != nil || deleted > 0 {
 			return err
 		}
-		return noRun(run)
+		return schema.NoRun(run)
 	})
 }
 

@@ -23,37 +23,24 @@ var (
 	ErrNewer    = errors.New("the database is in a newer format")
 )
 
-// fault is one of the conditions above, in words for the user.
-type fault struct {
-	condition error
-	sentence  string
-}
-
-func (f *fault) Error() string { return f.sentence }
-func (f *fault) Unwrap() error { return f.condition }
-
-func noRun(run string) error {
-	return &fault{schema.ErrNoRun, fmt.Sprintf("there is no run %q: `tabstep ls` lists the runs", run)}
-}
-
 // explain words an error of SQLite or of the file system for the user.
 func (db *database) explain(err error) error {
-	if _, worded := errors.AsType[*fault](err); err == nil || worded {
+	if _, worded := errors.AsType[*schema.Fault](err); err == nil || worded {
 		return err
 	}
 	const elsewhere = ", or set TABSTEP_HOME to another folder"
 	switch condition := conditionOf(err); {
 	case errors.Is(condition, ErrLocked):
-		return &fault{condition, fmt.Sprintf("the database %s is locked by another program: "+
-			"end its transaction (an open sqlite3 shell, perhaps) and try again", db.path)}
+		return schema.Faultf(condition, "the database %s is locked by another program: "+
+			"end its transaction (an open sqlite3 shell, perhaps) and try again", db.path)
 	case errors.Is(condition, ErrFull):
-		return &fault{condition, fmt.Sprintf("the disk that holds %s is full: free some space%s", db.path, elsewhere)}
+		return schema.Faultf(condition, "the disk that holds %s is full: free some space%s", db.path, elsewhere)
 	case errors.Is(condition, ErrReadOnly):
-		return &fault{condition, fmt.Sprintf("cannot write %s: make %s a folder that you may write, with the files in it%s",
-			db.path, filepath.Dir(db.path), elsewhere)}
+		return schema.Faultf(condition, "cannot write %s: make %s a folder that you may write, with the files in it%s",
+			db.path, filepath.Dir(db.path), elsewhere)
 	case errors.Is(condition, ErrDamaged):
-		return &fault{condition, fmt.Sprintf("the database %s is damaged: move it away to start afresh "+
-			"(sqlite3's .recover may save its runs)%s", db.path, elsewhere)}
+		return schema.Faultf(condition, "the database %s is damaged: move it away to start afresh "+
+			"(sqlite3's .recover may save its runs)%s", db.path, elsewhere)
 	}
 	if failure, ok := errors.AsType[sqlite3.Error](err); ok && failure.Code == sqlite3.ErrIoErr {
 		return fmt.Errorf("cannot use the database %s (%w): check that its disk is local and has space%s", db.path, err, elsewhere)

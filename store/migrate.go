@@ -6,6 +6,8 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+
+	"github.com/tabstep/tabstep/internal/schema"
 )
 
 //go:embed migrations/*.sql
@@ -26,10 +28,10 @@ func (db *database) migrate() error {
 	case err != nil:
 		return err
 	case version < 0 || application != applicationID && (tables > 0 || version > 0):
-		return &fault{ErrDamaged, db.path + " is another program's database: move it away, or set TABSTEP_HOME to another folder"}
+		return schema.Faultf(ErrDamaged, "%s is another program's database: move it away, or set TABSTEP_HOME to another folder", db.path)
 	case version > format:
-		return &fault{ErrNewer, fmt.Sprintf("the database %s is in format %d, and this tabstep reads up to %d: "+
-			"upgrade tabstep, or set TABSTEP_HOME to another folder", db.path, version, format)}
+		return schema.Faultf(ErrNewer, "the database %s is in format %d, and this tabstep reads up to %d: "+
+			"upgrade tabstep, or set TABSTEP_HOME to another folder", db.path, version, format)
 	case version == format:
 		return nil
 	case version == 0:

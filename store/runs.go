@@ -63,7 +63,7 @@ func (db *database) Outline(ctx context.Context, run string, known schema.Outlin
 			Scan(&outline.Revision, &outline.Secrets, integer(&outline.LastFrame), integer(&outline.LastTurn))
 		switch {
 		case errors.Is(err, sql.ErrNoRows):
-			return noRun(run)
+			return schema.NoRun(run)
 		case err != nil:
 			return err
 		case outline.Revision == known.Revision:

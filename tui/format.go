@@ -1,14 +1,13 @@
 package tui
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/internal/safetext"
 	"github.com/tabstep/tabstep/session"
 )
@@ -99,15 +98,8 @@ func bareURL(address string) string {
 // that a terminal would obey are escaped, so the text is safe and parses back.
 func actionJSON(action session.Action) string {
 	action.Reason = ""
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(action); err != nil {
-		return safetext.Line(err.Error())
-	}
 	var safe strings.Builder
-	for _, letter := range strings.TrimSpace(encoded.String()) {
+	for _, letter := range plainjson.Indented(action) {
 		if letter != '\n' && safetext.Unsafe(letter) {
 			fmt.Fprintf(&safe, `\u%04x`, letter)
 		} else {

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"image"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
+	"github.com/tabstep/tabstep/internal/proptest"
 	"github.com/tabstep/tabstep/internal/ptytest"
 	"github.com/tabstep/tabstep/internal/runtest"
 	"github.com/tabstep/tabstep/recorder"
@@ -20,14 +20,6 @@ import (
 	"github.com/tabstep/tabstep/tui/internal/console"
 	"github.com/tabstep/tabstep/tui/internal/termimg"
 )
-
-func seedProperties(t *testing.T) {
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		if err := flag.Set("rapid.seed", "1"); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
 
 // storeRun records changes, and opens the run for viewing.
 func storeRun(t testing.TB, change session.Change) (*recorder.Library, session.Controller) {
@@ -94,11 +86,10 @@ func (f frozenLive) Snapshot() (session.Snapshot, <-chan struct{}) {
 }
 
 func TestAnyInputAtAnySizeFillsTheScreenExactly(t *testing.T) {
-	seedProperties(t)
 	_, run := storeRun(t, runtest.Sample("sample"))
 	tty := ptytest.Open(t, ptytest.Options{}).TTY
 	keys := append(keysOf(viewerKeys()), "张", "ctrl+s", "backspace", "esc", "esc", "esc")
-	rapid.Check(t, func(r *rapid.T) {
+	proptest.Check(t, func(r *rapid.T) {
 		stage := offStage(t, tty, termimg.None)
 		model := rapid.SampledFrom([]func() console.Model{
 			func() console.Model { return newViewer(stage, run, Options{Forkable: true}) },
@@ -130,8 +121,7 @@ func TestAnyInputAtAnySizeFillsTheScreenExactly(t *testing.T) {
 }
 
 func TestWrappingLosesNothingAndFits(t *testing.T) {
-	seedProperties(t)
-	rapid.Check(t, func(r *rapid.T) {
+	proptest.Check(t, func(r *rapid.T) {
 		text := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"a", "kettle", " ", "\n", "上海", "🚀", "é"})).Draw(r, "text"), "")
 		width := rapid.IntRange(2, 20).Draw(r, "width")
 		lines := wrap(text, width)

@@ -12,6 +12,7 @@ import (
 	"github.com/tabstep/tabstep/internal/agent"
 	"github.com/tabstep/tabstep/internal/agent/modeltest"
 	"github.com/tabstep/tabstep/internal/fakescreen"
+	"github.com/tabstep/tabstep/internal/proptest"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -86,7 +87,7 @@ func damage(t *rapid.T, text string) string {
 }
 
 func TestDamagedScriptsAreRefusedOrValid(t *testing.T) {
-	modeltest.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		text := rapid.SampledFrom([]string{`[{"action":"type","name":"a","value":"b"},` + "\n" + `{"action":"done"}]`, recording}).Draw(t, "script")
 		parsed, err := agent.ParseScript("s", []byte(damage(t, text)))
 		if err != nil {

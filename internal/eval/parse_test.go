@@ -11,6 +11,7 @@ import (
 
 	"github.com/tabstep/tabstep/assets"
 	"github.com/tabstep/tabstep/internal/agent/modeltest"
+	"github.com/tabstep/tabstep/internal/proptest"
 )
 
 const login = `[[task]]
@@ -82,7 +83,7 @@ func TestEmptyAllowListRefusesEverything(t *testing.T) {
 }
 
 func TestDamagedSuitesAreRefusedOrWhole(t *testing.T) {
-	modeltest.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		text := string(assets.ExampleSuite())
 		at := rapid.IntRange(0, len(text)-20).Draw(t, "at")
 		patch := rapid.SampledFrom([]string{"", "\n", "'''", `"`, "[", "]]", "=", "\x00", "\n[[task.x]]\n", "\ntask = [1]\n", "\nsite = [[1]]\n"}).Draw(t, "patch")

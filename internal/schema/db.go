@@ -2,16 +2,9 @@ package schema
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/tabstep/tabstep/session"
-)
-
-// The ways in which a call can find nothing, to test for with [errors.Is].
-var (
-	ErrNoRun = errors.New("no such run")
-	ErrNoRow = errors.New("no such frame or turn")
 )
 
 // DB is an open database, as package store implements it. It is safe for concurrent use.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -140,15 +140,11 @@ func (s *Server) listPages(ctx context.Context, v *visit, c *call) (answer, erro
 			return answer{}, fmt.Errorf("the browser's windows could not be read: %w", err)
 		}
 		pages := v.tokens.list(frame.Tabs, layout)
-		var encoded strings.Builder
-		encoder := json.NewEncoder(&encoded)
-		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(pages)
-		listed := strings.TrimSpace(encoded.String())
+		listed := plainjson.Text(pages)
 		return answer{text: listed, structured: func(text string) any {
 			pages.Message = strings.TrimSpace(strings.Replace(text, listed, "", 1))
 			return pages
-		}}, err
+		}}, nil
 	})
 }
 

@@ -11,8 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tabstep/tabstep/internal/agent/llm"
-	"github.com/tabstep/tabstep/internal/agent/modeltest"
 	"github.com/tabstep/tabstep/internal/fakescreen"
+	"github.com/tabstep/tabstep/internal/proptest"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -71,7 +71,7 @@ func noise() *rapid.Generator[string] {
 }
 
 func TestNoReplyBecomesAnActionThatItDidNotState(t *testing.T) {
-	modeltest.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		stated := session.Action{Kind: session.Type, Target: "E" + strconv.Itoa(rapid.IntRange(0, 99).Draw(t, "ref")), Value: rapid.StringN(1, 8, -1).Draw(t, "value")}
 		object, _ := json.Marshal(stated)
 		text := string(object[:len(object)-rapid.SampledFrom([]int{0, 0, 0, 1, 2, 9}).Draw(t, "cut")])
@@ -100,7 +100,7 @@ func TestNoReplyBecomesAnActionThatItDidNotState(t *testing.T) {
 func TestNoResponseCrashesTheLoop(t *testing.T) {
 	shapes := []string{`%s`, `{"choices":%s}`, `{"choices":[%s]}`, `{"choices":[{"message":%s}]}`, `{"choices":[{"message":{"content":%s}}]}`,
 		`{"error":%s}`, `{"choices":[],"usage":{"prompt_tokens":%s}}`}
-	modeltest.Check(t, func(rt *rapid.T) {
+	proptest.Check(t, func(rt *rapid.T) {
 		filling := noise().Draw(rt, "filling")
 		if rapid.Bool().Draw(rt, "quoted") {
 			quoted, _ := json.Marshal(filling)

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tabstep/tabstep/internal/agent/llm"
+	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -78,7 +79,7 @@ func (a *Agent) Next(ctx context.Context, situation session.Situation) (*session
 	if err != nil {
 		return turn, err
 	}
-	if turn.Wire, err = marshal(next.last); err != nil {
+	if turn.Wire, err = plainjson.Marshal(next.last); err != nil {
 		return turn, err
 	}
 	a.newest.Store(next)

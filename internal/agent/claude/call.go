@@ -13,6 +13,7 @@ import (
 	anthropic "github.com/anthropics/anthropic-sdk-go/v2"
 
 	"github.com/tabstep/tabstep/internal/agent/llm"
+	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -92,7 +93,7 @@ func (c *call) ask(ctx context.Context, limit int) (*anthropic.Message, error) {
 func (c *call) sent() []session.Part {
 	var parts []session.Part
 	if c.past == nil {
-		parts = []session.Part{{Role: llm.System, Text: c.setup.system}, {Role: "tools", Text: jsonText(c.setup.tools())}}
+		parts = []session.Part{{Role: llm.System, Text: c.setup.system}, {Role: "tools", Text: plainjson.Text(c.setup.tools())}}
 	}
 	if c.added.Prunes {
 		parts = append(parts, session.Part{Role: "note", Text: "From here on, the earlier turns are sent without " +

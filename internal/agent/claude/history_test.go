@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tabstep/tabstep/internal/agent/modeltest"
+	"github.com/tabstep/tabstep/internal/proptest"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -78,7 +79,7 @@ func TestRewindIntoTheMiddleOfATurn(t *testing.T) {
 
 // The server refuses any history whose bytes have changed, and any result out of place.
 func TestAnySteeringKeepsTheHistoryValid(t *testing.T) {
-	modeltest.Check(t, func(rt *rapid.T) {
+	proptest.Check(t, func(rt *rapid.T) {
 		var turns int
 		server := modeltest.NewMessages(t, func(asked) answer {
 			turns++

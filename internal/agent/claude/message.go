@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tabstep/tabstep/internal/agent/llm"
+	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -125,21 +126,6 @@ func (b replyBlock) isCall() bool { return b.Type == "tool_use" }
 
 func (b replyBlock) isThinking() bool { return b.Type == "thinking" || b.Type == "redacted_thinking" }
 
-// marshal writes JSON without escaping HTML, so that verbatim blocks keep their bytes.
-func marshal[T any](value T) ([]byte, error) {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(data.Bytes(), []byte("\n")), err
-}
-
-// jsonText is marshal for our own plain structs, which always encode.
-func jsonText[T any](value T) string {
-	data, _ := marshal(value)
-	return string(data)
-}
-
 // transcript writes Claude's blocks for people: all but signatures.
 func transcript(blocks []json.RawMessage) string {
 	lines := make([]string, len(blocks))
@@ -172,7 +158,7 @@ func shownParts(role string, blocks []block) []session.Part {
 		case each.Text != "":
 			parts = append(parts, session.Part{Role: role, Text: each.Text})
 		default:
-			parts = append(parts, session.Part{Role: role, Text: jsonText(each)})
+			parts = append(parts, session.Part{Role: role, Text: plainjson.Text(each)})
 		}
 	}
 	return parts

@@ -12,6 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tabstep/tabstep/internal/agent/modeltest"
+	"github.com/tabstep/tabstep/internal/plainjson"
+	"github.com/tabstep/tabstep/internal/proptest"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -25,7 +27,7 @@ func anyInput() *rapid.Generator[string] {
 		for name, value := range fields {
 			object[name] = json.RawMessage(value)
 		}
-		return jsonText(object)
+		return plainjson.Text(object)
 	})
 }
 
@@ -34,7 +36,7 @@ func TestNoCallBecomesAnActionThatItDidNotState(t *testing.T) {
 		newAgent(t, "http://models.invalid", Options{Enable: modeltest.BrowserMembers()}).setup(true),
 		newAgent(t, "http://models.invalid", Options{Toolset: "computer"}).setup(true),
 	}
-	modeltest.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		s := rapid.SampledFrom(setups).Draw(t, "toolset")
 		input := anyInput().Draw(t, "input")
 		for _, member := range s.members {
@@ -46,7 +48,7 @@ func TestNoCallBecomesAnActionThatItDidNotState(t *testing.T) {
 			statedPoint := action.X == nil || *action.X == 7 && *action.Y == 8 && strings.Contains(input, "8")
 			statedValue := action.Kind == session.Scroll || strings.Contains(input, action.Value)
 			if action.Validate() != nil || action.Kind != kindOf(member) || !strings.Contains(input, action.Target) && action.Target != "UP" || !statedPoint || !statedValue {
-				t.Fatalf("%s %s became %s", member, input, jsonText(action))
+				t.Fatalf("%s %s became %s", member, input, plainjson.Text(action))
 			}
 		}
 	})
@@ -59,7 +61,7 @@ func TestNoResponseCrashesTheLoopOrReachesThePage(t *testing.T) {
 	stops := rapid.SampledFrom([]string{`"tool_use"`, `"end_turn"`, `"pause_turn"`, `"max_tokens"`, `"refusal"`, `null`, `7`, `""`})
 	var body string
 	server := modeltest.NewMessages(t, func(asked) answer { return answer{Raw: &modeltest.Raw{Body: body}} })
-	modeltest.Check(t, func(rt *rapid.T) {
+	proptest.Check(t, func(rt *rapid.T) {
 		shape := rapid.SampledFrom([]string{`{"content":[%s],"stop_reason":%s}`, `{"content":%s,"stop_reason":%s,"usage":7}`, `%s%.0s`}).Draw(rt, "shape")
 		body = fmt.Sprintf(shape, strings.Join(rapid.SliceOfN(blocks, 0, 3).Draw(rt, "blocks"), ","), stops.Draw(rt, "stop"))
 		settings := config(newAgent(t, server.URL, Options{}), session.ApproveNone)

@@ -12,6 +12,7 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
 	"github.com/tabstep/tabstep/internal/agent/llm"
+	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -68,7 +69,7 @@ func (a *Agent) encode(r request) ([]byte, error) {
 			body.Messages[i] = wireMessage{each.Role, each.Blocks}
 		}
 	}
-	return marshal(body)
+	return plainjson.Marshal(body)
 }
 
 func cached(blocks []block) []block {

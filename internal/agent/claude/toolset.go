@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tabstep/tabstep/internal/agent/llm"
+	"github.com/tabstep/tabstep/internal/plainjson"
 )
 
 const (
@@ -151,7 +152,7 @@ func (s setup) tools() []tool {
 }
 
 func (s setup) digest() string {
-	return digest(s.system + jsonText(s.tools()) + fmt.Sprint(s.browserState))
+	return digest(s.system + plainjson.Text(s.tools()) + fmt.Sprint(s.browserState))
 }
 
 func digest(text string) string {

@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tabstep/tabstep/internal/agent/modeltest"
+	"github.com/tabstep/tabstep/internal/proptest"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -32,7 +33,7 @@ func TestCostOfCachedTokens(t *testing.T) {
 }
 
 func TestPointsSurviveTheRoundTrip(t *testing.T) {
-	modeltest.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		viewport := image.Pt(rapid.IntRange(100, 4096).Draw(t, "width"), rapid.IntRange(100, 4096).Draw(t, "height"))
 		space := Space{Viewport: viewport, Model: Fit(viewport, image.Pt(1280, 2000), 1e6)}
 		point := image.Pt(rapid.IntRange(0, space.Model.X-1).Draw(t, "x"), rapid.IntRange(0, space.Model.Y-1).Draw(t, "y"))

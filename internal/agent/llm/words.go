@@ -1,13 +1,13 @@
 package llm
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
+	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -125,13 +125,7 @@ func Dialog(dialog *session.PageDialog) string {
 func ActionJSON(action session.Action, space Space) string {
 	action = MovePoints(action, space.ToModel)
 	action.Reason, action.Value = "", Clip(action.Value, 300)
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if encoder.Encode(action) != nil {
-		return string(action.Kind)
-	}
-	return strings.TrimSpace(text.String())
+	return plainjson.Text(action)
 }
 
 // Result returns a step's result. If the step went wrong, paths of this

@@ -3,13 +3,13 @@ package archive
 import (
 	"archive/zip"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"strings"
 
+	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -146,8 +146,7 @@ func writeLines[T any](w *writer, name string, records ...T) error {
 	if err != nil {
 		return err
 	}
-	encoder := json.NewEncoder(file)
-	encoder.SetEscapeHTML(false)
+	encoder := plainjson.NewEncoder(file)
 	for _, record := range records {
 		if err := encoder.Encode(record); err != nil {
 			return err

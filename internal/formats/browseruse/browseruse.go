@@ -13,6 +13,7 @@ import (
 
 	"github.com/tabstep/tabstep/internal/formats/foreign"
 	"github.com/tabstep/tabstep/internal/formats/intake"
+	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -104,12 +105,7 @@ func (i item) turn(frame session.FrameID) session.Turn {
 	// Going through a value undoes \u escapes and whatever layout the file had.
 	var reply any
 	if json.Unmarshal(i.ModelOutput, &reply) == nil && reply != nil {
-		var text strings.Builder
-		encoder := json.NewEncoder(&text)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		_ = encoder.Encode(reply) // what was just decoded encodes
-		turn.Reply = strings.TrimSpace(text.String())
+		turn.Reply = plainjson.Indented(reply)
 	}
 	if i.StateMessage != "" {
 		turn.Sent = []session.Part{{Role: "user", Text: i.StateMessage}}

@@ -3,7 +3,6 @@ package browseruse
 import (
 	"encoding/binary"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,55 +16,23 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tabstep/tabstep/internal/formats/intake"
+	"github.com/tabstep/tabstep/internal/formats/intake/intaketest"
+	"github.com/tabstep/tabstep/internal/proptest"
 	"github.com/tabstep/tabstep/session"
 )
 
-type imported struct {
-	*intake.Run
-	frames []*session.Frame
-	turns  []*session.Turn
-}
+var format = intaketest.Format{Detect: Detect, Read: Read}
 
-// load reads a run and passes it through the checks that an import makes.
-func load(input *intake.Input) (imported, error) {
-	run, err := Read(input)
-	if err != nil {
-		return imported{}, err
-	}
-	result := imported{Run: run}
-	for change, err := range run.Changes() {
-		if err != nil {
-			return result, fmt.Errorf("invalid run: %w", err)
-		}
-		result.frames, result.turns = append(result.frames, change.Frames...), append(result.turns, change.Turns...)
-	}
-	return result, nil
-}
+// imported has this format's assertions.
+type imported struct{ intaketest.Loaded }
 
 func historyOf(text string) *intake.Input {
 	return &intake.Input{Name: "history.json", Data: []byte(text), FS: fstest.MapFS{}}
 }
 
-func open(t testing.TB, path string) *intake.Input {
-	t.Helper()
-	input, err := intake.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(input.Close)
-	return input
-}
-
 func mustLoad(t *testing.T, input *intake.Input) imported {
 	t.Helper()
-	if !Detect(input) {
-		t.Fatal("not detected")
-	}
-	run, err := load(input)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return run
+	return imported{format.MustLoad(t, input)}
 }
 
 func (i imported) wantSteps(t *testing.T, want ...string) {
@@ -91,7 +58,7 @@ func (i imported) wantTheSampleRun(t *testing.T) {
 		`4>0 ok save_price {"dollars":42}`,
 		"4>5 failed click E99",
 		"5>5 ok done The kettle costs $42")
-	if all, err := json.Marshal([]any{i.Run.Run, i.Steps, i.frames, i.turns}); err != nil || strings.Contains(string(all), "toast") {
+	if all, err := json.Marshal([]any{i.Run.Run, i.Steps, i.Frames, i.Turns}); err != nil || strings.Contains(string(all), "toast") {
 		t.Errorf("the password is in the run (%v)", err)
 	}
 	if i.Status != session.RunDone || i.Summary != "The kettle costs $42" || i.Ended.Sub(i.Started).Seconds() != 48 {
@@ -103,9 +70,9 @@ func (i imported) wantTheSampleRun(t *testing.T) {
 }
 
 func TestTheOlderShapeHasItsImagesInline(t *testing.T) {
-	run := mustLoad(t, open(t, "testdata/older.json"))
+	run := mustLoad(t, intaketest.Open(t, "testdata/older.json"))
 	run.wantTheSampleRun(t)
-	pixels, err := run.frames[1].Picture.Pixels()
+	pixels, err := run.Frames[1].Picture.Pixels()
 	if err != nil || pixels.Rect.Dx() != 32 || run.Steps[3].Target.Box != (session.Box{X: 5, Y: 4, Width: 10, Height: 3}) {
 		t.Errorf("want the image in viewport pixels, and the target on it: %v", err)
 	}
@@ -115,18 +82,18 @@ func TestTheOlderShapeHasItsImagesInline(t *testing.T) {
 }
 
 func TestTheNewerShapeFindsItsImagesBesideIt(t *testing.T) {
-	run := mustLoad(t, open(t, "testdata/newer.json"))
+	run := mustLoad(t, intaketest.Open(t, "testdata/newer.json"))
 	run.wantTheSampleRun(t)
-	if run.Steps[0].Changed != 1 || run.Width != 64 || run.Usage.InputTokens != nil || !run.frames[1].Tabs[0].Active {
+	if run.Steps[0].Changed != 1 || run.Width != 64 || run.Usage.InputTokens != nil || !run.Frames[1].Tabs[0].Active {
 		t.Errorf("step 1 changed %g; run %+v", run.Steps[0].Changed, run.Run.Run)
 	}
-	if last := run.frames[4]; last.Picture != nil || !strings.Contains(last.Problem, "step_5.png is not beside the history") {
+	if last := run.Frames[4]; last.Picture != nil || !strings.Contains(last.Problem, "step_5.png is not beside the history") {
 		t.Errorf("the frame without an image is %+v", last)
 	}
 }
 
 func TestAHistorySavedOnWindowsIsTheSame(t *testing.T) {
-	text := "\ufeff" + strings.ReplaceAll(string(open(t, "testdata/newer.json").Data), "\n", "\r\n")
+	text := "\ufeff" + strings.ReplaceAll(string(intaketest.Open(t, "testdata/newer.json").Data), "\n", "\r\n")
 	var wide []byte
 	for _, unit := range utf16.Encode([]rune(text)) {
 		wide = binary.LittleEndian.AppendUint16(wide, unit)
@@ -193,7 +160,7 @@ func TestNoImageIsReadFromOutsideTheFolder(t *testing.T) {
 		if err := os.WriteFile(path, fmt.Appendf(nil, `[{"model_output": null, "state": {"screenshot_path": %q}}]`, name), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if frame := mustLoad(t, open(t, path)).frames[0]; frame.Picture != nil || frame.Problem == "" {
+		if frame := mustLoad(t, intaketest.Open(t, path)).Frames[0]; frame.Picture != nil || frame.Problem == "" {
 			t.Errorf("%s: got %+v", name, frame)
 		}
 	}
@@ -208,7 +175,7 @@ func TestBadHistoriesAreRefusedWithTheReason(t *testing.T) {
 		"[{\"model_output\": \"caf\xe9\"}]":               "as UTF-8",
 		`[{"model_output": ` + strings.Repeat("[", 20000): "max depth",
 	} {
-		if _, err := load(historyOf(text)); !Detect(historyOf(text)) || err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := format.Load(historyOf(text)); !Detect(historyOf(text)) || err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.50s: got %v, want %q", text, err, want)
 		}
 	}
@@ -221,19 +188,16 @@ func TestBadHistoriesAreRefusedWithTheReason(t *testing.T) {
 
 // checkAnyHistory fails if text is read into a run that the import's checks refuse.
 func checkAnyHistory(text string, fail func(...any)) {
-	if run, err := load(historyOf(text)); err != nil && run.Run != nil {
+	if run, err := format.Load(historyOf(text)); err != nil && run.Run != nil {
 		fail(err)
 	}
 }
 
 func TestADamagedHistoryIsRefusedOrGivesAValidRun(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
-	samples := rapid.SampledFrom([]string{string(open(t, "testdata/older.json").Data), string(open(t, "testdata/newer.json").Data)})
+	samples := rapid.SampledFrom([]string{string(intaketest.Open(t, "testdata/older.json").Data), string(intaketest.Open(t, "testdata/newer.json").Data)})
 	value := regexp.MustCompile(`: (?:[0-9.]+|"[^"\\]*"|true|false|\{[^{}]*\}|\[[^\[\]]*\])`)
 	oddities := rapid.SampledFrom([]string{"null", "null", "0", "-1e14", "1e14", `""`, `"NaN"`, `"password"`, "[]", "[null]", "{}"})
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		text := samples.Draw(t, "sample")
 		for range rapid.IntRange(1, 3).Draw(t, "damages") {
 			spot := rapid.SampledFrom(value.FindAllStringIndex(text, -1)).Draw(t, "spot")
@@ -245,7 +209,7 @@ func TestADamagedHistoryIsRefusedOrGivesAValidRun(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	for _, name := range []string{"older", "newer"} {
-		for line := range strings.Lines(string(open(f, "testdata/"+name+".json").Data)) {
+		for line := range strings.Lines(string(intaketest.Open(f, "testdata/"+name+".json").Data)) {
 			f.Add("[" + strings.TrimSuffix(line, ",\n") + "]")
 		}
 	}

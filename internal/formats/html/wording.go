@@ -1,13 +1,13 @@
 package html
 
 import (
-	"encoding/json"
 	"fmt"
 	"html/template"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/internal/safetext"
 	"github.com/tabstep/tabstep/session"
 )
@@ -32,11 +32,7 @@ func wording() template.FuncMap {
 
 func asJSON(action session.Action) string {
 	action.Reason = ""
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(action) // a stored action came from JSON
-	return safetext.Line(strings.TrimSpace(text.String()))
+	return safetext.Line(plainjson.Text(action))
 }
 
 func took(from, to time.Time) string {

@@ -3,7 +3,6 @@ package playwright
 import (
 	"bytes"
 	"errors"
-	"flag"
 	"fmt"
 	"image"
 	"image/png"
@@ -16,6 +15,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tabstep/tabstep/internal/formats/intake"
+	"github.com/tabstep/tabstep/internal/formats/intake/intaketest"
+	"github.com/tabstep/tabstep/internal/proptest"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -125,13 +126,13 @@ func TestBadTracesAreRefusedWithTheReason(t *testing.T) {
 		opening(10) + "{oops\n" + click: "line 3: the line before it is not valid JSON",
 		opening(10) + strings.Repeat("[", 20000) + "\n" + click: "max depth",
 	} {
-		if _, err := load(traceOf(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := format.Load(traceOf(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 	huge := traceOf(opening(10) + `{"type":"screencast-frame","file":"a.png","timestamp":2}` + "\n" + click)
 	huge.FS.(fstest.MapFS)["a.png"] = &fstest.MapFile{Data: blankPNG(t, intake.MaxImageSide+1)}
-	if _, err := load(huge); !errors.Is(err, intake.ErrImageTooLarge) {
+	if _, err := format.Load(huge); !errors.Is(err, intake.ErrImageTooLarge) {
 		t.Errorf("a huge image: %v", err)
 	}
 	if Detect(&intake.Input{Data: []byte(`{"history": []}`), FS: huge.FS}) {
@@ -141,14 +142,14 @@ func TestBadTracesAreRefusedWithTheReason(t *testing.T) {
 
 // checkAnyTrace fails if text is read into a run that the import's checks refuse.
 func checkAnyTrace(text string, fail func(...any)) {
-	if run, err := load(traceOf(text)); err != nil && run.Run != nil {
+	if run, err := format.Load(traceOf(text)); err != nil && run.Run != nil {
 		fail(err)
 	}
 }
 
 func recordedText(t testing.TB, release string) string {
 	t.Helper()
-	data, err := fs.ReadFile(open(t, "testdata/library-"+release+".zip").FS, "trace.trace")
+	data, err := fs.ReadFile(intaketest.Open(t, "testdata/library-"+release+".zip").FS, "trace.trace")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -156,13 +157,10 @@ func recordedText(t testing.TB, release string) string {
 }
 
 func TestADamagedTraceIsRefusedOrGivesAValidRun(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
 	recordings := [][]string{strings.Split(recordedText(t, "1.20"), "\n"), strings.Split(recordedText(t, "1.66"), "\n")}
 	value := regexp.MustCompile(`:(?:[0-9.]+|"[^"\\]*"|true|false)`)
 	oddities := rapid.SampledFrom([]string{"null", "0", "-1", "1e308", "-1e308", `""`, `"call@9"`, `"Test"`, "[]", "{}", "true"})
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		lines := append([]string(nil), recordings[rapid.IntRange(0, 1).Draw(t, "recording")]...)
 		for range rapid.IntRange(1, 40).Draw(t, "damages") {
 			at, other := rapid.IntRange(0, len(lines)-1).Draw(t, "line"), rapid.IntRange(0, len(lines)-1).Draw(t, "other")

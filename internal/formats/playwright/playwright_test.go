@@ -12,52 +12,20 @@ import (
 	"testing/fstest"
 
 	"github.com/tabstep/tabstep/internal/formats/intake"
+	"github.com/tabstep/tabstep/internal/formats/intake/intaketest"
 	"github.com/tabstep/tabstep/session"
 )
 
 const shop = "http://127.0.0.1:18431"
 
-type imported struct {
-	*intake.Run
-	frames []*session.Frame
-}
+var format = intaketest.Format{Detect: Detect, Read: Read}
 
-// load reads a run and passes it through the checks that an import makes.
-func load(input *intake.Input) (imported, error) {
-	run, err := Read(input)
-	if err != nil {
-		return imported{}, err
-	}
-	result := imported{Run: run}
-	for change, err := range run.Changes() {
-		if err != nil {
-			return result, fmt.Errorf("invalid run: %w", err)
-		}
-		result.frames = append(result.frames, change.Frames...)
-	}
-	return result, nil
-}
-
-func open(t testing.TB, path string) *intake.Input {
-	t.Helper()
-	input, err := intake.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(input.Close)
-	return input
-}
+// imported has this format's assertions.
+type imported struct{ intaketest.Loaded }
 
 func mustLoad(t *testing.T, input *intake.Input) imported {
 	t.Helper()
-	if !Detect(input) {
-		t.Fatal("not detected")
-	}
-	run, err := load(input)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return run
+	return imported{format.MustLoad(t, input)}
 }
 
 // withoutImages spares a test the seconds that scaling and encoding them takes.
@@ -90,7 +58,7 @@ func (i imported) wantSteps(t *testing.T, want ...string) {
 
 func (i imported) wantNowhere(t *testing.T, secret string) {
 	t.Helper()
-	all, err := json.Marshal([]any{i.Run.Run, i.Steps, i.Events, i.frames})
+	all, err := json.Marshal([]any{i.Run.Run, i.Steps, i.Events, i.Frames})
 	if err != nil || strings.Contains(string(all), secret) {
 		t.Errorf("%q is in the run (%v)", secret, err)
 	}
@@ -99,7 +67,7 @@ func (i imported) wantNowhere(t *testing.T, secret string) {
 func TestEveryReleaseGivesTheSameRun(t *testing.T) {
 	for _, release := range []string{"1.20", "1.33", "1.42", "1.54", "1.66"} {
 		t.Run(release, func(t *testing.T) {
-			run := mustLoad(t, withoutImages(t, open(t, "testdata/library-"+release+".zip")))
+			run := mustLoad(t, withoutImages(t, intaketest.Open(t, "testdata/library-"+release+".zip")))
 			run.wantSteps(t,
 				"ok navigate /login", `ok type "ada" in #user`, `ok type "{{PASSWORD_1}}" in #code`,
 				"ok navigate /product/blue-kettle", `ok select "2" in select`, "ok click text=Add to cart",
@@ -123,7 +91,7 @@ func TestEveryReleaseGivesTheSameRun(t *testing.T) {
 
 func TestAClickShowsItsTargetBeforeAndItsEffectAfter(t *testing.T) {
 	for name, number := range map[string]int{"library-1.20": 6, "test-runner-1.66": 2} {
-		run, err := Read(open(t, "testdata/"+name+".zip"))
+		run, err := Read(intaketest.Open(t, "testdata/"+name+".zip"))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -143,7 +111,7 @@ func TestAClickShowsItsTargetBeforeAndItsEffectAfter(t *testing.T) {
 }
 
 func TestATestRunnersTraceHasItsStepTitlesAndAssertions(t *testing.T) {
-	run := mustLoad(t, withoutImages(t, open(t, "testdata/test-runner-1.66.zip")))
+	run := mustLoad(t, withoutImages(t, intaketest.Open(t, "testdata/test-runner-1.66.zip")))
 	run.wantSteps(t, "ok navigate /product/honey-mug", `ok click button "Add to cart"`, "ok expect toContain cart", `failed expect #total to have text "$11"`)
 	run.wantNowhere(t, `\u001b`)
 	if run.Steps[1].Reason != "Put it in the cart" || !strings.Contains(run.Steps[3].Result, `Received: "$12"`) {
@@ -156,7 +124,7 @@ func TestATestRunnersTraceHasItsStepTitlesAndAssertions(t *testing.T) {
 
 func TestPlaywrightMCPsNoiseIsFoldedAway(t *testing.T) {
 	folder := t.TempDir()
-	if err := os.CopyFS(folder, withoutImages(t, open(t, "testdata/mcp-0.0.86.zip")).FS); err != nil {
+	if err := os.CopyFS(folder, withoutImages(t, intaketest.Open(t, "testdata/mcp-0.0.86.zip")).FS); err != nil {
 		t.Fatal(err)
 	}
 	names, err := fs.Glob(os.DirFS(folder), "*.trace")
@@ -164,10 +132,10 @@ func TestPlaywrightMCPsNoiseIsFoldedAway(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, path := range []string{folder, filepath.Join(folder, names[0])} {
-		run := mustLoad(t, open(t, path))
+		run := mustLoad(t, intaketest.Open(t, path))
 		run.wantSteps(t, "ok navigate /", `ok type "kettle" in searchbox "Find a product"`, `ok click button "Search"`, `ok click link "Blue Kettle"`,
 			"ok javascript_exec () => document.title", "ok screenshot", `ok wait until "text="In stock" >> nth=0 is visible"`, "ok navigate back")
-		if after := run.frames[run.Steps[2].After-1]; !strings.Contains(after.Problem, "screencast/") || !strings.Contains(after.Tree, "3 results") || run.Status != session.RunDone {
+		if after := run.Frames[run.Steps[2].After-1]; !strings.Contains(after.Problem, "screencast/") || !strings.Contains(after.Tree, "3 results") || run.Status != session.RunDone {
 			t.Errorf("after the search: %+v; status %s", after, run.Status)
 		}
 	}
@@ -190,7 +158,7 @@ func TestNoImageIsReadFromOutsideTheFolder(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(folder, "trace.trace"), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if frame := mustLoad(t, open(t, folder)).frames[0]; frame.Picture != nil || !strings.HasPrefix(frame.Problem, "no image") {
+		if frame := mustLoad(t, intaketest.Open(t, folder)).Frames[0]; frame.Picture != nil || !strings.HasPrefix(frame.Problem, "no image") {
 			t.Errorf("%s: got %+v", name, frame)
 		}
 	}

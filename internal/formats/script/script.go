@@ -4,7 +4,6 @@ package script
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/url"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tabstep/tabstep/internal/diff"
+	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -46,7 +46,7 @@ func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*s
 		if err := action.Validate(); err != nil {
 			caveat = "cannot be run, and is left out"
 		} else {
-			lines = append(lines, "  "+encode(action))
+			lines = append(lines, "  "+plainjson.Text(action))
 			if name := secretMark.FindStringSubmatch(action.Value); name != nil && !slices.Contains(secrets, name[1]) {
 				secrets = append(secrets, name[1])
 			}
@@ -91,12 +91,4 @@ func portable(action session.Action, page, start string) string {
 		return action.Value
 	}
 	return "/" + path
-}
-
-func encode(action session.Action) string {
-	var line strings.Builder
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(action) // a stored action came from JSON
-	return strings.TrimSpace(line.String())
 }

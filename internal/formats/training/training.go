@@ -12,6 +12,7 @@ import (
 	"io"
 
 	"github.com/tabstep/tabstep/internal/agent/chat"
+	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -49,8 +50,7 @@ type imageURL struct {
 // Write writes the examples of path, and then the pairs of the whole run. It
 // tells warn of each step that it had to leave out.
 func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*session.Step, reader session.Reader, warn func(string)) error {
-	w := writer{encoder: json.NewEncoder(out), run: run, reader: reader, warn: warn}
-	w.encoder.SetEscapeHTML(false)
+	w := writer{encoder: plainjson.NewEncoder(out), run: run, reader: reader, warn: warn}
 	for _, step := range path {
 		if step.Status == session.OK {
 			if err := w.write(ctx, "step", step, reasoned(step)); err != nil {

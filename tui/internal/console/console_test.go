@@ -2,7 +2,6 @@ package console
 
 import (
 	"errors"
-	"flag"
 	"image"
 	"io"
 	"strings"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/charmbracelet/x/vt"
 	"pgregory.net/rapid"
+
+	"github.com/tabstep/tabstep/internal/proptest"
 )
 
 func trimmed(screen string) string {
@@ -22,10 +23,7 @@ func trimmed(screen string) string {
 }
 
 func TestRepaintLeavesExactlyTheNewScreen(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
-	rapid.Check(t, func(r *rapid.T) {
+	proptest.Check(t, func(r *rapid.T) {
 		const width, height = 24, 3
 		terminal := vt.NewEmulator(width, height)
 		_, _ = terminal.WriteString("\x1b[?7l")

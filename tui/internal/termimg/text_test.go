@@ -1,7 +1,6 @@
 package termimg
 
 import (
-	"flag"
 	"fmt"
 	"image"
 	"image/color"
@@ -14,6 +13,7 @@ import (
 	"github.com/charmbracelet/x/vt"
 	"pgregory.net/rapid"
 
+	"github.com/tabstep/tabstep/internal/proptest"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -211,15 +211,12 @@ func TestPageTextCannotControlTheTerminal(t *testing.T) {
 }
 
 func TestAnyPageFillsItsCellsExactlyAndLosesNoWordInSilence(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
 	picture := session.PictureFromImage(noise(320, 200))
 	anyBox := rapid.Custom(func(t *rapid.T) session.Box {
 		x, y := rapid.IntRange(0, 300).Draw(t, "x"), rapid.IntRange(0, 190).Draw(t, "y")
 		return box(x, y, rapid.IntRange(1, 320-x).Draw(t, "width"), rapid.IntRange(1, min(30, 200-y)).Draw(t, "height"))
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		frame, words := &session.Frame{Picture: picture}, []string{}
 		for _, place := range rapid.SliceOfN(anyBox, 0, 25).Draw(t, "boxes") {
 			first := len(words)

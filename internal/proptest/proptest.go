@@ -1,4 +1,5 @@
-package modeltest
+// Package proptest makes property tests repeatable.
+package proptest
 
 import (
 	"flag"
