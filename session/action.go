@@ -185,5 +185,3 @@ func (a Action) headline(where string) string {
 	add("tab ", a.Tab)
 	return strings.Join(words, " ")
 }
-
-func quote(text string) string { return `"` + text + `"` }

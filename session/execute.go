@@ -120,26 +120,6 @@ func (s *Session) judge(a *attempt, outcome Outcome, miss Miss, baseline, after 
 // reads reports whether the kind's result is content rather than a report.
 func (k Kind) reads() bool { return k.Passive() && k != Wait || k == JavaScript }
 
-// sentence ends a clause, such as an error's text, with a full stop. It keeps
-// the first letter, which may belong to a role or a selector.
-func sentence(clause string) string {
-	if clause == "" || strings.HasSuffix(clause, ".") || strings.Contains(clause, "\n") {
-		return clause
-	}
-	return clause + "."
-}
-
-func percent(share float64) string {
-	if share < 0.001 {
-		return "Under 0.1%"
-	}
-	return fmt.Sprintf("%.1f%%", 100*share)
-}
-
-func joinNonEmpty(separator string, texts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return text == "" }), separator)
-}
-
 // finish commits an executed step with the frame that followed it.
 func (s *Session) finish(a *attempt, stuck guardVerdict, after *Frame) error {
 	a.step.After, a.step.URL, a.step.Ended = after.ID, after.URL, time.Now()

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 )
@@ -145,79 +144,3 @@ func (s *Session) await(ready func() bool, wake <-chan struct{}) (woken bool, er
 		}
 	}
 }
-
-// needHuman pauses the run for the operator, or ends it if there is none.
-func (s *Session) needHuman(why string) error {
-	s.logEvent(Event{Kind: EventNotice, Text: why})
-	if !locked(s, s.attended) {
-		if err := s.settle(RunNeedsHuman, why, nil); err != nil {
-			return err
-		}
-		return errUnwind
-	}
-	return s.pause(why)
-}
-
-func (s *Session) pause(why string) error {
-	err := s.commit(Change{}, nil)
-	s.update(func() { s.paused, s.continuing, s.notice = true, false, s.secrets.mask().Text(why) })
-	return err
-}
-
-// settle records the run's outcome.
-func (s *Session) settle(status RunStatus, summary string, checks []Check) error {
-	err := s.commit(Change{}, outcome(status, summary, checks))
-	s.update(func() { s.paused = false })
-	return err
-}
-
-func outcome(status RunStatus, summary string, checks []Check) func(*Run) {
-	return func(run *Run) { run.Status, run.Summary, run.Checks, run.Ended = status, summary, checks, time.Now() }
-}
-
-// revive makes a finished run live again.
-func revive(run *Run) { run.Status, run.Summary, run.Checks, run.Ended = RunLive, "", nil, time.Time{} }
-
-// conclude records why the run ended, unless it already has its outcome.
-func (s *Session) conclude(cause, closeErr error) error {
-	if closeErr != nil {
-		s.logEvent(Event{Kind: EventNotice, Text: fmt.Sprintf("closing the screen: %v", closeErr)})
-	}
-	var failure error
-	var edit func(*Run)
-	if !errors.Is(cause, errQuit) && !errors.Is(cause, errOver) {
-		failure = cause
-	}
-	switch {
-	case s.record().Status != RunLive:
-	case failure != nil:
-		edit = outcome(RunFailed, failure.Error(), nil)
-	default:
-		edit = outcome(RunStopped, errQuit.Error(), nil)
-	}
-	if err := s.commit(Change{}, edit); failure == nil {
-		failure = err
-	}
-	if failure != nil {
-		failure = maskedError{s.secrets.mask().Text(failure.Error()), failure}
-	}
-	s.update(func() {
-		s.live, s.paused, s.queue, s.phase = false, false, nil, StateDone
-		if failure != nil {
-			s.phase, s.recording.Status, s.recording.Summary = StateFailed, RunFailed, failure.Error()
-		} else if s.recording.Status == RunStopped {
-			s.phase = StateStopped
-		}
-		s.notice = s.recording.Summary
-	})
-	return failure
-}
-
-// maskedError keeps an error's identity and hides the secrets in its text.
-type maskedError struct {
-	text  string
-	cause error
-}
-
-func (e maskedError) Error() string { return e.text }
-func (e maskedError) Unwrap() error { return e.cause }

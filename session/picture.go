@@ -2,10 +2,12 @@ package session
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"image"
 	"image/draw"
 	"image/png"
+	"slices"
 	"sync"
 )
 
@@ -57,4 +59,34 @@ func asRGBA(source image.Image) *image.RGBA {
 	pixels := image.NewRGBA(image.Rectangle{Max: bounds.Size()})
 	draw.Draw(pixels, pixels.Rect, source, bounds.Min, draw.Src)
 	return pixels
+}
+
+// Changed returns the share of pixels, 0 to 1, that differ between two
+// pictures. It is 0 if either is nil, and 1 if they cannot be compared.
+func Changed(before, after *Picture) float64 { return changedOutside(before, after, nil) }
+
+func changedOutside(before, after *Picture, ignored []Box) float64 {
+	if before == nil || after == nil || before == after {
+		return 0
+	}
+	old, oldErr := before.Pixels()
+	now, nowErr := after.Pixels()
+	if oldErr != nil || nowErr != nil || old.Rect != now.Rect {
+		return 1
+	}
+	width, height := old.Rect.Dx(), old.Rect.Dy()
+	differing := 0
+	for y := range height {
+		oldRow, nowRow := old.Pix[y*old.Stride:][:4*width], now.Pix[y*now.Stride:][:4*width]
+		if string(oldRow) == string(nowRow) {
+			continue
+		}
+		for x := range width {
+			if binary.LittleEndian.Uint32(oldRow[4*x:]) != binary.LittleEndian.Uint32(nowRow[4*x:]) &&
+				!slices.ContainsFunc(ignored, func(box Box) bool { return image.Pt(x, y).In(box.Rect()) }) {
+				differing++
+			}
+		}
+	}
+	return float64(differing) / float64(max(width*height, 1))
 }

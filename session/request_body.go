@@ -10,16 +10,12 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 )
 
-const (
-	briefLength = 200
-	// maxDetailBytes bounds the body that travels with every snapshot.
-	maxDetailBytes = 256 << 10
-)
+// maxDetailBytes bounds the body that travels with every snapshot.
+const maxDetailBytes = 256 << 10
 
 func (r Request) changesState() bool {
 	return r.Method != http.MethodGet && r.Method != http.MethodHead && r.Method != http.MethodOptions && r.Method != ""
@@ -41,63 +37,6 @@ func (r Request) endpoint() string {
 	path, _, _ := strings.Cut(r.URL, "?")
 	path, _, _ = strings.Cut(path, "#")
 	return r.Method + " " + path
-}
-
-// isGraphQLQuery is strict, since a wrong yes lets a write out unasked: every
-// document must be spelt out and hold nothing but queries and fragments.
-func (r Request) isGraphQLQuery() bool {
-	if mediaType, _, _ := mime.ParseMediaType(r.ContentType); mediaType == "application/graphql" {
-		return onlyQueries(string(r.Body))
-	}
-	var batch []map[string]json.RawMessage
-	if json.Unmarshal(r.Body, &batch) != nil {
-		batch = make([]map[string]json.RawMessage, 1)
-		if json.Unmarshal(r.Body, &batch[0]) != nil {
-			return false
-		}
-	}
-	for _, call := range batch {
-		var document string
-		if json.Unmarshal(call["query"], &document) != nil || !onlyQueries(document) {
-			return false
-		}
-		for field := range call {
-			if field != "query" && field != "variables" && field != "operationName" && field != "extensions" {
-				return false
-			}
-		}
-	}
-	return len(batch) > 0
-}
-
-var graphQLToken = regexp.MustCompile(`(?s)""".*?"""|"(?:[^"\\]|\\.)*"|#[^\r\n]*|\w+|[^\s,]`)
-
-func onlyQueries(document string) bool {
-	depth, definitions, inDefinition := 0, 0, false
-	for _, token := range graphQLToken.FindAllString(document, -1) {
-		if token[0] == '#' {
-			continue
-		}
-		if !inDefinition && token != "query" && token != "fragment" && token != "{" {
-			return false
-		}
-		inDefinition = true
-		switch token {
-		case "{", "(":
-			depth++
-		case "}", ")":
-			depth--
-			if depth == 0 && token == "}" {
-				inDefinition = false
-				definitions++
-			}
-		case "mutation", "subscription":
-			if depth <= 0 {
-				return false
-			}
-		}
-	}
-	return definitions > 0 && !inDefinition
 }
 
 // describeBody decodes and masks the body: its start on one line, and all of it.
@@ -165,15 +104,4 @@ func multipartFields(body []byte, boundary string) []string {
 			fields = append(fields, part.FormName()+"="+string(content))
 		}
 	}
-}
-
-// shorten cuts text to briefLength characters. Mask the text first.
-func shorten(text string) string {
-	count := 0
-	for index := range text {
-		if count++; count > briefLength {
-			return text[:index] + "…"
-		}
-	}
-	return text
 }

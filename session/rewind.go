@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,12 +8,8 @@ import (
 	"strings"
 )
 
-const (
-	// maxWritesTold bounds the list of past writes that the agent is given.
-	maxWritesTold = 20
-	// maxLooks gives a rebuilt page time for work that no signal shows, such as decoding.
-	maxLooks = 3
-)
+// maxWritesTold bounds the list of past writes that the agent is given.
+const maxWritesTold = 20
 
 func (s *Session) canRewindTo(recording Recording, step StepID) error {
 	_, restores := s.screen.(Restorer)
@@ -87,135 +82,6 @@ func (s *Session) rewindTo(command Command, agent Agent, stops int) (err error) 
 		return err
 	}
 	return s.switchAgent(agent, command.Model)
-}
-
-// rebuiltPage is a finished rebuild that has not been adopted.
-type rebuiltPage struct {
-	Rebuild
-	comparison Comparison
-	// frame is the page at the end, and differing the frame that comparison points at.
-	frame, differing *Frame
-}
-
-func (s *Session) rebuild(work context.Context, target StepID) (*rebuiltPage, error) {
-	// The tape that is still in the log may be needed.
-	if err := s.commit(Change{}, nil); err != nil {
-		return nil, err
-	}
-	page, err := s.redoPath(work, s.record(), target)
-	if err == nil {
-		return page, nil
-	}
-	if page != nil {
-		page.Discard()
-	}
-	if work.Err() != nil {
-		return nil, s.orInterrupted(work, err)
-	}
-	return nil, declined{fmt.Errorf("the rewind failed, and the page is as it was: %w", err)}
-}
-
-// redoPath returns the page, if one was opened, even with an error.
-func (s *Session) redoPath(ctx context.Context, recording Recording, target StepID) (*rebuiltPage, error) {
-	steps := slices.DeleteFunc(recording.Path(recording.Step(target).Parent), func(step *Step) bool {
-		return step.Started.IsZero() || step.Action.Kind.Passive() && step.Action.Kind != Wait
-	})
-	tape, err := s.recorder.Tape(ctx, recording.history(target))
-	if err != nil {
-		return nil, err
-	}
-	opening, err := s.recorder.Frame(ctx, recording.Opening)
-	if err != nil {
-		return nil, err
-	}
-	rebuild, err := s.screen.(Restorer).Restore(ctx, Opening{URL: s.secrets.expand(recording.URL), Span: Span{recording.Started, opening.At}, Tape: tape})
-	if err != nil {
-		return nil, err
-	}
-	page := &rebuiltPage{Rebuild: rebuild}
-	if err := s.verify(ctx, page, 0, opening, ""); err != nil {
-		return page, err
-	}
-	for done, step := range steps {
-		s.update(func() { s.rewind = &RewindProgress{Step: target, Done: done, Total: len(steps)} })
-		if err := s.redo(ctx, page, step); err != nil {
-			return page, err
-		}
-	}
-	s.update(func() { s.rewind = &RewindProgress{Step: target, Done: len(steps), Total: len(steps)} })
-	if page.comparison.Fidelity != FidelityExact && recording.TapeGaps != "" {
-		page.comparison.Differences = append(page.comparison.Differences, recording.TapeGaps)
-	}
-	return page, ctx.Err()
-}
-
-func (s *Session) redo(ctx context.Context, page *rebuiltPage, step *Step) error {
-	var recorded *Frame
-	span := Span{step.Started, cmp.Or(step.Ended, step.Started)}
-	if step.After != 0 {
-		var err error
-		if recorded, err = s.recorder.Frame(ctx, step.After); err != nil {
-			return err
-		}
-		span.Observed = recorded.At
-	}
-	action, err := s.resolve(s.secrets.expandGiven(s.secrets.expandTyped(step.Action), step.Target), page.frame)
-	if err != nil {
-		err = Miss(err.Error())
-	} else {
-		err = page.Redo(ctx, Order{Step: step.ID, Action: action, Target: step.Target.forRedo(s.secrets)}, span)
-	}
-	miss, missed := errors.AsType[Miss](err)
-	if err != nil && (!missed || ctx.Err() != nil) {
-		return err
-	}
-	if !step.Status.Succeeded() {
-		miss = ""
-	}
-	return s.verify(ctx, page, step.ID, recorded, miss)
-}
-
-func (t *Target) forRedo(secrets *vault) *Target {
-	if t = t.rewritten(secrets.expand); t != nil {
-		t.Handle = ""
-	}
-	return t
-}
-
-// verify compares the rebuilt page with what was recorded after a step.
-func (s *Session) verify(ctx context.Context, page *rebuiltPage, step StepID, recorded *Frame, miss Miss) error {
-	mask := s.secrets.mask()
-	found := finding{fidelity: FidelityClose, differences: []string{"it was interrupted, and left no frame to compare with"}}
-	for range maxLooks {
-		var err error
-		if page.frame, err = s.capture(ctx, page.Observe); err != nil {
-			return err
-		}
-		if recorded == nil {
-			break
-		}
-		// Such a frame only stands in for the page, so there is nothing to compare.
-		if recorded.Problem != "" {
-			found.differences = []string{"the recorded page could not be read: " + recorded.Problem}
-			break
-		}
-		if found = compareFrames(mask.Frame(recorded), page.frame); found.fidelity == FidelityExact {
-			break
-		}
-	}
-	if miss != "" {
-		found.add(FidelityDiverged, "it could not be done again: "+mask.Text(string(miss)))
-	}
-	if misses := page.Misses(); len(misses) > 0 && found.fidelity != FidelityExact {
-		found.add(FidelityClose, "not on the tape, and not sent: "+shorten(mask.Text(strings.Join(misses, ", "))))
-	}
-	if page.comparison.merge(step, found) {
-		page.differing, page.comparison.Recorded = page.frame, 0
-		if recorded != nil {
-			page.comparison.Recorded = recorded.ID
-		}
-	}
-	return nil
 }
 
 // adopt makes the rebuilt page the live one, on a new branch. A rewind then

@@ -15,7 +15,7 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-//go:embed recorder_wait.js
+//go:embed devtools_wait.js
 var waitForExpression string
 
 // recorderTimeout is the Recorder's own default, in milliseconds.

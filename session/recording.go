@@ -1,0 +1,104 @@
+package session
+
+import "slices"
+
+// Recording is a run's outline: everything but frames, turns and the event
+// log, which a [Reader] loads on demand. Treat all of it as read-only.
+type Recording struct {
+	Run
+	Steps    []*Step  `json:"steps"`            // Steps[i].ID is i+1
+	Branches []Branch `json:"branches"`         // Branches[i].ID is i+1
+	Writes   []Event  `json:"writes,omitempty"` // every EventWrite
+	Notes    []Event  `json:"notes,omitempty"`  // every EventNote
+}
+
+// Step returns the step with that id, or nil.
+func (r Recording) Step(id StepID) *Step {
+	if id < 1 || int(id) > len(r.Steps) {
+		return nil
+	}
+	return r.Steps[id-1]
+}
+
+// Path returns the steps from the first up to and including id.
+func (r Recording) Path(id StepID) []*Step {
+	var path []*Step
+	for step := r.Step(id); step != nil; step = r.Step(step.Parent) {
+		path = append(path, step)
+	}
+	slices.Reverse(path)
+	return path
+}
+
+// Tip returns the last step on a branch's path, or 0 if the path is empty.
+func (r Recording) Tip(branch BranchID) StepID {
+	for _, step := range slices.Backward(r.Steps) {
+		if step.Branch == branch {
+			return step.ID
+		}
+	}
+	if branch >= 1 && int(branch) <= len(r.Branches) {
+		if fork := r.Step(r.Branches[branch-1].ForkStep); fork != nil {
+			return fork.Parent
+		}
+	}
+	return 0
+}
+
+// WritesUndoneBy returns the writes that a server has received, on any branch,
+// and that a page rewound to just before step knows nothing of.
+func (r Recording) WritesUndoneBy(step StepID) []Event {
+	if r.Step(step) == nil {
+		return nil
+	}
+	kept := r.history(step)
+	return slices.DeleteFunc(slices.Clone(r.Writes), func(write Event) bool { return kept(write.Step, write.Branch) })
+}
+
+// history returns a test for whether something stamped with a step and a
+// branch happened on the way to just before id.
+func (r Recording) history(id StepID) func(StepID, BranchID) bool {
+	steps, branches := map[StepID]bool{0: true}, map[BranchID]bool{1: true}
+	for _, step := range r.Path(id) {
+		steps[step.ID] = step.ID != id
+		// A branch that was left without a step of its own on this path still led here.
+		for branch := step.Branch; !branches[branch]; branch = r.parentBranch(branch) {
+			branches[branch] = true
+		}
+	}
+	return func(step StepID, branch BranchID) bool { return steps[step] && branches[branch] }
+}
+
+func (r Recording) parentBranch(id BranchID) BranchID {
+	if id >= 1 && int(id) <= len(r.Branches) {
+		if fork := r.Step(r.Branches[id-1].ForkStep); fork != nil {
+			return fork.Branch
+		}
+	}
+	return 1
+}
+
+// apply adds a change without writing to any slice that a snapshot holds.
+func (r *Recording) apply(change Change, mask *Mask) {
+	if len(change.Secrets) > 0 {
+		r.Steps, r.Writes, r.Notes = mapped(r.Steps, mask.Step), mapped(r.Writes, mask.Event), mapped(r.Notes, mask.Event)
+		r.Branches = mapped(r.Branches, mask.Branch)
+	}
+	r.Branches = append(slices.Clip(r.Branches), change.Branches...)
+	for _, step := range change.Steps {
+		if r.Step(step.ID) == nil {
+			r.Steps = append(slices.Clip(r.Steps), step)
+		} else {
+			r.Steps = slices.Clone(r.Steps)
+			r.Steps[step.ID-1] = step
+		}
+	}
+	for _, event := range change.Events {
+		switch event.Kind {
+		case EventWrite:
+			r.Writes = append(slices.Clip(r.Writes), event)
+		case EventNote:
+			r.Notes = append(slices.Clip(r.Notes), event)
+		}
+	}
+}
