@@ -115,7 +115,7 @@ func (v *View) Send(ctx context.Context, command session.Command) error {
 	outline := v.current()
 	step := outline.Step(command.Step)
 	if step == nil {
-		return fmt.Errorf("there is no step %d to put a note on", command.Step)
+		return fmt.Errorf("there is no step %d to put a note on; `tabstep show %s` lists the steps", command.Step, v.run)
 	}
 	if strings.TrimSpace(command.Text) == "" {
 		return errors.New("the note is empty")

@@ -135,7 +135,7 @@ func (s *Session) setBreakpoint(command Command) error {
 		return err
 	}
 	if command.Verb == ClearBreak && !locked(s, func() bool { return slices.Contains(s.breakpoints, breakpoint) }) {
-		return fmt.Errorf("there is no breakpoint %s", breakpoint)
+		return fmt.Errorf("there is no breakpoint %q; `tabstep ctl status` lists those that are set", breakpoint)
 	}
 	return s.recordThen(fmt.Sprintf("%s %s", command.Verb, breakpoint), func() {
 		s.breakpoints = slices.DeleteFunc(slices.Clone(s.breakpoints), func(other Breakpoint) bool { return other == breakpoint })
@@ -148,7 +148,7 @@ func (s *Session) setBreakpoint(command Command) error {
 func (s *Session) addNote(command Command) error {
 	step := s.record().Step(command.Step)
 	if step == nil {
-		return fmt.Errorf("this run has no step %d", command.Step)
+		return s.record().noStep(command.Step)
 	}
 	if strings.TrimSpace(command.Text) == "" {
 		return errors.New("a note needs some text")

@@ -1,6 +1,9 @@
 package session
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // Recording is a run's outline: everything but frames, turns and the event
 // log, which a [Reader] loads on demand. Treat all of it as read-only.
@@ -18,6 +21,10 @@ func (r Recording) Step(id StepID) *Step {
 		return nil
 	}
 	return r.Steps[id-1]
+}
+
+func (r Recording) noStep(id StepID) error {
+	return fmt.Errorf("this run has no step %d; `tabstep show %s` lists its steps", id, r.ID)
 }
 
 // Path returns the steps from the first up to and including id.

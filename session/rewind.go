@@ -15,7 +15,7 @@ func (s *Session) canRewindTo(recording Recording, step StepID) error {
 	_, restores := s.screen.(Restorer)
 	switch {
 	case recording.Step(step) == nil:
-		return fmt.Errorf("this run has no step %d; `tabstep show %s` lists its steps", step, recording.ID)
+		return recording.noStep(step)
 	case !restores:
 		return errors.New("this run's screen cannot rewind")
 	case recording.TapeGaps == noTape:

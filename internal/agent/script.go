@@ -5,9 +5,7 @@ package agent
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,8 +13,6 @@ import (
 	"github.com/tabstep/tabstep/internal/textfile"
 	"github.com/tabstep/tabstep/session"
 )
-
-const maxScriptBytes = 64 << 20
 
 // Script is an agent that offers a fixed list of actions, one a turn. It finds
 // its place from the path, so one Script may serve many runs at once.
@@ -41,12 +37,9 @@ type adapter func(session.Action, *session.Frame) (session.Action, bool)
 
 // LoadScript reads a script file. An error is the user's to fix, and names the line.
 func LoadScript(path string) (*Script, error) {
-	text, err := textfile.Read(path, maxScriptBytes)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no script at %s; check the path", path)
-	}
+	text, err := textfile.Load("script", path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the script: %w", err)
+		return nil, err
 	}
 	return ParseScript(path, []byte(text))
 }

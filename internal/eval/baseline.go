@@ -3,6 +3,8 @@ package eval
 import (
 	"encoding/json"
 	"fmt"
+
+	"github.com/tabstep/tabstep/internal/textfile"
 )
 
 // costlierBy is the growth in steps or cost that is worth a mention.
@@ -30,7 +32,7 @@ type Difference struct {
 func LoadBaseline(paths ...string) (Baseline, error) {
 	baseline := Baseline{}
 	for _, path := range paths {
-		text, err := readFile("baseline", path)
+		text, err := textfile.Load("baseline", path)
 		if err != nil {
 			return nil, err
 		}

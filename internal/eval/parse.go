@@ -90,22 +90,12 @@ func taskTables(text string) ([]map[string]any, error) {
 }
 
 func explainTOML(text string, err error) error {
-	message := strings.TrimPrefix(err.Error(), "toml: ")
-	syntax, located := errors.AsType[*toml.DecodeError](err)
-	if !located {
-		return fmt.Errorf("not valid TOML: %s", message)
+	message, advice := "not valid TOML: "+strings.TrimPrefix(err.Error(), "toml: "), ""
+	if syntax, located := errors.AsType[*toml.DecodeError](err); located {
+		row, _ := syntax.Position()
+		message, advice = fmt.Sprintf("line %d: %s", row, message), textfile.TOMLAdvice(text, row)
 	}
-	row, _ := syntax.Position()
-	lines := strings.Split(text, "\n")
-	switch line := lines[min(max(row, 1), len(lines))-1]; {
-	case strings.ContainsAny(line, "“”‘’"):
-		message += `; use straight quotes (")`
-	case strings.Contains(line, `\`):
-		message += "; put a text with backslashes in single quotes"
-	case !strings.ContainsAny(line, `"'[`):
-		message += `; write it as key = "text"`
-	}
-	return fmt.Errorf("line %d: not valid TOML: %s", row, message)
+	return fmt.Errorf("%s; %s", message, cmp.Or(advice, "`tabstep eval --example` prints a suite to start from"))
 }
 
 func readTask(values map[string]any, dir string) (Task, error) {
@@ -116,7 +106,7 @@ func readTask(values map[string]any, dir string) (Task, error) {
 		SetupJS: keys.text("setup_js"), TaskJS: keys.text("task_js"),
 	}
 	for _, kind := range []session.CheckKind{session.CheckText, session.CheckURL, session.CheckJS} {
-		for _, want := range keys.list("expect_" + string(kind)) {
+		for _, want := range keys.checks("expect_" + string(kind)) {
 			task.Checks = append(task.Checks, session.Check{Kind: kind, Want: want})
 		}
 	}
@@ -208,6 +198,17 @@ func (t *table) list(key string) []string {
 		if text := t.scalar(key, item); text != "" {
 			texts = append(texts, text)
 		}
+	}
+	return texts
+}
+
+// checks is list for what must not be empty: an empty check cannot fail.
+func (t *table) checks(key string) []string {
+	given := t.left[key]
+	items, isArray := given.([]any)
+	texts := t.list(key)
+	if given != nil && (len(texts) == 0 || isArray && len(texts) < len(items)) {
+		t.fail("%s is empty, so it could never fail; say what to look for, or remove it", key)
 	}
 	return texts
 }

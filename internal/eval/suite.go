@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"strings"
 
@@ -14,8 +13,6 @@ import (
 	"github.com/tabstep/tabstep/internal/textfile"
 	"github.com/tabstep/tabstep/session"
 )
-
-const maxFileBytes = 64 << 20
 
 // Suite is a list of tasks with names of their own.
 type Suite struct {
@@ -47,22 +44,11 @@ const DemoScheme = "demo:"
 
 // Load reads a suite file with its scripts. An error is the user's to fix.
 func Load(path string) (*Suite, error) {
-	text, err := readFile("suite", path)
+	text, err := textfile.Load("suite", path)
 	if err != nil {
 		return nil, err
 	}
 	return Parse(path, []byte(text))
-}
-
-func readFile(what, path string) (string, error) {
-	text, err := textfile.Read(path, maxFileBytes)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("there is no %s at %s; check the path", what, path)
-	}
-	if err != nil {
-		return "", fmt.Errorf("cannot read the %s: %w", what, err)
-	}
-	return text, nil
 }
 
 // Parse reads a suite. Its scripts are looked for beside path.

@@ -8,13 +8,29 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
+	"syscall"
 	"unicode/utf16"
 	"unicode/utf8"
 )
 
 const byteOrderMark = "\uFEFF"
+
+// Load is [Read] for a file that the user named, with a generous limit. Its
+// errors call the file what, such as "script".
+func Load(what, path string) (string, error) {
+	const limit = 64 << 20
+	text, err := Read(path, limit)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("there is no %s at %s; check the path", what, path)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot read the %s: %w", what, err)
+	}
+	return text, nil
+}
 
 // Read decodes the file at path, which may be a pipe, and refuses one of more
 // than limit bytes. Its errors name the path.
@@ -25,6 +41,9 @@ func Read(path string, limit int64) (string, error) {
 	}
 	defer func() { _ = file.Close() }()
 	data, err := io.ReadAll(io.LimitReader(file, limit+1))
+	if errors.Is(err, syscall.EISDIR) {
+		return "", fmt.Errorf("%s is a folder; give a file", path)
+	}
 	if err != nil {
 		return "", err
 	}

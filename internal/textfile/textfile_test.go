@@ -58,3 +58,15 @@ func TestReadKeepsToItsLimit(t *testing.T) {
 		t.Errorf("over the limit: %v", err)
 	}
 }
+
+func TestLoadNamesTheFileAndTheFix(t *testing.T) {
+	folder := t.TempDir()
+	for path, want := range map[string]string{
+		folder:           "cannot read the suite: " + folder + " is a folder; give a file",
+		folder + "/none": "there is no suite at " + folder + "/none; check the path",
+	} {
+		if _, err := Load("suite", path); err == nil || err.Error() != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}

@@ -12,11 +12,14 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
+// ErrNotLoopback marks an endpoint that [Bridge] refuses to dial.
+var ErrNotLoopback = errors.New("not a loopback URL")
+
 // Bridge offers on in and out the web_use of the server at endpoint, so that a
 // run can outlive a client that speaks only stdio.
 func Bridge(ctx context.Context, endpoint, token, version string, in io.Reader, out io.Writer) error {
 	if address, err := url.Parse(endpoint); err != nil || address.Scheme != "http" || !isLoopback(address.Hostname()) {
-		return fmt.Errorf("%q is not a loopback URL; write for example http://127.0.0.1:8931/mcp", endpoint)
+		return fmt.Errorf("%q is %w; write for example http://127.0.0.1:8931/mcp", endpoint, ErrNotLoopback)
 	}
 	b := &bridge{line: newLine()}
 	client := mcp.NewClient(&mcp.Implementation{Name: "tabstep", Version: version},
