@@ -50,6 +50,9 @@ func (s *Session) commitThen(change Change, edit func(*Run), publish func()) err
 	next.apply(change, mask)
 	s.update(func() {
 		s.recording = next
+		if len(change.Secrets) > 0 {
+			s.notice = mask.Text(s.notice)
+		}
 		publish()
 	})
 	return nil

@@ -270,3 +270,11 @@ func TestARefThatOutlivedItsPageIsNotFollowed(t *testing.T) {
 	r := unattended(t, session.Config{Screen: screen}, typeHello+"\n"+`{"action": "click", "target": "E1"}`)
 	wantText(t, r.ends(session.RunDone, "ok withdrawn").Steps[1].Result, "after you saw it")
 }
+
+func TestAnAgentCannotReachTheControlsThroughItsReader(t *testing.T) {
+	agent := agentOf(t, done)
+	unattended(t, session.Config{Agent: agent}).ends(session.RunDone, "ok")
+	if _, steers := agent.lastTold().Reader.(session.Controller); steers {
+		t.Error("the agent could approve its own steps")
+	}
+}

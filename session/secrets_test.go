@@ -1,16 +1,20 @@
 package session_test
 
 import (
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"html"
 	"image"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/tabstep/tabstep/internal/fakescreen"
 	"github.com/tabstep/tabstep/internal/proptest"
 	"github.com/tabstep/tabstep/session"
 )
@@ -171,6 +175,83 @@ func TestASkippedPasswordIsHiddenToo(t *testing.T) {
 	r := unattended(t, session.Config{Screen: passwordScreen()}, batch)
 	r.ends(session.RunDone, "failed skipped")
 	if all := everything(t, r); strings.Contains(all, "hunter22") {
+		t.Errorf("the password shows in %s", all)
+	}
+}
+
+// redoWatcher notes what its rewinds are given.
+type redoWatcher struct {
+	*watchedScreen
+	opening session.Opening
+	redone  []session.Order
+}
+
+type watchedRebuild struct {
+	session.Rebuild
+	watcher *redoWatcher
+}
+
+func (w *redoWatcher) Restore(ctx context.Context, opening session.Opening) (session.Rebuild, error) {
+	rebuild, err := w.watchedScreen.Restore(ctx, opening)
+	w.opening, w.redone = opening, nil
+	return watchedRebuild{rebuild, w}, err
+}
+
+func (r watchedRebuild) Redo(ctx context.Context, order session.Order, span session.Span) error {
+	r.watcher.redone = append(r.watcher.redone, order)
+	return r.Rebuild.Redo(ctx, order, span)
+}
+
+func (w *redoWatcher) wantTyped(t *testing.T, want ...string) {
+	t.Helper()
+	var typed []string
+	for _, order := range w.redone {
+		typed = append(typed, order.Action.Value)
+	}
+	if !slices.Equal(typed, want) {
+		t.Errorf("the rebuilt page got %q, want %q", typed, want)
+	}
+}
+
+func TestARewindTypesEveryKindOfSecretAgain(t *testing.T) {
+	screen := &redoWatcher{watchedScreen: passwordScreen()}
+	r := unattended(t, session.Config{
+		Screen: screen, Linger: true, Run: session.Run{URL: fakescreen.URL + "?token=t0ken"},
+		Secrets: []session.Secret{{Name: "KEY", Value: planted}, {Name: "TOKEN", Value: "t0ken"}},
+	}, `{"action": "type", "target": "E0", "value": "{{KEY}}"}`, `{"action": "type", "target": "E0", "value": "hunter22"}`, done)
+	r.in(session.StateDone)
+	r.send(session.Command{Verb: session.TakeOver, Action: action(t, `{"action": "type", "target": "E0", "value": "swordfish"}`)})
+	r.send(session.Command{Verb: session.TakeOver, Action: action(t, clickSubmit)})
+	r.send(session.Command{Verb: session.Rewind, Step: 5})
+
+	screen.wantTyped(t, planted, "hunter22", "swordfish")
+	if url := screen.opening.URL; url != fakescreen.URL+"?token=t0ken" {
+		t.Errorf("the rebuilt page was opened at %s", url)
+	}
+	now := r.now()
+	if all := snapshotJSON(t, now); now.Branches[1].Fidelity != session.FidelityExact || regexp.MustCompile(`Tr0ub4dor|hunter22|swordfish|t0ken`).MatchString(all) {
+		t.Errorf("after the rewind: %s", all)
+	}
+}
+
+func TestAForkTypesTheStoredSecretsWithoutBeingGivenThem(t *testing.T) {
+	stored, past := recorded(t, session.Config{Screen: passwordScreen(), Secrets: []session.Secret{{Name: "KEY", Value: planted}}},
+		`{"action": "type", "target": "E0", "value": "{{KEY}}"}`, `{"action": "type", "target": "E0", "value": "hunter22"}`, done)
+	screen := &redoWatcher{watchedScreen: passwordScreen()}
+	r := start(t, session.Config{Screen: screen, Recorder: stored, Past: past, ForkAt: 3, Agent: agentOf(t, typeHello, typeHello, typeBye)})
+	r.pending()
+	screen.wantTyped(t, planted, "hunter22")
+}
+
+func TestAPasswordLearntLateIsMaskedInARewindsFindings(t *testing.T) {
+	screen := passwordScreen()
+	screen.seen = func(frame *session.Frame) { frame.URL += "?hunter22" }
+	r := unattended(t, session.Config{Screen: screen, Linger: true}, done)
+	r.in(session.StateDone)
+	r.send(session.Command{Verb: session.Rewind, Step: 1})
+	wantText(t, r.now().Branches[1].Differences[0], "hunter22")
+	r.send(session.Command{Verb: session.TakeOver, Action: action(t, `{"action": "type", "target": "E0", "value": "hunter22"}`)})
+	if all := snapshotJSON(t, r.now()); strings.Contains(all, "hunter22") {
 		t.Errorf("the password shows in %s", all)
 	}
 }

@@ -53,7 +53,7 @@ func (s *Session) takeTurn() error {
 
 func (s *Session) situation() Situation {
 	situation := Situation{
-		Frame: s.secrets.mask().Frame(s.frame), Secrets: s.secrets.givenNames(), Reader: s,
+		Frame: s.secrets.mask().Frame(s.frame), Secrets: s.secrets.givenNames(), Reader: struct{ Reader }{s},
 		Report: func(status string) { s.update(func() { s.notice = s.secrets.mask().Text(status) }) },
 	}
 	s.update(func() {
