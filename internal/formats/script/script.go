@@ -16,7 +16,8 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-var secretMark = regexp.MustCompile(`^\{\{(\w+)\}\}$`)
+// secretMark finds a secret's placeholder. Within other text it must be in capitals, unlike a template's.
+var secretMark = regexp.MustCompile(`^\{\{\w+\}\}$|\{\{[A-Z][A-Z0-9_]*\}\}`)
 
 // Write writes the steps of path that were carried out, as a JSON array. It
 // tells warn of each that it had to leave out or could only place by position,
@@ -47,8 +48,10 @@ func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*s
 			caveat = "cannot be run, and is left out"
 		} else {
 			lines = append(lines, "  "+plainjson.Text(action))
-			if name := secretMark.FindStringSubmatch(action.Value); name != nil && !slices.Contains(secrets, name[1]) {
-				secrets = append(secrets, name[1])
+			for _, mark := range append(secretMark.FindAllString(action.Value, -1), secretMark.FindAllString(action.Answer, -1)...) {
+				if name := strings.Trim(mark, "{}"); !slices.Contains(secrets, name) {
+					secrets = append(secrets, name)
+				}
 			}
 		}
 		if caveat != "" {

@@ -61,6 +61,8 @@ func TestEachActionIsPlacedInTheMostLastingWay(t *testing.T) {
 		{`"click","x":11,"y":22`, on("slider", "Price", "#price"), `"click","x":11,"y":22`, ""},
 		{`"click","selector":".mine"`, on("button", "Bin", "#bin"), `"click","selector":".mine"`, ""},
 		{`"type","value":"{{PIN}}"`, on("textbox", "PIN", "#pin"), `"type","value":"{{PIN}}"`, "export PIN, and run it with --secret PIN"},
+		{`"type","value":"Bearer {{KEY}}, {{name}}"`, nil, `"type","value":"Bearer {{KEY}}, {{name}}"`, "export KEY, and"},
+		{`"dialog","value":"accept","answer":"{{PIN}}"`, nil, `"dialog","value":"accept","answer":"{{PIN}}"`, "--secret PIN"},
 		{`"type","target":"E7","value":"a"`, nil, "", "left out"},
 		{`"left_click_drag","target":"E0","to":{"target":"E2"}`, on("button", "Add", "#a"), `"left_click_drag","selector":"#a","to":{"name":"Bin","role":"button"}`, ""},
 		{`"navigate","value":"http://shop.test:8123/pay?a=1&b"`, nil, `"navigate","value":"/pay?a=1&b"`, ""},
