@@ -78,11 +78,21 @@ func (t *tab) capture(parent context.Context) (*session.Frame, *dom.Page, error)
 		cookies    string
 		pictureErr error
 	)
+	photograph := func() { frame.Picture, pictureErr = t.screenshot(ctx) }
+	// A popup whose first navigation was refused never paints, unless its opener writes in it.
+	unborn := t.status().url == ""
 	page, err := t.readWhile(ctx, func() {
-		others.Go(func() { frame.Picture, pictureErr = t.screenshot(ctx) })
+		if !unborn {
+			others.Go(photograph)
+		}
 		others.Go(func() { frame.Tabs, cookies = w.listTabs(ctx), w.cookieDigest(ctx) })
 	})
 	if err == nil {
+		if unborn && page.Empty() {
+			frame.Picture = w.screen.blankPicture()
+		} else if unborn {
+			others.Go(photograph)
+		}
 		t.describe(page, frame)
 		frame.State = w.stateOf(ctx, page)
 		for _, p := range t.renderers() {
@@ -109,9 +119,7 @@ func (t *tab) standIn(ctx context.Context, picture *session.Picture, problem err
 		frame.Picture, frame.Text = t.frame.Picture, t.frame.Text // a secret in the picture is found by its text
 	}
 	if frame.Picture = cmp.Or(frame.Picture, picture); frame.Picture == nil {
-		blank := image.NewRGBA(image.Rect(0, 0, w.screen.options.Width, w.screen.options.Height))
-		draw.Draw(blank, blank.Rect, image.White, image.Point{}, draw.Src)
-		frame.Picture = session.PictureFromImage(blank)
+		frame.Picture = w.screen.blankPicture()
 	}
 	frame.At, frame.URL, frame.Tabs, frame.Dialog = time.Now(), status.url, w.listTabs(ctx), status.dialog
 	frame.Elements, frame.State, frame.Tree = nil, nil, "["+problem.Error()+"]"
@@ -119,6 +127,12 @@ func (t *tab) standIn(ctx context.Context, picture *session.Picture, problem err
 		frame.Problem = problem.Error()
 	}
 	return &frame
+}
+
+func (s *Screen) blankPicture() *session.Picture {
+	blank := image.NewRGBA(image.Rect(0, 0, s.options.Width, s.options.Height))
+	draw.Draw(blank, blank.Rect, image.White, image.Point{}, draw.Src)
+	return session.PictureFromImage(blank)
 }
 
 func (t *tab) screenshot(ctx context.Context) (*session.Picture, error) {

@@ -19,6 +19,7 @@ func windowChecks() []check {
 		{name: "dialog-during-load", run: dialogDuringLoad},
 		{name: "beforeunload", run: beforeUnload},
 		{name: "popups", run: popups},
+		{name: "popups-without-a-page", run: popupsWithoutAPage},
 		{name: "tabs", run: tabs},
 		{name: "history", run: history},
 		{name: "download", run: download},
@@ -95,6 +96,21 @@ func popups(d *driver) {
 	d.ok(click("Fleeting"), "opened and closed")
 	d.activeTab(1)
 	d.shows("came and went")
+}
+
+func popupsWithoutAPage(d *driver) {
+	d.route("/nothing", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }))
+	d.open(`<a href="http://refused.localhost/" target="_blank">Refused</a><button onclick="window.open('/nothing')">Nothing</button>
+		<button onclick="window.open().document.body.innerHTML = '<p style=background:red;height:99px>Written'">Write</button>`)
+	for _, opener := range []string{"Refused", "Nothing", "Write"} {
+		d.has("the result", d.outcome(d.propose(click(opener))).Result, "A new tab")
+		frame := d.seen()
+		pixels, err := frame.Picture.Pixels()
+		if err != nil || frame.Problem != "" || (pixels.RGBAAt(200, 60).G == 0) != (opener == "Write") {
+			d.Errorf("the tab that %s opened is not shown as it is: %s %v", opener, frame.Problem, err)
+		}
+		d.ok(`{"action": "close_tab"}`)
+	}
 }
 
 func tabs(d *driver) {

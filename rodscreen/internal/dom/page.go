@@ -39,6 +39,11 @@ func (p *Page) listControls() {
 	p.Controls = slices.DeleteFunc(slices.Clone(p.Nodes), func(n *Node) bool { return !n.Interactive })
 }
 
+// Empty reports whether the page holds only what a browser gives every document.
+func (p *Page) Empty() bool {
+	return p.Main.Root.first(func(n *Node) bool { return !n.Is("html", "head", "body") }) == nil
+}
+
 // Node returns the node with that key, or nil.
 func (p *Page) Node(key Key) *Node { return p.byKey[key] }
 
