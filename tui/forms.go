@@ -16,7 +16,7 @@ func (v *viewer) openVeto() tea.Cmd {
 	_, verb := v.answerWords()
 	v.arming.waiting = false // a change of mind is in time while a is still to act
 	form := &form{name: fmt.Sprintf("Veto step %d", question.Step), verb: "veto", fields: []*field{note}}
-	if question.Kind != session.PendingStep && verb != "" {
+	if question.Kind != session.PendingStep {
 		form.name, form.verb = strings.ToUpper(verb[:1])+verb[1:]+" this "+words(question.Kind), verb
 	}
 	form.intro = func(s *sheet) {

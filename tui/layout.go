@@ -127,11 +127,7 @@ func (v *viewer) Draw(canvas *console.Canvas) {
 		return
 	}
 	v.drawCard(canvas)
-	hints := v.keymap.hints(v)
-	if v.snapshot.Live && !v.trail.following && v.escapeWord() == "" {
-		hints = append([]keyHint{{key: "esc", meaning: "back to live"}}, hints...)
-	}
-	v.drawFooter(canvas, hints)
+	v.drawFooter(canvas, v.footerHints())
 }
 
 func (s *stage) drawCramped(canvas *console.Canvas, more string) {

@@ -359,3 +359,18 @@ func TestTheUIEndsWithItsRun(t *testing.T) {
 	u.leaves()
 	must(t, u.err)
 }
+
+func TestTheFooterOfAStopOnAHeldRequestOffersWhatWorks(t *testing.T) {
+	shop := &shop{posts: true}
+	u := supervise(t, scene{shop: shop, script: `{"action": "click", "name": "Submit"}` + formScript, terminal: ptytest.Options{Cols: 44, Rows: 20}})
+	u.isAsked(1)
+	go shop.post(t.Context(), "/autosave")
+	u.Press("a")
+	u.WaitUntil("both are held", func() bool {
+		queue := u.snapshot().Queue
+		return len(queue) == 2 && queue[0].Kind == session.PendingRequest
+	})
+	u.Press(ctrlC)
+	u.WaitFor("STOPPED", "Send?", " c continue  v drop ")
+	u.reads("v", "Drop this request")
+}

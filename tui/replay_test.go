@@ -188,3 +188,23 @@ func TestDiffOpensAtTheFirstDivergence(t *testing.T) {
 	u.leaves()
 	must(t, u.err)
 }
+
+func TestAWideListShowsALongHeadlineWhole(t *testing.T) {
+	t.Parallel()
+	const name = "Add the blue enamel kettle with a whistle to the shopping basket"
+	sample := runtest.Sample("sample")
+	sample.Run.Width, sample.Run.Height, sample.Steps[6].Target.Name = 1280, 720, name
+	u := view(t, stored(t, record(t, sample), "sample"), ptytest.Options{Cols: 200, Rows: 60}, tui.Options{})
+	u.WaitFor(`7 ✓ click button "` + name + `"  it comes next`)
+}
+
+func TestThePictureSaysWhereATargetOutOfViewIs(t *testing.T) {
+	t.Parallel()
+	sample := runtest.Sample("sample")
+	sample.Steps[0].Target.Box.Y, sample.Steps[2].Target.Box.X = 200, -86
+	u := view(t, stored(t, record(t, sample), "sample"), ptytest.Options{Cols: 80, Rows: 24}, tui.Options{})
+	u.WaitFor("before #1", "↓ the target is below this view")
+	u.reads("j", "before #2")
+	u.WaitGone("the target is")
+	u.reads("j", "← the target is left of this view")
+}

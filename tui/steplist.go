@@ -53,7 +53,8 @@ func (v *viewer) stepRow(position, width int) string {
 	right := joined(" ", v.traitSigns(v.trail.traits[position]), v.stepTag(step))
 	if width >= 110 {
 		reason := v.muted.on(safetext.Line(firstBytes(step.Reason, 4*width)))
-		left = console.Fit(left, width*9/20) + "  " + reason
+		// Reasons line up, but give way to a long headline.
+		left = console.Fit(left, max(width*9/20, ansi.StringWidth(left))) + "  " + reason
 		right += v.muted.on(fmt.Sprintf("%7s", took(step)))
 	}
 	return v.listRow(left, right, width, selected)

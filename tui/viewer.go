@@ -207,6 +207,11 @@ func (v *viewer) question() *session.Pending {
 	return &queue[max(slices.IndexFunc(queue, func(item session.Pending) bool { return item.ID == v.chosen }), 0)]
 }
 
+func (v *viewer) asksAboutNetwork() bool {
+	question := v.question()
+	return question != nil && question.Kind != session.PendingStep
+}
+
 // waitingStep returns the step that the question is about, or nil if it is about
 // the page's own request. A navigate to a new site is asked as a site.
 func (v *viewer) waitingStep() *session.Step {

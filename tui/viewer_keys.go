@@ -47,7 +47,7 @@ func decideKeys() []viewerBinding {
 	aboutStep := func(v *viewer) bool {
 		return v.atLiveEdge() && !v.halted() && !v.finished() && !v.asksAboutNetwork()
 	}
-	network := (*viewer).asksAboutNetwork
+	network := func(v *viewer) bool { return v.asksAboutNetwork() && v.snapshot.State != session.StateStopped }
 	return []viewerBinding{
 		{keys: "a", help: "Approve the step, send the request or allow the site",
 			footer: (*viewer).approveWord, refusal: (*viewer).whyNotApprove, do: act((*viewer).approve)},
@@ -170,67 +170,4 @@ func anywhereKeys() []viewerBinding {
 		{keys: "?", help: "Help", footer: always[*viewer]("help"), do: set(func(v *viewer) { v.help = &helpPage{groups: v.keymap.help()} })},
 		{keys: "q", help: "Quit; asks first while the task is not done", footer: always[*viewer]("quit"), do: act((*viewer).quit)},
 	}
-}
-
-func (v *viewer) asksAboutNetwork() bool {
-	question := v.question()
-	return question != nil && question.Kind != session.PendingStep
-}
-
-func (v *viewer) answerWords() (yes, no string) {
-	question := v.question()
-	switch {
-	case v.snapshot.State == session.StateStopped:
-	case question != nil && question.Kind == session.PendingRequest:
-		return "send", "drop"
-	case question != nil && question.Kind == session.PendingSite:
-		return "allow once", "refuse"
-	case question != nil || v.atLiveEdge() && !v.halted() && !v.finished():
-		return "approve", "veto"
-	}
-	return "", ""
-}
-
-func (v *viewer) approveWord() string {
-	yes, _ := v.answerWords()
-	return yes
-}
-
-func (v *viewer) vetoWord() string {
-	_, no := v.answerWords()
-	return no
-}
-
-func (v *viewer) rewindWord() string {
-	switch {
-	case v.snapshot.Live:
-		return "rewind"
-	case v.whyNotRewind() == "":
-		return "fork"
-	}
-	return ""
-}
-
-func (v *viewer) spaceWord() string {
-	switch {
-	case v.player.playing, v.snapshot.Live && v.snapshot.Approval != session.ApproveAll && !v.halted() && !v.finished():
-		return "pause"
-	case !v.snapshot.Live:
-		return "play"
-	}
-	return ""
-}
-
-func (v *viewer) backWord() string {
-	if v.atLiveEdge() {
-		return "history"
-	}
-	return "previous"
-}
-
-func (v *viewer) escapeWord() string {
-	if v.view.focus != onBoth || v.view.lens.level > 0 {
-		return "back"
-	}
-	return ""
 }

@@ -181,7 +181,7 @@ func (v *viewer) drawPicture(canvas *console.Canvas) {
 	title, note := v.strong.on(v.view.caption), ""
 	if photo := v.gallery.shown; photo != nil && photo.frame != nil {
 		title = joined(v.faint.on(" · "), title, v.muted.on(safetext.Line(bareURL(photo.frame.URL))))
-		note = v.frameNote(photo.frame, frame.titleRoom()*2/3)
+		note = v.frameNote(photo, frame.titleRoom()*2/3)
 		if !frame.open {
 			note = cmp.Or(note, v.muted.on(shorten(safetext.Line(photo.frame.Title), 48)))
 		}
@@ -191,16 +191,35 @@ func (v *viewer) drawPicture(canvas *console.Canvas) {
 }
 
 // frameNote names what a picture does not show.
-func (v *viewer) frameNote(frame *session.Frame, width int) string {
-	switch {
+func (v *viewer) frameNote(photo *photo, width int) string {
+	frame := photo.frame
+	switch arrow, where := beyond(photo.size, photo.shot.first.target); {
 	case frame.Problem != "":
 		return v.bad.on(shorten("! "+safetext.Line(frame.Problem), width))
 	case frame.Dialog != nil:
 		return v.warn.on(shorten(safetext.Line(frame.Dialog.Type+": "+frame.Dialog.Message), width))
+	case where != "":
+		return v.warn.on(shorten(arrow+" the target is "+where+" this view", width))
 	case len(frame.Tabs) > 1:
 		return v.muted.on(plural(len(frame.Tabs), "tab"))
 	}
 	return ""
+}
+
+// beyond says where a target lies if a picture of that size shows none of it.
+func beyond(size image.Point, target image.Rectangle) (arrow, where string) {
+	switch {
+	case target.Empty() || size == image.Point{}:
+	case target.Min.Y >= size.Y:
+		return "↓", "below"
+	case target.Max.Y <= 0:
+		return "↑", "above"
+	case target.Min.X >= size.X:
+		return "→", "right of"
+	case target.Max.X <= 0:
+		return "←", "left of"
+	}
+	return "", ""
 }
 
 func (v *viewer) clickPicture(cell image.Point) tea.Cmd {

@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/vt"
@@ -96,5 +98,22 @@ func TestTheKeyboardKeepsSequencesWholeAndCtrlCInOrder(t *testing.T) {
 	}
 	if want := "ab<stop>" + long + "\x1b[<0;10;20M<stop>"; heard.String() != want {
 		t.Errorf("the model heard %q, want %q", heard.String(), want)
+	}
+}
+
+// The answer would otherwise be typed at the shell's prompt.
+func TestAUIThatEndsAtOnceWaitsForTheTerminalsFirstAnswer(t *testing.T) {
+	for answers, want := range map[bool]time.Duration{true: time.Second, false: firstReceiptTimeout} {
+		synctest.Test(t, func(t *testing.T) {
+			p := &painter{out: io.Discard, wake: make(chan struct{}, 1), receipts: &receipts{arrived: make(chan struct{}, 1)}}
+			if answers {
+				time.AfterFunc(time.Second, p.receipts.receive)
+			}
+			stop, began := make(chan struct{}), time.Now()
+			close(stop)
+			if err := p.run(stop); err != nil || time.Since(began) != want {
+				t.Errorf("with an answer %t, it left after %s: %v", answers, time.Since(began), err)
+			}
+		})
 	}
 }

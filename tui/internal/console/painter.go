@@ -21,6 +21,8 @@ const (
 	// bulky is the size from which an update is worth waiting for.
 	bulky          = 8 << 10
 	receiptTimeout = 5 * time.Second
+	// firstReceiptTimeout is shorter, since the terminal may be one that never answers.
+	firstReceiptTimeout = 2 * time.Second
 )
 
 // painter writes screens on a goroutine of its own, so that a slow terminal
@@ -56,11 +58,13 @@ func (p *painter) run(stop <-chan struct{}) error {
 	if _, err := io.WriteString(p.out, enterScreen+p.receipts.request()); err != nil {
 		return err
 	}
+	firstDue := time.Now().Add(firstReceiptTimeout)
 	p.redraw()
 	var current *Canvas
 	for {
 		select {
 		case <-stop:
+			p.receipts.awaitFirst(firstDue)
 			return p.leave(current)
 		case <-p.wake:
 		}
@@ -148,6 +152,16 @@ func (r *receipts) await() {
 		case <-time.After(receiptTimeout):
 			r.owed.Store(0)
 			r.answered.Store(false)
+		}
+	}
+}
+
+// awaitFirst waits for a terminal that has not answered yet, until due.
+func (r *receipts) awaitFirst(due time.Time) {
+	if !r.available() {
+		select {
+		case <-r.arrived:
+		case <-time.After(time.Until(due)):
 		}
 	}
 }
