@@ -20,6 +20,9 @@ const (
 	proxyBypass = "<-loopback>"
 	// answerWait bounds a call to a page that may be busy or blocked by a dialog.
 	answerWait = 5 * time.Second
+	// retiredLines is how many lines keep their ports after their contexts have
+	// gone, since the browser takes a moment to end a context's connections.
+	retiredLines = 4
 )
 
 // netState stands between a browser and everything outside it. It intercepts
@@ -41,6 +44,7 @@ type netState struct {
 	frozen   bool
 	live     *line
 	lines    []*line // oldest first
+	retired  []*line // those of them whose context has gone
 	sessions map[proto.TargetSessionID]*line
 	frames   map[proto.PageFrameID]*line // nil for a frame that is someone else's
 }
@@ -126,11 +130,37 @@ func (n *netState) makeLive(l *line) {
 	}
 }
 
-func (w *world) contextDisposed() {
-	if l := w.net.line; l != nil {
-		l.seal()
-		l.linger()
+// closeLine ends a world's line. gone says that the browser no longer has its context.
+func (w *world) closeLine(gone bool) {
+	l := w.net.line
+	if l == nil {
+		return
 	}
+	l.seal()
+	l.linger()
+	if gone {
+		if oldest := l.net.retire(l); oldest != nil {
+			oldest.proxy.Close()
+		}
+	}
+}
+
+// retire returns the line that it has forgotten to make room for l, if any.
+func (n *netState) retire(l *line) (oldest *line) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.retired = append(n.retired, l); len(n.retired) <= retiredLines {
+		return nil
+	}
+	oldest = n.retired[0]
+	n.retired = slices.Delete(n.retired, 0, 1)
+	n.lines = slices.DeleteFunc(n.lines, func(other *line) bool { return other == oldest })
+	for frame, owner := range n.frames {
+		if owner == oldest {
+			n.frames[frame] = l // any sealed line fails its requests
+		}
+	}
+	return oldest
 }
 
 func (w *world) beforeOrder(context.Context, session.Order) error {

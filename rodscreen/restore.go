@@ -148,8 +148,9 @@ func (r *rebuild) Adopt(ctx context.Context) error {
 
 	old := s.adopt(ctx, w)
 	old.net.line.seal()
-	old.closeOpenedTabs(ctx)
-	old.dispose(ctx)
+	// A stop at this moment must not leave the old page running.
+	old.closeOpenedTabs(s.life)
+	old.dispose(s.life)
 	return nil
 }
 

@@ -106,16 +106,15 @@ func (w *world) create(ctx context.Context, storage []byte) error {
 
 // dispose closes the context with all its tabs. A user's own is only let go of.
 func (w *world) dispose(ctx context.Context) {
-	s := w.screen
+	s, gone := w.screen, false
 	if w.id != "" {
-		// It fails only if the browser has gone, and the context with it.
-		_ = proto.TargetDisposeBrowserContext{BrowserContextID: w.id}.Call(s.conn.Browser().In(ctx))
+		gone = proto.TargetDisposeBrowserContext{BrowserContextID: w.id}.Call(s.conn.Browser().In(ctx)) == nil
 		s.conn.Flush(ctx)
 	}
 	s.mu.Lock()
 	s.worlds = slices.DeleteFunc(s.worlds, func(other *world) bool { return other == w })
 	s.mu.Unlock()
-	w.contextDisposed()
+	w.closeLine(gone)
 }
 
 func (w *world) allPeers() []*peer {
