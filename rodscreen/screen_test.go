@@ -27,7 +27,10 @@ func TestBadOptionsNameTheirFlag(t *testing.T) {
 		"--cdp needs":         {CDP: "ftp://somewhere"},
 		"leave one out":       {CDP: "9222", Headful: true},
 		"--page-timeout":      {PageTimeout: -1},
-		"no such file":        {StorageState: filepath.Join(t.TempDir(), "absent.json")},
+		"check the path":      {StorageState: filepath.Join(t.TempDir(), "absent.json")},
+		"is a folder":         {StorageState: t.TempDir()},
+		"line 1 is not JSON":  {StorageState: writeFile(t, "")},
+		"line 2 is not JSON":  {StorageState: writeFile(t, "{\r\n\"cookies\": [,]\r\n}")},
 		"unexpected array":    {StorageState: writeFile(t, `[{"name": "a"}]`)},
 		"neither cookies":     {StorageState: writeFile(t, `{}`)},
 		"as Playwright saves": {StorageState: writeFile(t, `{"cookies": [`)},
@@ -50,6 +53,17 @@ func TestAStartPageThatCannotLoadIsAnError(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	t.Log(err)
+	must(t, screen.Close())
+}
+
+func TestACookieThatTheBrowserRefusesIsNamed(t *testing.T) {
+	screen, err := rodscreen.New(rodscreen.Options{StorageState: writeFile(t, `{"cookies": [
+		{"name": "good", "value": "1", "domain": "localhost"}, {"name": "bad;name", "value": "hidden", "domain": "localhost"}]}`)})
+	must(t, err)
+	err = screen.Open(t.Context(), "", loopbackGate{})
+	if err == nil || !strings.Contains(err.Error(), `"bad;name" of localhost`) || strings.Contains(err.Error(), "hidden") {
+		t.Errorf("got %v", err)
+	}
 	must(t, screen.Close())
 }
 

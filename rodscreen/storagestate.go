@@ -1,12 +1,13 @@
 package rodscreen
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
+	"strings"
 
 	"github.com/go-rod/rod/lib/proto"
 
@@ -56,16 +57,16 @@ func readStorageState(path string) ([]byte, error) {
 	if path == "" {
 		return nil, nil
 	}
-	data, err := os.ReadFile(path)
+	text, err := textfile.Load("--storage-state file", path)
 	if err != nil {
-		return nil, fmt.Errorf("--storage-state: %w", err)
+		return nil, err
 	}
-	text, err := textfile.Decode(data)
-	if err == nil {
-		_, err = parseStorageState([]byte(text))
-	}
-	if wrongType := (*json.UnmarshalTypeError)(nil); errors.As(err, &wrongType) {
-		err = fmt.Errorf("it has an unexpected %s at byte %d", wrongType.Value, wrongType.Offset)
+	_, err = parseStorageState([]byte(text))
+	lineAt := func(offset int64) int { return 1 + strings.Count(text[:max(offset-1, 0)], "\n") }
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		err = fmt.Errorf("line %d has an unexpected %s", lineAt(wrong.Offset), wrong.Value)
+	} else if broken, ok := errors.AsType[*json.SyntaxError](err); ok {
+		err = fmt.Errorf("line %d is not JSON (%w)", lineAt(broken.Offset), err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf(`--storage-state %s: %w; it must be {"cookies": […], "origins": […]}, as Playwright saves it`, path, err)
@@ -109,19 +110,33 @@ func (w *world) seed(ctx context.Context, storage []byte) error {
 	if err != nil {
 		return err
 	}
-	if len(s.Cookies) > 0 {
-		request := struct {
-			Cookies []savedCookie                 `json:"cookies"`
-			Context proto.BrowserBrowserContextID `json:"browserContextId,omitempty"`
-		}{s.Cookies, w.id}
-		if err := w.screen.conn.Browser().Call(ctx, "Storage.setCookies", request, nil); err != nil {
-			return fmt.Errorf("the browser refuses one of its cookies: %w", err)
-		}
-	}
-	if len(s.Origins) == 0 {
-		return nil
+	if err := s.seedCookies(ctx, w); err != nil || len(s.Origins) == 0 {
+		return err
 	}
 	return s.seedOrigins(ctx, w)
+}
+
+func (s *storageState) seedCookies(ctx context.Context, w *world) error {
+	set := func(cookies ...savedCookie) error {
+		return w.screen.conn.Browser().Call(ctx, "Storage.setCookies", struct {
+			Cookies []savedCookie                 `json:"cookies"`
+			Context proto.BrowserBrowserContextID `json:"browserContextId,omitempty"`
+		}{cookies, w.id}, nil)
+	}
+	if len(s.Cookies) == 0 {
+		return nil
+	}
+	err := set(s.Cookies...)
+	if !isRefusal(err) {
+		return err
+	}
+	// The browser does not say which cookie it means.
+	for _, cookie := range s.Cookies {
+		if isRefusal(set(cookie)) {
+			return fmt.Errorf("the browser refuses the cookie %q of %s; correct it or take it out of the file", cookie.Name, cmp.Or(cookie.Domain, cookie.URL))
+		}
+	}
+	return err
 }
 
 // seedOrigins writes storage from an empty page of each origin, in a tab of its
