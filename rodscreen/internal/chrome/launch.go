@@ -76,7 +76,8 @@ func (o Options) arguments(profile string) []string {
 		"--metrics-recording-only", "--password-store=basic", "--use-mock-keychain", "--disable-quic",
 		"--webrtc-ip-handling-policy=disable_non_proxied_udp",
 		"--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,HttpsUpgrades," +
-			"PaintHolding,LensOverlay,GlobalMediaControls,InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+			"PaintHolding,LensOverlay,GlobalMediaControls,InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup," +
+			"SpareRendererForSitePerProcess", // each new context would start one and throw another away
 		"--enable-features=CDPScreenshotNewSurface", // a screenshot then waits for one paint, not several
 		// A tab behaves alike in front and behind, live and in a rewind.
 		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows",
