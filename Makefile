@@ -4,7 +4,7 @@ export CGO_ENABLED := 1
 VERSION ?= $(shell scripts/version.sh)
 LDFLAGS := -X github.com/tabstep/tabstep/internal/cli.version=$(VERSION)
 
-.PHONY: build demo test race lint bench generate dist check-dist clean
+.PHONY: build demo test test-slow race lint bench generate dist check-dist clean
 
 build:
 	@scripts/install-deps.sh build
@@ -15,16 +15,21 @@ demo: build
 	@scripts/install-deps.sh demo
 	@if [ -t 0 ] && [ -t 1 ]; then bin/tabstep demo || [ $$? -eq 4 ]; else bin/tabstep demo --approve none; fi
 
-# One package at a time: browsers that compete for two cores miss the deadlines of settling.
+# Three packages at a time keep two cores busy, and the slowest start first.
+SLOWEST := ./rodscreen/internal/nettest ./internal/e2e ./internal/conformance
 test:
 	@scripts/install-deps.sh test
-	go test -p 1 -timeout 30m ./...
+	go test -p 3 -timeout 30m -skip '^TestSlow' $(SLOWEST) ./...
+
+test-slow:
+	@scripts/install-deps.sh test
+	go test -p 1 -timeout 30m -run '^TestSlow' ./...
 
 # The two suites that mostly wait for other processes are left out; RACE=./... runs them too.
 RACE ?= $$(go list ./... | grep -Ev '/internal/(e2e|mcpscreen)$$')
 race:
 	@scripts/install-deps.sh test
-	go test -race -p 1 -timeout 45m $(RACE)
+	go test -race -p 1 -timeout 45m -skip '^TestSlow' $(RACE)
 
 lint:
 	@scripts/install-deps.sh build

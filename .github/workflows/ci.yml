@@ -17,7 +17,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test, lint, race, check-dist]
+        target: [test, test-slow, lint, race, check-dist]
     steps:
       - uses: actions/checkout@v4
         with:

@@ -17,7 +17,7 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-func TestRealMCPClientsBuyAKettleWithAVetoAndARewind(t *testing.T) {
+func TestSlowRealMCPClientsBuyAKettleWithAVetoAndARewind(t *testing.T) {
 	tabstep := os.Getenv(binaryVariable)
 	for _, test := range []struct {
 		name, backend string

@@ -39,7 +39,7 @@ func refusedCases(t *testing.T, column int) []string {
 	return refused
 }
 
-func TestConformance(t *testing.T) {
+func TestSlowConformance(t *testing.T) {
 	for backend, column := range map[string]int{Playwright: 2, DevTools: 3} {
 		t.Run(backend, func(t *testing.T) {
 			conformance.Run(t, conformance.Backend{

@@ -141,7 +141,7 @@ func onBothBackends(t *testing.T, test func(s *supervised)) {
 	}
 }
 
-func TestAHeldWriteOutlastsTheBackendsOwnTimeOuts(t *testing.T) {
+func TestSlowHeldWriteOutlastsTheBackendsOwnTimeOuts(t *testing.T) {
 	onBothBackends(t, func(s *supervised) {
 		submit := session.Action{Kind: session.Click, Name: "Go"}
 		s.begin(submit)

@@ -31,7 +31,7 @@ func TestRewindSwaggerUIWhichIsBuiltOnReact(t *testing.T) {
 	s.heardExactly(2, `POST /api/pets {"name":"Tom"}`)
 }
 
-func TestRewindTodoMVC(t *testing.T) {
+func TestSlowRewindTodoMVC(t *testing.T) {
 	for _, framework := range []string{"vue", "react", "backbone"} {
 		t.Run(framework, func(t *testing.T) {
 			s := serve(t)

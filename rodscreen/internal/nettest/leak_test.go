@@ -19,7 +19,7 @@ func inUse(t *testing.T) (goroutines, descriptors int) {
 }
 
 // It counts for the whole process, so it must not run beside other tests.
-func TestAHundredRewindsLeakNoGoroutineOrDescriptor(t *testing.T) {
+func TestSlowHundredRewindsLeakNoGoroutineOrDescriptor(t *testing.T) {
 	const warmUp, slack = 6, 5
 	s := serve(t)
 	r := open(t, s.at("shop", "/feed.html?by=socket"), setup{})
