@@ -119,7 +119,7 @@ func (p *picker) selected() *session.ListedRun {
 
 func (p *picker) selectedID() string {
 	if entry := p.selected(); entry != nil {
-		return entry.Run.ID
+		return entry.ID
 	}
 	return ""
 }
@@ -140,7 +140,7 @@ func (p *picker) applyFilter(keep string) {
 			return !matchesAll(joined(" ", run.ID, run.Task, string(run.Status), run.Agent, run.URL, run.Summary), query)
 		})
 	}
-	p.list.index = max(slices.IndexFunc(p.matching, func(entry session.ListedRun) bool { return entry.Run.ID == keep }), 0)
+	p.list.index = max(slices.IndexFunc(p.matching, func(entry session.ListedRun) bool { return entry.ID == keep }), 0)
 }
 
 func (p *picker) clearFilter() {

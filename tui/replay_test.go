@@ -148,14 +148,8 @@ func TestTheListOfRunsFiltersPreviewsAndOpens(t *testing.T) {
 	library := record(t, runtest.Sample("first"), failed)
 	catalog := tui.Catalog{
 		Selected: "first",
-		List: func(ctx context.Context) (entries []session.ListedRun, err error) {
-			runs, err := library.List(ctx)
-			for _, run := range runs {
-				entries = append(entries, run)
-			}
-			return entries, err
-		},
-		Open: func(ctx context.Context, id string) (session.Controller, error) { return library.View(ctx, id) },
+		List:     library.List,
+		Open:     func(ctx context.Context, id string) (session.Controller, error) { return library.View(ctx, id) },
 	}
 	var picked string
 	u := sit(t, ptytest.Options{Cols: 160, Rows: 40}, tui.Options{}, func(ctx context.Context, _ *user, options tui.Options) (err error) {
