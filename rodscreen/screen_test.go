@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-rod/rod/lib/proto"
 
+	"github.com/tabstep/tabstep/internal/testapps"
 	"github.com/tabstep/tabstep/rodscreen"
 	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
 	"github.com/tabstep/tabstep/session"
@@ -96,10 +97,7 @@ func usersBrowser(t *testing.T, url string) (owner *chrome.Conn, port string) {
 	must(t, err)
 	t.Cleanup(func() { must(t, owner.Close()) })
 	must(t, owner.Browser().Start(t.Context(), proto.TargetCreateTarget{URL: url}).Wait(nil))
-	files, _ := filepath.Glob(filepath.Join(root, "*", "DevToolsActivePort"))
-	content, err := os.ReadFile(strings.Join(files, ""))
-	must(t, err)
-	port, _, _ = strings.Cut(string(content), "\n")
+	port, _ = testapps.DebuggingPort(t, root)
 	return owner, port
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tabstep/tabstep/internal/agent/modeltest"
 	"github.com/tabstep/tabstep/internal/eval"
+	"github.com/tabstep/tabstep/internal/testapps"
 	"github.com/tabstep/tabstep/rodscreen"
 	"github.com/tabstep/tabstep/session"
 )
@@ -79,13 +80,8 @@ func gridBrowser(s *shell) (address string) {
 		_ = syscall.Kill(-browser.Process.Pid, syscall.SIGKILL)
 		_ = browser.Wait()
 	})
-	s.until("the browser listens", func() bool {
-		written, _ := os.ReadFile(filepath.Join(profile, "DevToolsActivePort"))
-		port, _, whole := strings.Cut(string(written), "\n")
-		address = "http://127.0.0.1:" + port
-		return whole
-	})
-	return address
+	port, _ := testapps.DebuggingPort(s, s.dir)
+	return "http://127.0.0.1:" + port
 }
 
 func TestEvalGivesEachAttemptOnAGridAFreshContext(t *testing.T) {

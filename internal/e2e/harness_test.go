@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -26,6 +28,10 @@ const binaryVariable = "TABSTEP_E2E_BINARY"
 
 // TestMain builds the binary once, unless TABSTEP_E2E_BINARY names one to test.
 func TestMain(m *testing.M) {
+	// Under nohup the binary would inherit an ignored SIGHUP, and rightly go on ignoring it.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	if os.Getenv(binaryVariable) == "" {
 		dir := must(os.MkdirTemp("", "tabstep-e2e-"))
 		defer func() { _ = os.RemoveAll(dir) }()

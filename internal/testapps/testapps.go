@@ -1,4 +1,4 @@
-// Package testapps gives tests third-party programs from npm. Each is pinned,
+// Package testapps gives tests third-party programs. Those from npm are pinned,
 // and installed at first use into the user's cache folder.
 package testapps
 

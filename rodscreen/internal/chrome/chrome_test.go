@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/go-rod/rod/lib/proto"
+
+	"github.com/tabstep/tabstep/internal/testapps"
 )
 
 func launch(t *testing.T, args ...string) *Conn {
@@ -142,13 +144,7 @@ func TestConnectLeavesTheBrowserRunning(t *testing.T) {
 	t.Setenv("TMPDIR", root)
 	owner := launch(t, "--remote-debugging-port=0")
 	openTab(t, owner)
-	files, _ := filepath.Glob(filepath.Join(root, "*", "DevToolsActivePort"))
-	if len(files) != 1 {
-		t.Fatalf("port files: %v", files)
-	}
-	content, err := os.ReadFile(files[0])
-	check(t, err)
-	port, path, _ := strings.Cut(string(content), "\n")
+	port, path := testapps.DebuggingPort(t, root)
 	for _, address := range []string{port, "http://127.0.0.1:" + port + "/", "ws://127.0.0.1:" + port + path} {
 		guest, err := Connect(t.Context(), address)
 		check(t, err)

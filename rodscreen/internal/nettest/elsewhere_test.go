@@ -3,7 +3,6 @@ package nettest
 import (
 	"context"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -115,17 +114,15 @@ func TestAStoppedRewindLeavesTheOldPageLive(t *testing.T) {
 
 // usersBrowser starts a browser as a user would, and returns its debugging address.
 func usersBrowser(t *testing.T) (*chrome.Conn, string) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	address := free.Addr().String()
-	check(t, free.Close())
-	_, port, _ := net.SplitHostPort(address)
+	root := t.TempDir()
+	t.Setenv("TMPDIR", root)
 	conn, err := chrome.Launch(context.Background(), chrome.Options{Args: []string{
-		"--remote-debugging-port=" + port, "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE *.localhost, EXCLUDE 127.0.0.1",
+		"--remote-debugging-port=0", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE *.localhost, EXCLUDE 127.0.0.1",
 	}})
 	check(t, err)
 	t.Cleanup(func() { check(t, conn.Close()) })
-	return conn, address
+	port, _ := testapps.DebuggingPort(t, root)
+	return conn, "127.0.0.1:" + port
 }
 
 func TestAnAttachedBrowserIsGatedStoppedAndRewound(t *testing.T) {
