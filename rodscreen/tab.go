@@ -128,19 +128,31 @@ func (w *world) openTab(ctx context.Context, activate bool) (*tab, error) {
 	}
 	for deadline := time.Now().Add(chrome.CallTimeout); time.Now().Before(deadline); {
 		if t := w.tabOfFrame(proto.PageFrameID(created.TargetID)); t != nil {
-			// A navigation that overtakes the tab's set-up loses events, and can crash it.
-			s.conn.Flush(ctx)
-			err := t.root.WithTimeout(chrome.CallTimeout).Start(ctx, proto.PageGetFrameTree{}).Wait(nil)
-			if err == nil && activate {
-				err = w.activate(ctx, t)
-			}
-			return t, err
+			return t, w.setUp(ctx, t, activate)
 		}
 		if err := sleep(ctx, pollInterval); err != nil {
 			return nil, err
 		}
 	}
 	return nil, errors.New("open a tab: the browser did not report it")
+}
+
+// setUp returns once a new tab has taken in its set-up. A navigation that
+// overtakes that loses events and the tape's script, and can crash the tab.
+func (w *world) setUp(ctx context.Context, t *tab, activate bool) error {
+	catchUp := func() error {
+		w.screen.conn.Flush(ctx)
+		return t.root.WithTimeout(chrome.CallTimeout).Start(ctx, proto.PageGetFrameTree{}).Wait(nil)
+	}
+	if err := catchUp(); err != nil || !activate {
+		return err
+	}
+	if err := w.activate(ctx, t); err != nil || w.id != "" {
+		return err
+	}
+	// In the user's own context, a tab comes behind the gate only once it is driven.
+	w.armUsersTabs()
+	return catchUp()
 }
 
 // activate makes t the tab that actions go to. A tab behind another is not

@@ -107,6 +107,8 @@ func (p *peer) noteRequest(sent *proto.NetworkRequestWillBeSent) (redirect *sess
 	// One endpoint may serve both a page's polling and its buttons; the code that asks differs.
 	endpoint := r.method + " " + address + callers(sent.Initiator)
 	switch {
+	case w.trace == nil && w.rebuilding.Load():
+		// A redone action ends with its input, so what it sets off would pass for routine.
 	case w.trace == nil:
 		if len(w.traffic.routine) > 1000 {
 			clear(w.traffic.routine)

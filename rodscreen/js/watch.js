@@ -7,6 +7,7 @@
   const LONGEST_TIMER = 1000;
   const LONGEST_FIRST_TICK = 250;
   const LONGEST_ANIMATION = 2000;
+  const PAINT_FRAMES = 3; // from a change to its pixels: commit, raster, draw
   const MEMORY = 2500; // how long something counts as recurring after it last ran
 
   const now = performance.now.bind(performance);
@@ -20,6 +21,7 @@
   let lastChange = now();
   let mutated = false;
   let pointed = false;
+  let painted = 0; // changes before this time are on the screen
   let cause = null; // the timer whose callback is running
   let earlier = new WeakSet(); // animations that were running when the action began
   let restlessAtStart = [];
@@ -251,14 +253,20 @@
       restlessAtStart = document.documentElement ? restlessAreas(running) : [];
     },
     async pulse(frames) {
-      await api.frames(frames);
+      // A screenshot waits for the top document's paint, but not for that of a frame in another process.
+      const unpainted = () => globalThis !== top && mutated && painted < lastChange;
+      if (frames > 0 && unpainted()) {
+        const began = now();
+        await api.frames(PAINT_FRAMES);
+        painted = began;
+      } else await api.frames(frames);
       noteMutations(observer.takeRecords());
       const running = animations();
       // Aiming moves the pointer before the action begins, which starts transitions where it arrives and where it left.
       const finishing = (animation) =>
         (!earlier.has(animation) || animation instanceof CSSTransition) && animation.effect.getComputedTiming().endTime <= LONGEST_ANIMATION;
       return {
-        quietFor: pending.size > 0 || running.some(finishing) ? 0 : now() - lastChange + 0.1,
+        quietFor: pending.size > 0 || unpainted() || running.some(finishing) ? 0 : now() - lastChange + 0.1,
         mutated,
         panes: [...scrolledNow].filter((pane) => pane?.isConnected && !pane.matches("input, textarea")).map(describePane),
         restless: [...restlessAtStart, ...restlessAreas(running)],

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/image/font/gofont/gomono"
 	"golang.org/x/text/encoding/simplifiedchinese"
@@ -140,6 +141,22 @@ func TestRewindACartSendsNoPostTwice(t *testing.T) {
 	if len(posts) != 22 || len(ids) != 22 {
 		t.Errorf("22 clicks made %d posts with %d ids: %q", len(posts), len(ids), posts)
 	}
+}
+
+func TestAButtonsRequestIsStillWaitedForAfterARewind(t *testing.T) {
+	s := serve(t)
+	s.HandleFunc("/total", func(w http.ResponseWriter, _ *http.Request) {
+		time.Sleep(300 * time.Millisecond)
+		_, _ = fmt.Fprint(w, "total ", s.count("GET /total"))
+	})
+	s.HandleFunc("/basket", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `<!doctype html><p id="out"></p>
+			<button onclick="fetch('/add').then(() => fetch('/total')).then(async (reply) => out.textContent = await reply.text())">Add</button>`)
+	})
+	r := open(t, s.at("shop", "/basket"), setup{})
+	r.rewindExactly(s, r.do(click("Add"), click("Add"), look).ID)
+	r.do(click("Add"))
+	r.shows("total 3")
 }
 
 func TestRewindAPageWithRandomIDsAndClocks(t *testing.T) {
@@ -310,8 +327,10 @@ func TestRewindDialogs(t *testing.T) {
 
 func TestRewindAPageWithAServiceWorkerAndUploads(t *testing.T) {
 	s := serve(t)
+	addFeeds(s)
 	r := open(t, s.at("shop", "/offline.html"), setup{})
-	r.do(until("controlled"), click("Ask"), until("worker says ok"), click("Upload"), until("uploaded"), look)
+	r.announce(s, "controlled")
+	r.do(click("Ask"), until("worker says ok"), click("Upload"), until("uploaded"), look)
 	r.rewindExactly(s, 6)
 	r.do(click("Ask"))
 	s.heardExactly(2, "GET /behind-worker")
