@@ -88,7 +88,7 @@ func (s *Session) conveyed(reply *answer, topic string) error {
 	if reply.Always {
 		s.answerAlike(topic, reply)
 	}
-	reply.done <- err
+	s.acknowledge(reply, err)
 	return err
 }
 

@@ -2,9 +2,11 @@ package session_test
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/tabstep/tabstep/internal/fakescreen"
 	"github.com/tabstep/tabstep/session"
@@ -68,29 +70,52 @@ func TestBackgroundWritesQueueBehindTheStepAndAlwaysAnswersThemAll(t *testing.T)
 	}
 }
 
-func TestNoStepRunsWhileAFormPostOutlivesAStop(t *testing.T) {
-	screen, verdict := newScreen(), make(chan error, 1)
-	screen.during = func(ctx context.Context, step session.Order) error {
-		if step.Step == 1 {
-			post := order()
-			post.TopLevel = true
-			go func() { verdict <- screen.admit(t.Context(), post) }()
-			<-ctx.Done()
+// lateContext stalls the goroutine that waits on it until wake closes, as a busy machine may.
+type lateContext struct {
+	context.Context
+	wake chan struct{}
+}
+
+func (c lateContext) Done() <-chan struct{} {
+	select {
+	case <-c.wake:
+	case <-c.Context.Done():
+	}
+	return c.Context.Done()
+}
+
+func TestNoStepRunsUntilAFormPostThatOutlivesAStopIsRecorded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		screen, verdict, late := newScreen(), make(chan error, 1), lateContext{t.Context(), make(chan struct{})}
+		screen.during = func(ctx context.Context, step session.Order) error {
+			if step.Step == 1 {
+				post := order()
+				post.TopLevel = true
+				go func() { verdict <- screen.admit(late, post) }()
+				<-ctx.Done()
+			}
+			return ctx.Err()
 		}
-		return ctx.Err()
-	}
-	r := unattended(t, session.Config{Screen: screen, HoldWrites: true}, clickSubmit, done)
-	post := r.pending()
-	r.stop()
-	r.until("the step's end", func(s session.Snapshot) bool { return statuses(s) == "unknown" })
-	r.send(session.Command{Verb: session.Resume})
-	if waiting := r.in(session.StateWaiting); waiting.Queue[0] != post {
-		t.Fatalf("queue = %+v", waiting.Queue)
-	}
-	r.approve()
-	if r.ends(session.RunDone, "unknown ok"); <-verdict != nil {
-		t.Error("the approved post was refused")
-	}
+		r := unattended(t, session.Config{Screen: screen, HoldWrites: true}, clickSubmit, done)
+		post := r.pending()
+		r.stop()
+		r.until("the step's end", func(s session.Snapshot) bool { return statuses(s) == "unknown" })
+		r.send(session.Command{Verb: session.Resume})
+		if waiting := r.in(session.StateWaiting); waiting.Queue[0] != post {
+			t.Fatalf("queue = %+v", waiting.Queue)
+		}
+		approval := make(chan error, 1)
+		go func() { approval <- r.Send(t.Context(), session.Command{Verb: session.Approve, ID: post.ID}) }()
+		synctest.Wait()
+		if steps := statuses(r.now()); steps != "unknown" {
+			t.Fatalf("steps before the post is recorded: %s", steps)
+		}
+		close(late.wake)
+		snapshot := r.ends(session.RunDone, "unknown ok")
+		if err := errors.Join(<-approval, <-verdict); err != nil || len(snapshot.Writes) != 1 {
+			t.Errorf("error = %v, writes = %+v", err, snapshot.Writes)
+		}
+	})
 }
 
 func TestQuitReleasesNoHeldWrite(t *testing.T) {

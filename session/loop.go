@@ -102,7 +102,8 @@ func (s *Session) linger() error {
 }
 
 // boundary returns when a step may begin, or when cancel closes. Besides a pause
-// and a stop, it waits out a navigation that is held for the operator.
+// and a stop, it waits out a navigation that is held for the operator, until
+// the answer is recorded.
 func (s *Session) boundary(cancel <-chan struct{}) (cancelled bool, err error) {
 	if err := s.enforceLimits(); err != nil {
 		return false, err
@@ -111,7 +112,7 @@ func (s *Session) boundary(cancel <-chan struct{}) (cancelled bool, err error) {
 		s.enter(StatePaused)
 	}
 	return s.await(func() bool {
-		held := s.blockedOnOperator()
+		held := s.blockedOnOperator() || s.unrecorded > 0
 		if held {
 			s.observedAt = time.Time{}
 		}

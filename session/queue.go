@@ -27,6 +27,8 @@ type answer struct {
 	Command
 	// agent is the model to switch to, if any.
 	agent Agent
+	// holdsLoop is set if the loop was waiting for this answer to a request.
+	holdsLoop bool
 	// done receives one value, when the answer has taken effect and is recorded.
 	done chan error
 }
@@ -114,6 +116,17 @@ func (s *Session) give(q *question, reply *answer) {
 	s.dequeue(q)
 	if q.ofStep {
 		s.phase = StateObserving
+	} else if !q.Background {
+		reply.holdsLoop = true
+		s.unrecorded++
+	}
+}
+
+// acknowledge tells the sender of an answer to a request what came of it.
+func (s *Session) acknowledge(reply *answer, err error) {
+	reply.done <- err
+	if reply.holdsLoop {
+		s.update(func() { s.unrecorded-- })
 	}
 }
 
@@ -133,7 +146,7 @@ func (s *Session) canAnswer(q *question, verb Verb) error {
 }
 
 // ask holds a request of the page until the operator answers or ctx ends. The
-// caller must send to the answer's done.
+// caller must acknowledge the answer.
 func (s *Session) ask(ctx context.Context, q *question, held func()) (*answer, error) {
 	if held != nil {
 		held()
@@ -157,7 +170,7 @@ func (s *Session) ask(ctx context.Context, q *question, held func()) (*answer, e
 	})
 	if err != nil {
 		if reply != nil {
-			reply.done <- errors.New("the page gave that request up just before the answer")
+			s.acknowledge(reply, errors.New("the page gave that request up just before the answer"))
 		}
 		return nil, err
 	}

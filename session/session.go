@@ -66,7 +66,9 @@ type shared struct {
 
 	queue        []*question
 	lastQuestion int
-	breakpoints  []Breakpoint
+	// unrecorded counts the answers that hold the loop until they are recorded.
+	unrecorded  int
+	breakpoints []Breakpoint
 	// endpoints holds the operator's standing answers on writes: true is send.
 	endpoints map[string]bool
 
