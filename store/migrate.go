@@ -15,7 +15,7 @@ var migrations embed.FS
 
 const (
 	// format is the number of migrations, kept in the file's user_version.
-	format = 1
+	format = 2
 	// applicationID is "tbst", which tells our files from other SQLite files.
 	applicationID = 0x74627374
 )

@@ -67,7 +67,7 @@ func note(text string) schema.Change {
 func TestSettings(t *testing.T) {
 	db := sampleDB(t)
 	for pragma, want := range map[string]string{
-		"journal_mode": "wal", "synchronous": "2", "foreign_keys": "1", "secure_delete": "1", "auto_vacuum": "1", "user_version": "1",
+		"journal_mode": "wal", "synchronous": "2", "foreign_keys": "1", "secure_delete": "1", "auto_vacuum": "1", "user_version": "2",
 	} {
 		var got string
 		check(t, db.writer.QueryRow("PRAGMA "+pragma).Scan(&got))
@@ -207,7 +207,7 @@ func TestFilesThatAreRefusedStayUntouched(t *testing.T) {
 		condition error
 		fix       string
 	}{
-		"newer":       {change("PRAGMA user_version = 2"), ErrNewer, "upgrade tabstep"},
+		"newer":       {change("PRAGMA user_version = 3"), ErrNewer, "upgrade tabstep"},
 		"foreign":     {change("PRAGMA application_id = 0; PRAGMA user_version = 7"), ErrDamaged, "another program's"},
 		"no database": {overwrite(0, 100), ErrDamaged, "move it away"},
 		"bad pages":   {overwrite(4096, 1<<20), ErrDamaged, "move it away"},

@@ -215,7 +215,7 @@ func TestAMalformedArchiveIsRefusedAndLeavesNothing(t *testing.T) {
 	files["huge.png"] = hugePNG()
 	library := libraryWith(t)
 	for _, test := range []struct{ file, old, new, want string }{
-		{"tabstep.json", `"version":1`, `"version":2`, "upgrade tabstep"},
+		{"tabstep.json", `"version":2`, `"version":3`, "upgrade tabstep"},
 		{"tabstep.json", `"tabstep-archive"`, `"other"`, "not the manifest"},
 		{"tabstep.json", `"fork_step":6`, `"fork_step":7`, "branch 2: the branch of its fork_step"},
 		{"tabstep.json", `"fork_step":6`, `"fork_step":99`, "branch 2: its fork_step is 99"},

@@ -11,7 +11,7 @@ import (
 
 const (
 	formatName = "tabstep-archive"
-	version    = 1
+	version    = 2
 
 	manifestFile = "tabstep.json"
 	stepsFile    = "steps.jsonl"
