@@ -1,16 +1,8 @@
 package chrome
 
-import (
-	"encoding/json"
+import "github.com/segmentio/encoding/json"
 
-	fastjson "github.com/segmentio/encoding/json"
-)
-
-// decode reads a result or an event. Bodies and snapshots run to megabytes, and
-// a step waits for them, so encoding/json only has the last word on an error.
-func decode(data []byte, into any) error {
-	if fastjson.Unmarshal(data, into) == nil {
-		return nil
-	}
-	return json.Unmarshal(data, into)
-}
+// decode reads a result or an event. Bodies and snapshots run to megabytes and
+// a step waits for them, so it uses a faster decoder than encoding/json.
+// That decoder refuses [] for a Go array: use a slice where a list may be empty.
+func decode(data []byte, into any) error { return json.Unmarshal(data, into) }

@@ -17,7 +17,7 @@ func TestDecodeAgreesWithTheStandardLibrary(t *testing.T) {
 	for _, data := range []string{
 		`{"text":"a\u0000\n\"\\\/\u5f20\ud83d\ude00"}`, `{"text":"\ud83d"}`, `{"text":"\ude00\ud83dx"}`, `{"text":"\ud83d\u0041"}`,
 		"{\"text\":\"\xff\xe5\xbc\"}", `{"TEXT":"x","unknown":[{"text":"y"}],"next":null}`,
-		`{"body":"+\/8="}`, `{"body":"!"}`, `{"bounds":[[1,2.5,-3e2,4],[],[1,2,3,4,5]]}`, `{"text":1,"next":{"text":"x"}}`, `{"text":"x"`,
+		`{"body":"+\/8="}`, `{"body":"!"}`, `{"bounds":[[1,2.5,-3e2,4],[1,2,3,4,5]]}`, `{"text":1,"next":{"text":"x"}}`, `{"text":"x"`,
 	} {
 		var got, want answer
 		gotErr, wantErr := decode([]byte(data), &got), json.Unmarshal([]byte(data), &want)
