@@ -9,14 +9,16 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/go-rod/rod/lib/input"
 )
 
 // The modifier bits of DevTools input events.
 const (
-	Alt = 1 << iota
-	Control
-	Meta
-	Shift
+	Alt     = input.ModifierAlt
+	Control = input.ModifierControl
+	Meta    = input.ModifierMeta
+	Shift   = input.ModifierShift
 )
 
 // Key is one key, in the terms of a KeyboardEvent.
@@ -39,10 +41,10 @@ var spaceAroundPlus = regexp.MustCompile(`(\w) +\+ *(\S)|(\w)\+ +(\w)`)
 // Parse reads presses such as "Enter", "ctrl+a" or "Tab Tab Return". cmd means
 // the key for shortcuts, which is Control anywhere but on a Mac.
 func Parse(text string, mac bool) ([]Chord, error) {
-	if only, isCharacter := single(text); isCharacter && unicode.IsSpace(only) {
+	if only, isCharacter := onlyCharacter(text); isCharacter && unicode.IsSpace(only) {
 		return []Chord{{ForCharacter(only)}}, nil
 	}
-	if key, known := named(text, mac); known { // "Page Down" is one key
+	if key, known := keyNamed(text, mac); known { // "Page Down" is one key
 		return []Chord{{key}}, nil
 	}
 	for spaceAroundPlus.MatchString(text) {
@@ -57,7 +59,7 @@ func Parse(text string, mac bool) ([]Chord, error) {
 		chords = append(chords, chord)
 	}
 	if len(chords) == 0 {
-		return nil, unknown(text)
+		return nil, unknownKeyError(text)
 	}
 	return chords, nil
 }
@@ -70,12 +72,12 @@ func parseChord(word string, mac bool) (Chord, error) {
 	var chord Chord
 	held := 0
 	for _, name := range names {
-		key, known := named(name, mac)
-		if character, isCharacter := single(name); isCharacter {
+		key, known := keyNamed(name, mac)
+		if character, isCharacter := onlyCharacter(name); isCharacter {
 			key, known = ForCharacter(underModifiers(character, held)), true
 		}
 		if !known {
-			return nil, unknown(name)
+			return nil, unknownKeyError(name)
 		}
 		held |= key.Modifier
 		chord = append(chord, key)
@@ -85,9 +87,9 @@ func parseChord(word string, mac bool) (Chord, error) {
 
 // underModifiers reads ctrl+A as ctrl+a, and shift+a as A.
 func underModifiers(character rune, held int) rune {
-	switch at := strings.IndexRune(unshifted, character); {
-	case held&Shift != 0 && at >= 0:
-		return rune(shifted[at])
+	switch shifted, onKeyboard := input.Key(character).Shift(); {
+	case held&Shift != 0 && onKeyboard:
+		return rune(shifted)
 	case held&Shift != 0:
 		return unicode.ToUpper(character)
 	case held != 0:
@@ -100,7 +102,7 @@ func underModifiers(character rune, held int) rune {
 func ParseModifiers(text string, mac bool) (Chord, error) {
 	var chord Chord
 	for _, name := range strings.FieldsFunc(text, func(r rune) bool { return r == '+' || r == ',' || r == ' ' }) {
-		key, _ := named(name, mac)
+		key, _ := keyNamed(name, mac)
 		if key.Modifier == 0 {
 			return nil, fmt.Errorf("unknown modifier %q; use ctrl, shift, alt or cmd, joined by +", name)
 		}
@@ -109,70 +111,62 @@ func ParseModifiers(text string, mac bool) (Chord, error) {
 	return chord, nil
 }
 
-func unknown(name string) error {
+func unknownKeyError(name string) error {
 	return fmt.Errorf("unknown key %q; use one character, or Enter, Tab, Escape, Backspace, Delete, Space, "+
 		"ArrowUp, ArrowDown, ArrowLeft, ArrowRight, Home, End, PageUp, PageDown or F1 to F12, "+
 		"with ctrl+, shift+, alt+ or cmd+ before it if need be. To enter text, use the type action", name)
 }
 
-func single(text string) (rune, bool) {
+func onlyCharacter(text string) (rune, bool) {
 	character, size := utf8.DecodeRuneInString(text)
 	return character, text != "" && size == len(text)
 }
 
-const (
-	unshifted = "0123456789;=,-./`[\\]'"
-	shifted   = ")!@#$%^&*(:+<_>?~{|}\""
-)
+// unshifted holds every printable character that a US keyboard types without Shift.
+const unshifted = " abcdefghijklmnopqrstuvwxyz0123456789;=,-./`[\\]'"
+
+// fromTable returns a key of rod's US layout.
+func fromTable(key input.Key) Key {
+	info := key.Info()
+	return Key{Name: info.Key, Code: info.Code, Virtual: info.KeyCode, Modifier: key.Modifier()}
+}
 
 // ForCharacter returns the key that types a character. It has no Code if a US
 // keyboard has no such key.
 func ForCharacter(character rune) Key {
-	text := string(character)
-	key := Key{Name: text, Text: text}
-	upper := unicode.ToUpper(character)
-	at := max(strings.IndexRune(unshifted, character), strings.IndexRune(shifted, character))
 	switch {
 	case character == '\n' || character == '\r':
-		return Key{Name: "Enter", Code: "Enter", Virtual: 13, Text: "\r"}
+		key := fromTable(input.Enter)
+		key.Name, key.Text = "Enter", "\r"
+		return key
 	case character == '\t':
-		return Key{Name: "Tab", Code: "Tab", Virtual: 9}
-	case character == ' ':
-		key.Code, key.Virtual = "Space", 32
-	case character < utf8.RuneSelf && unicode.IsLetter(character):
-		key.Code, key.Virtual, key.Shifted = "Key"+string(upper), int(upper), character == upper
-	case at >= 10:
-		key.Code = strings.Fields("Semicolon Equal Comma Minus Period Slash Backquote BracketLeft Backslash BracketRight Quote")[at-10]
-		key.Virtual = []int{186, 187, 188, 189, 190, 191, 192, 219, 220, 221, 222}[at-10]
-	case at >= 0:
-		key.Code, key.Virtual = "Digit"+strconv.Itoa(at), '0'+at
+		key := fromTable(input.Tab)
+		key.Name = "Tab"
+		return key
+	case character < ' ' || character > '~':
+		return Key{Name: string(character), Text: string(character)}
 	}
-	key.Shifted = key.Shifted || strings.ContainsRune(shifted, character)
+	key := fromTable(input.Key(character))
+	key.Text, key.Shifted = key.Name, !strings.ContainsRune(unshifted, character)
 	return key
 }
 
-func named(name string, mac bool) (Key, bool) {
+func keyNamed(name string, mac bool) (Key, bool) {
 	name = strings.ToLower(strings.NewReplacer("_", "", "-", "", " ", "").Replace(name))
-	for _, modifier := range []struct {
-		aliases string
-		key     Key
-	}{
-		{"shift", Key{Name: "Shift", Code: "ShiftLeft", Virtual: 16, Modifier: Shift}},
-		{"ctrl control ctl", Key{Name: "Control", Code: "ControlLeft", Virtual: 17, Modifier: Control}},
-		{"alt option opt", Key{Name: "Alt", Code: "AltLeft", Virtual: 18, Modifier: Alt}},
-		{"meta super win windows", Key{Name: "Meta", Code: "MetaLeft", Virtual: 91, Modifier: Meta}},
+	for modifier, aliases := range map[input.Key]string{
+		input.ShiftLeft: "shift", input.ControlLeft: "ctrl control ctl", input.AltLeft: "alt option opt", input.MetaLeft: "meta super win windows",
 	} {
 		for _, side := range []string{"", "l", "r", "left", "right"} {
-			if bare, has := strings.CutSuffix(name, side); has && among(modifier.aliases, bare) {
-				return modifier.key, true
+			if bare, has := strings.CutSuffix(name, side); has && hasAlias(aliases, bare) {
+				return fromTable(modifier), true
 			}
 		}
 	}
-	if among("cmd command mod controlormeta cmdorctrl", name) {
+	if hasAlias("cmd command mod controlormeta cmdorctrl", name) {
 		if mac {
-			return named("meta", mac)
+			return keyNamed("meta", mac)
 		}
-		return named("ctrl", mac)
+		return keyNamed("ctrl", mac)
 	}
 	if character, known := characterNamed(name); known {
 		return ForCharacter(character), true
@@ -180,7 +174,7 @@ func named(name string, mac bool) (Key, bool) {
 	return functionKey(name)
 }
 
-func among(aliases, name string) bool {
+func hasAlias(aliases, name string) bool {
 	return name != "" && strings.Contains(" "+aliases+" ", " "+name+" ")
 }
 
@@ -195,30 +189,27 @@ func characterNamed(name string) (rune, bool) {
 		'=': "equal equals", ',': "comma", '.': "period dot", '/': "slash", '\\': "backslash", ';': "semicolon",
 		'\'': "quote apostrophe", '`': "backquote grave", '[': "bracketleft", ']': "bracketright", '?': "question",
 	} {
-		if among(aliases, name) {
+		if hasAlias(aliases, name) {
 			return character, true
 		}
 	}
 	return 0, false
 }
 
+// functionKey returns a key that types nothing.
 func functionKey(name string) (Key, bool) {
+	// The F keys are numbered in a row, and rod's table ends at F12.
 	if number, err := strconv.Atoi(strings.TrimPrefix(name, "f")); err == nil && name[0] == 'f' && number >= 1 && number <= 24 {
 		return Key{Name: "F" + strconv.Itoa(number), Code: "F" + strconv.Itoa(number), Virtual: 111 + number}, true
 	}
-	for _, key := range []struct {
-		name    string
-		virtual int
-		aliases string
-	}{
-		{"Backspace", 8, "bksp"}, {"Pause", 19, ""}, {"CapsLock", 20, ""}, {"Escape", 27, "esc"},
-		{"PageUp", 33, "pgup prior"}, {"PageDown", 34, "pgdn pgdown next"}, {"End", 35, ""}, {"Home", 36, ""},
-		{"ArrowLeft", 37, "left leftarrow"}, {"ArrowUp", 38, "up uparrow"},
-		{"ArrowRight", 39, "right rightarrow"}, {"ArrowDown", 40, "down downarrow"},
-		{"PrintScreen", 44, "print"}, {"Insert", 45, "ins"}, {"Delete", 46, "del"}, {"ContextMenu", 93, "menu"},
+	for key, aliases := range map[input.Key]string{
+		input.Backspace: "bksp", input.Pause: "", input.CapsLock: "", input.Escape: "esc",
+		input.PageUp: "pgup prior", input.PageDown: "pgdn pgdown next", input.End: "", input.Home: "",
+		input.ArrowLeft: "left leftarrow", input.ArrowUp: "up uparrow", input.ArrowRight: "right rightarrow", input.ArrowDown: "down downarrow",
+		input.PrintScreen: "print", input.Insert: "ins", input.Delete: "del", input.ContextMenu: "menu",
 	} {
-		if strings.EqualFold(key.name, name) || among(key.aliases, name) {
-			return Key{Name: key.name, Code: key.name, Virtual: key.virtual}, true
+		if strings.EqualFold(key.Info().Key, name) || hasAlias(aliases, name) {
+			return fromTable(key), true
 		}
 	}
 	return Key{}, false
