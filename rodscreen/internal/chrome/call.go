@@ -78,8 +78,8 @@ func (s Session) StartRaw(ctx context.Context, method string, params any) *Pendi
 	s.conn.pending[call] = s.ID
 	s.conn.mu.Unlock()
 
-	s.conn.starting.Lock()
-	defer s.conn.starting.Unlock()
+	s.conn.sendOrder.Lock()
+	defer s.conn.sendOrder.Unlock()
 	go s.await(ctx, call, method, encoded)
 	<-s.conn.wire.queued
 	return call

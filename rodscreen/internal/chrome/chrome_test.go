@@ -108,7 +108,7 @@ func TestSweepRemovesOnlyProfilesWithoutAnOwner(t *testing.T) {
 	dead, err := newProfile(root)
 	check(t, err)
 	dead.lock.Release()
-	sweep(root)
+	removeStaleProfiles(root)
 	if left, _ := filepath.Glob(filepath.Join(root, "*")); !slices.Equal(left, []string{live.dir}) {
 		t.Errorf("left %v, want only %s", left, live.dir)
 	}

@@ -28,15 +28,15 @@ type transport interface {
 
 // Conn is a DevTools connection to a whole browser. It is safe for concurrent use.
 type Conn struct {
-	client *cdp.Client
-	wire   *orderedWire
-	alive  context.Context
-	die    context.CancelCauseFunc
-	close  func() error
+	client     *cdp.Client
+	wire       *queuedTransport
+	alive      context.Context
+	markClosed context.CancelCauseFunc
+	close      func() error
 
-	starting sync.Mutex // held until a call is in the outbox, which keeps calls in order
-	inbox    *queue[func()]
-	barriers chan chan struct{}
+	sendOrder sync.Mutex // held until a call is in the outbox, which keeps calls in order
+	inbox     *queue[func()]
+	barriers  chan chan struct{}
 
 	mu        sync.Mutex
 	listeners []*func(Event)
@@ -45,14 +45,14 @@ type Conn struct {
 
 func newConn(wire transport, cleanUp func() error) *Conn {
 	c := &Conn{
-		wire:     &orderedWire{transport: wire, outbox: newQueue[[]byte](), queued: make(chan struct{})},
+		wire:     &queuedTransport{transport: wire, outbox: newQueue[[]byte](), queued: make(chan struct{})},
 		inbox:    newQueue[func()](),
 		barriers: make(chan chan struct{}),
 		pending:  map[*Pending]proto.TargetSessionID{},
 	}
-	c.alive, c.die = context.WithCancelCause(context.Background())
+	c.alive, c.markClosed = context.WithCancelCause(context.Background())
 	c.close = sync.OnceValue(func() error {
-		c.die(ErrClosed)
+		c.markClosed(ErrClosed)
 		err := cleanUp()
 		_ = wire.Close() // the other end may have closed it first
 		return err
@@ -62,7 +62,7 @@ func newConn(wire transport, cleanUp func() error) *Conn {
 	go c.inbox.drain(c.alive, func(deliver func()) { deliver() })
 	go c.wire.outbox.drain(c.alive, func(message []byte) {
 		if wire.Send(message) != nil {
-			c.die(ErrClosed)
+			c.markClosed(ErrClosed)
 		}
 	})
 	return c
@@ -119,7 +119,7 @@ func (c *Conn) Flush(ctx context.Context) {
 
 // receive never waits for a listener, so answers flow while a handler makes a call.
 func (c *Conn) receive() {
-	defer c.die(ErrClosed)
+	defer c.markClosed(ErrClosed)
 	for {
 		select {
 		case handled := <-c.barriers:
@@ -131,7 +131,7 @@ func (c *Conn) receive() {
 			event := Event{Session: proto.TargetSessionID(raw.SessionID), Method: raw.Method, Params: raw.Params}
 			var detached proto.TargetDetachedFromTarget
 			if event.As(&detached) {
-				c.abandon(detached.SessionID)
+				c.failPending(detached.SessionID)
 			}
 			c.inbox.push(func() { c.deliver(event) })
 		}
@@ -147,8 +147,8 @@ func (c *Conn) deliver(event Event) {
 	}
 }
 
-// abandon fails a session's open calls, which Chromium leaves unanswered.
-func (c *Conn) abandon(id proto.TargetSessionID) {
+// failPending fails a session's open calls, which Chromium leaves unanswered.
+func (c *Conn) failPending(id proto.TargetSessionID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for call, session := range c.pending {
@@ -158,24 +158,24 @@ func (c *Conn) abandon(id proto.TargetSessionID) {
 	}
 }
 
-// orderedWire makes sending instant, so that a browser that has stopped reading
+// queuedTransport queues what is sent, so that a browser that has stopped reading
 // cannot hold a call past its deadline.
-type orderedWire struct {
+type queuedTransport struct {
 	transport
 	outbox  *queue[[]byte]
 	queued  chan struct{}
 	tunnels tunnels
 }
 
-func (w *orderedWire) Send(message []byte) error {
+func (w *queuedTransport) Send(message []byte) error {
 	w.outbox.push(message)
 	w.queued <- struct{}{}
 	return nil
 }
 
-func (w *orderedWire) Read() ([]byte, error) {
+func (w *queuedTransport) Read() ([]byte, error) {
 	message, err := w.transport.Read()
-	for err == nil && w.tunnels.divert(message) {
+	for err == nil && w.tunnels.route(message) {
 		message, err = w.transport.Read()
 	}
 	if err != nil {

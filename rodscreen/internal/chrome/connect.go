@@ -102,7 +102,7 @@ func discover(ctx context.Context, endpoint *url.URL) (string, error) {
 	return address.String(), nil
 }
 
-// socket ends its reads and writes by being closed.
+// socket is a WebSocket transport. Closing it ends any read or write under way.
 type socket struct{ link *websocket.Conn }
 
 func (s socket) Send(message []byte) error {
@@ -114,7 +114,7 @@ func (s socket) Read() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// rod's client panics on a message of another shape, and this peer may be anything.
+	// rod's client panics on a message of another shape, and --cdp may name any server.
 	var shape struct {
 		cdp.Event
 		cdp.Response

@@ -17,13 +17,13 @@ var ErrNotFound = errors.New("no Chrome, Chromium or Edge was found; install one
 // macOS application, or else the first one installed. It downloads nothing.
 func Find(path string) (string, error) {
 	if path != "" {
-		found, err := exec.LookPath(insideBundle(path))
+		found, err := exec.LookPath(bundleExecutable(path))
 		if err != nil {
 			return "", fmt.Errorf("--browser %s is not a program that can be run; give the path of Chrome, Chromium or Edge", path)
 		}
 		return found, nil
 	}
-	for _, candidate := range usualPlaces() {
+	for _, candidate := range defaultLocations() {
 		if found, err := exec.LookPath(candidate); err == nil {
 			return found, nil
 		}
@@ -31,7 +31,7 @@ func Find(path string) (string, error) {
 	return "", ErrNotFound
 }
 
-func insideBundle(path string) string {
+func bundleExecutable(path string) string {
 	name, isBundle := strings.CutSuffix(filepath.Base(path), ".app")
 	if !isBundle {
 		return path
@@ -39,7 +39,7 @@ func insideBundle(path string) string {
 	return filepath.Join(path, "Contents", "MacOS", name)
 }
 
-func usualPlaces() []string {
+func defaultLocations() []string {
 	places := []string{
 		"google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "chrome",
 		"microsoft-edge", "microsoft-edge-stable",
@@ -51,7 +51,7 @@ func usualPlaces() []string {
 	}
 	for _, folder := range folders {
 		for _, bundle := range []string{"Google Chrome.app", "Chromium.app", "Microsoft Edge.app"} {
-			places = append(places, insideBundle(filepath.Join(folder, bundle)))
+			places = append(places, bundleExecutable(filepath.Join(folder, bundle)))
 		}
 	}
 	return places

@@ -38,14 +38,14 @@ func Launch(ctx context.Context, options Options) (*Conn, error) {
 		return nil, errors.New("--headful needs a display, and neither DISPLAY nor WAYLAND_DISPLAY is set; leave the flag out")
 	}
 	root := profileRoot(path)
-	sweep(root)
+	removeStaleProfiles(root)
 	profile, err := newProfile(root)
 	if err != nil {
 		return nil, fmt.Errorf("make a browser profile (set TMPDIR to a writable folder): %w", err)
 	}
 	command := exec.Command(path, options.arguments(profile.dir)...)
-	complaints := &lastOutput{}
-	command.Stderr = complaints
+	stderr := &tailBuffer{}
+	command.Stderr = stderr
 	wire, err := startOnPipe(command)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("start %s: %w; name another browser with --browser", path, err), profile.remove())
@@ -60,7 +60,7 @@ func Launch(ctx context.Context, options Options) (*Conn, error) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		return nil, startFailure(path, complaints.String())
+		return nil, startFailure(path, stderr.String())
 	}
 	return conn, nil
 }
@@ -68,7 +68,7 @@ func Launch(ctx context.Context, options Options) (*Conn, error) {
 func (o Options) arguments(profile string) []string {
 	arguments := []string{
 		"--remote-debugging-pipe", "--user-data-dir=" + profile, "--no-startup-window", "--site-per-process",
-		// Nothing of its own: no first-run screens, updates, sync, keyring or reports.
+		// No traffic or windows of the browser's own: no first-run screens, updates, sync, keyring or reports.
 		"--no-first-run", "--no-default-browser-check", "--disable-search-engine-choice-screen",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-default-apps",
 		"--disable-extensions", "--disable-component-extensions-with-background-pages", "--disable-breakpad",
@@ -174,13 +174,13 @@ func (p *pipe) Read() ([]byte, error) {
 
 func (p *pipe) Close() error { return errors.Join(p.in.Close(), p.out.Close()) }
 
-// lastOutput keeps the end of what a process wrote.
-type lastOutput struct {
+// tailBuffer keeps the end of what a process wrote.
+type tailBuffer struct {
 	mu   sync.Mutex
 	text []byte
 }
 
-func (l *lastOutput) Write(data []byte) (int, error) {
+func (l *tailBuffer) Write(data []byte) (int, error) {
 	const kept = 16 << 10
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -189,7 +189,7 @@ func (l *lastOutput) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (l *lastOutput) String() string {
+func (l *tailBuffer) String() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return string(l.text)

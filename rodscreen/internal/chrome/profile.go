@@ -34,7 +34,8 @@ type profile struct {
 	lock *filelock.Lock
 }
 
-// profileRoot is the temporary folder, which a snap cannot see.
+// profileRoot returns the temporary folder, or for a snap, which cannot see
+// that, the snap's own folder.
 func profileRoot(browser string) string {
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(browser, "/snap/") {
 		return filepath.Join(home, "snap", filepath.Base(browser), "common")
@@ -51,14 +52,15 @@ func newProfile(root string) (*profile, error) {
 		return nil, err
 	}
 	p := &profile{dir: dir}
-	if err := p.fill(); err != nil {
+	if err := p.initialize(); err != nil {
 		return nil, errors.Join(err, p.remove())
 	}
 	return p, nil
 }
 
-func (p *profile) fill() (err error) {
-	// The file takes its name only once it is locked, or a sweep could win it.
+func (p *profile) initialize() (err error) {
+	// The file takes its name only once it is locked, or another process could take the
+	// profile for stale and remove it.
 	unnamed := filepath.Join(p.dir, lockName+".new")
 	if err := os.WriteFile(unnamed, nil, 0o600); err != nil {
 		return err
@@ -94,9 +96,9 @@ func (p *profile) remove() error {
 	return fmt.Errorf("remove the browser's profile: %w", err)
 }
 
-// sweep removes this user's profiles whose owners are dead.
-func sweep(root string) {
-	entries, _ := os.ReadDir(root) // a missing folder has nothing to sweep
+// removeStaleProfiles removes this user's profiles whose process has ended.
+func removeStaleProfiles(root string) {
+	entries, _ := os.ReadDir(root) // a missing folder has no profiles
 	for _, entry := range entries {
 		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), profilePrefix) {
 			continue

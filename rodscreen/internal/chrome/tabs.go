@@ -53,7 +53,7 @@ func Tabs(ctx context.Context, conn *Conn) (map[proto.TargetTargetID]Tab, error)
 		mu.Lock()
 		bySession[session.SessionID] = tab
 		mu.Unlock()
-		_ = proto.TargetSetAutoAttach{AutoAttach: true, Flatten: true}.Call(conn.Session(session.SessionID).In(ctx)) // Likewise.
+		_ = proto.TargetSetAutoAttach{AutoAttach: true, Flatten: true}.Call(conn.Session(session.SessionID).In(ctx)) // It may have closed too.
 	}
 	conn.Flush(ctx)
 	mu.Lock()

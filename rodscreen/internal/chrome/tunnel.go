@@ -104,8 +104,9 @@ func (t *Tunnel) Close() {
 	}
 }
 
-// divert reports whether a message from the browser belonged to a tunnel.
-func (all *tunnels) divert(data []byte) bool {
+// route hands a message from the browser to the tunnel that it belongs to, and
+// reports whether there was one.
+func (all *tunnels) route(data []byte) bool {
 	all.mu.Lock()
 	unused := len(all.open) == 0
 	all.mu.Unlock()
@@ -116,14 +117,14 @@ func (all *tunnels) divert(data []byte) bool {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	for t := range all.open {
-		if t.take(message) {
+		if t.claim(message) {
 			return true
 		}
 	}
 	return false
 }
 
-func (t *Tunnel) take(message Message) bool {
+func (t *Tunnel) claim(message Message) bool {
 	if call, ours := t.calls[message.ID]; ours {
 		delete(t.calls, message.ID)
 		message.ID, message.Session = call.ID, call.Session

@@ -50,8 +50,8 @@ func (r Rect) Round() session.Box {
 	return session.Box{X: int(x), Y: int(y), Width: int(math.Round(r.X+r.W) - x), Height: int(math.Round(r.Y+r.H) - y)}
 }
 
-// place converts a snapshot's rectangle to viewport pixels.
-func (d *Document) place(r Rect) Rect {
+// toViewport converts a snapshot's rectangle to viewport pixels.
+func (d *Document) toViewport(r Rect) Rect {
 	return Rect{d.View.X + r.X*d.scale - d.Scroll.X, d.View.Y + r.Y*d.scale - d.Scroll.Y, r.W * d.scale, r.H * d.scale}
 }
 
@@ -73,8 +73,8 @@ func (d *Document) localRoot() *Document {
 	return d
 }
 
-// Face returns what stands for the node on screen: itself, or the label of a
-// control that is styled out of sight.
+// Face returns the element that represents n on screen: n itself, or the label
+// of a control that CSS hides.
 func (n *Node) Face() *Node {
 	const smallest = 3
 	if n.shown && n.Box.W >= smallest && n.Box.H >= smallest && n.Box.X+n.Box.W+n.Doc.Scroll.X > n.Doc.View.X {
@@ -114,7 +114,7 @@ func (n *Node) Points() []Point {
 	points := []Point{area.Center()}
 	// The middle of a link that wraps may lie between its lines.
 	if text := n.Face().first(func(at *Node) bool { return at.shown && at.layout != nil && len(at.layout.lines) > 0 }); text != nil {
-		if line := text.Doc.place(text.layout.lines[0].bounds).Intersect(area); !line.Empty() {
+		if line := text.Doc.toViewport(text.layout.lines[0].bounds).Intersect(area); !line.Empty() {
 			points = append(points, line.Center())
 		}
 	}

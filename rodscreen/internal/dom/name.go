@@ -24,11 +24,11 @@ func (n *Node) computeName() string {
 			labels = append(labels, label)
 		}
 	}
-	if name := firstOf(n.spoken(labels...), n.Attr("aria-label"), n.spoken(n.Doc.labels[n]...), n.nativeName()); name != "" {
+	if name := firstOf(n.textAlternative(labels...), n.Attr("aria-label"), n.textAlternative(n.Doc.labels[n]...), n.nativeName()); name != "" {
 		return name
 	}
 	if n.namedByContent() {
-		if name := n.spoken(n); name != "" {
+		if name := n.textAlternative(n); name != "" {
 			return name
 		}
 	}
@@ -54,7 +54,7 @@ func (n *Node) nativeName() string {
 	case "fieldset", "table", "svg":
 		for _, child := range n.Children {
 			if child.Is("legend", "caption", "title") {
-				return n.spoken(child)
+				return n.textAlternative(child)
 			}
 		}
 	}
@@ -75,19 +75,19 @@ func (n *Node) namedByContent() bool {
 	return n.Interactive || n.Role == "heading" || n.Role == "option" || strings.HasSuffix(n.Role, "cell")
 }
 
-// spoken returns what a screen reader would say for the nodes, without n's own value.
-func (n *Node) spoken(nodes ...*Node) string {
+// textAlternative returns what a screen reader would say for the nodes, without n's own value.
+func (n *Node) textAlternative(nodes ...*Node) string {
 	var text strings.Builder
 	for _, node := range nodes {
 		for _, child := range node.Children {
-			n.speak(&text, child, !node.shown || node.Tag == "option")
+			n.writeAlternative(&text, child, !node.shown || node.Tag == "option")
 		}
 		text.WriteByte(' ')
 	}
 	return collapse(text.String())
 }
 
-func (n *Node) speak(text *strings.Builder, at *Node, evenHidden bool) {
+func (n *Node) writeAlternative(text *strings.Builder, at *Node, evenHidden bool) {
 	switch {
 	case text.Len() > 8*longestName || at == n || at.Doc != n.Doc:
 		return
@@ -113,7 +113,7 @@ func (n *Node) speak(text *strings.Builder, at *Node, evenHidden bool) {
 		return
 	}
 	for _, child := range at.Children {
-		n.speak(text, child, evenHidden)
+		n.writeAlternative(text, child, evenHidden)
 	}
 }
 
@@ -133,9 +133,9 @@ func (n *Node) String() string {
 		return n.Kind() + ` "` + Shorten(name, 80) + `"`
 	}
 	if n.Role == "" {
-		return n.Tag + n.mark()
+		return n.Tag + n.authorID()
 	}
-	description := strings.TrimSpace(n.Role + " " + n.mark())
+	description := strings.TrimSpace(n.Role + " " + n.authorID())
 	if row := n.rowText(); row != "" {
 		description += ` beside "` + row + `"`
 	}
@@ -159,8 +159,8 @@ func (n *Node) rowText() string {
 // Kind returns the role, or the tag of an element that has none.
 func (n *Node) Kind() string { return cmp.Or(n.Role, n.Tag) }
 
-// mark returns what the page's author called the element.
-func (n *Node) mark() string {
+// authorID returns the element's id, name attribute or first classes, whichever it has.
+func (n *Node) authorID() string {
 	if id := n.Attr("id"); id != "" {
 		return "#" + Shorten(collapse(id), 40)
 	}

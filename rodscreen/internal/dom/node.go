@@ -1,6 +1,7 @@
 // Package dom reads a page from Chromium's DOM snapshots: what its elements
 // are, what they are called and where they show. A snapshot sees into closed
-// shadow roots and runs no script, so a paused or lying page is read alike.
+// shadow roots and runs no script, so it works on a paused page, and
+// the page's scripts cannot falsify it.
 package dom
 
 import (
@@ -55,7 +56,7 @@ type Node struct {
 	// Role is the ARIA role, "clickable" for a plain element that takes clicks, or empty.
 	Role        string
 	Interactive bool
-	// Covered is set by whoever has tested that no click can reach the node.
+	// Covered is set by the caller when the browser's hit test finds that no click reaches the node.
 	Covered bool
 	Box     Rect
 
@@ -68,7 +69,7 @@ type Node struct {
 
 	clip        Rect
 	shown       bool // it has a box and is not hidden, wherever that box is
-	faded       bool // it or an ancestor is fully transparent
+	transparent bool // it or an ancestor is fully transparent
 	order, last int  // its place in document order, and its last descendant's
 	name        *string
 }

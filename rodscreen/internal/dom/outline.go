@@ -22,9 +22,9 @@ type Outline struct {
 
 // Offered reports whether n is a control that an agent should be told of.
 func (n *Node) Offered() bool {
-	// Pages lay a transparent native control over a drawn one.
-	transparentByDesign := n.Is("input", "select") && !n.TakesText() && (n.Parent == nil || !n.Parent.faded)
-	return n.Interactive && n.Rendered() && !n.Covered && (!n.Face().faded || transparentByDesign)
+	// Pages often put a transparent native control on top of a styled one.
+	transparentByDesign := n.Is("input", "select") && !n.TakesText() && (n.Parent == nil || !n.Parent.transparent)
+	return n.Interactive && n.Rendered() && !n.Covered && (!n.Face().transparent || transparentByDesign)
 }
 
 // Lines writes the compact accessibility tree.
@@ -86,10 +86,10 @@ func (w *outliner) visit(n *Node, depth int, named bool) {
 			w.add(depth, w.page.Line(n, w.Ref(n)))
 			depth++
 		}
-		named = named || n.Covered || n.Tag == "textarea" || n.Value() != "" || n.namesItsText()
-	case w.ControlsOnly || n.faded || named:
+		named = named || n.Covered || n.Tag == "textarea" || n.Value() != "" || n.nameCoversText()
+	case w.ControlsOnly || n.transparent || named:
 	case n.labelsControl():
-		named = n.labelled().Offered() && n.labelled().Name() == n.labelled().spoken(n)
+		named = n.labelled().Offered() && n.labelled().Name() == n.labelled().textAlternative(n)
 	case (n.Role == "heading" || n.Role == "img" || n.Role == "progressbar") && w.wants(n) && n.Name() != "":
 		w.endText()
 		w.add(depth, n.Role+" "+Quote(n.Name()))
@@ -110,9 +110,9 @@ func (w *outliner) visit(n *Node, depth int, named bool) {
 	}
 }
 
-// namesItsText reports whether a control's name says all that its text does.
-func (n *Node) namesItsText() bool {
-	return n.namedByContent() && !strings.HasSuffix(n.Name(), "…") && (n.Role != RoleClickable || n.Name() == n.spoken(n))
+// nameCoversText reports whether a control's name says all that its text does.
+func (n *Node) nameCoversText() bool {
+	return n.namedByContent() && !strings.HasSuffix(n.Name(), "…") && (n.Role != RoleClickable || n.Name() == n.textAlternative(n))
 }
 
 // separate ends the running text around a block, and marks the end of a table's cell.
@@ -143,8 +143,8 @@ func (p *Page) Line(n *Node, ref string) string {
 		words = append(words, Quote(n.Name()))
 	}
 	words = append(words, "["+ref+"]")
-	if n.Name() == "" && n.mark() != "" {
-		words = append(words, n.mark())
+	if n.Name() == "" && n.authorID() != "" {
+		words = append(words, n.authorID())
 	}
 	if value := n.Value(); value != "" {
 		words = append(words, "value="+Quote(Shorten(value, longestName)))

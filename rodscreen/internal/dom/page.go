@@ -12,7 +12,7 @@ type Page struct {
 	Documents []*Document
 	// Nodes and Controls, the interactive ones, are in document order.
 	Nodes, Controls []*Node
-	// Focus is the focused element, if whoever took the snapshot asked for it.
+	// Focus is the focused element. The caller sets it, since a snapshot does not say.
 	Focus *Node
 	// OpenSelect is the drop-down whose list is showing; see [Page.Unfold].
 	OpenSelect *Node
@@ -26,9 +26,9 @@ type Page struct {
 func Compose(main *Document, viewport Rect, deviceScale float64) *Page {
 	p := &Page{Main: main, byKey: map[Key]*Node{}, deviceScale: deviceScale}
 	main.View, main.scale = viewport, 1/deviceScale
-	p.enter(main, inherited{flow: viewport})
+	p.visitDocument(main, inherited{flow: viewport})
 	for _, document := range p.Documents {
-		document.joinLabels()
+		document.linkLabels()
 	}
 	classify(main.Root, false)
 	p.listControls()
@@ -47,13 +47,14 @@ func (p *Page) Empty() bool {
 // Node returns the node with that key, or nil.
 func (p *Page) Node(key Key) *Node { return p.byKey[key] }
 
-// inherited is what ancestors impose: the clip for each way of positioning, and concealment.
+// inherited is what a node gets from its ancestors: a clip rectangle for each
+// CSS positioning scheme, and whether an ancestor hides it.
 type inherited struct {
 	flow, absolute, fixed Rect
-	hidden, faded         bool
+	hidden, transparent   bool
 }
 
-func (p *Page) enter(document *Document, from inherited) {
+func (p *Page) visitDocument(document *Document, from inherited) {
 	if owner := document.Owner; owner != nil {
 		document.View, document.scale = owner.Doc.localRoot().FromClient(owner.Inner), owner.Doc.scale
 		if root := document.Root.layout; root != nil && root.bounds.W > 0 && !document.View.Empty() {
@@ -67,7 +68,7 @@ func (p *Page) enter(document *Document, from inherited) {
 	document.ids, document.labels = map[string][]*Node{}, map[*Node][]*Node{}
 	p.Documents = append(p.Documents, document)
 	clip := from.flow.Intersect(document.View)
-	p.visit(document.Root, inherited{clip, clip, clip, from.hidden, from.faded})
+	p.visit(document.Root, inherited{clip, clip, clip, from.hidden, from.transparent})
 }
 
 func (p *Page) visit(n *Node, from inherited) {
@@ -77,14 +78,14 @@ func (p *Page) visit(n *Node, from inherited) {
 	if id := n.Attr("id"); id != "" {
 		n.Doc.ids[id] = append(n.Doc.ids[id], n)
 	}
-	within := n.settle(from)
+	within := n.applyLayout(from)
 	for _, child := range n.Children {
-		folded := within
-		folded.hidden = within.hidden || n.Tag == "details" && !n.Has("open") && !child.isOrHoldsSummary()
+		forChild := within
+		forChild.hidden = within.hidden || n.Tag == "details" && !n.Has("open") && !child.isOrHoldsSummary()
 		if child.Doc != n.Doc {
-			p.enter(child.Doc, folded)
+			p.visitDocument(child.Doc, forChild)
 		} else {
-			p.visit(child, folded)
+			p.visit(child, forChild)
 		}
 	}
 	n.last = len(p.Nodes) - 1
@@ -97,13 +98,13 @@ func (n *Node) isOrHoldsSummary() bool {
 	return n.Tag == "summary" || n.Tag == "slot" && slices.ContainsFunc(n.Children, (*Node).isOrHoldsSummary)
 }
 
-// settle gives n its box and clip, and returns what its children inherit.
-func (n *Node) settle(from inherited) inherited {
-	n.clip, n.faded = from.flow, from.faded
+// applyLayout gives n its box and clip, and returns what its children inherit.
+func (n *Node) applyLayout(from inherited) inherited {
+	n.clip, n.transparent = from.flow, from.transparent
 	if n.layout == nil {
 		return from
 	}
-	n.Box = n.Doc.place(n.layout.bounds)
+	n.Box = n.Doc.toViewport(n.layout.bounds)
 	n.shown = !from.hidden && n.style(styleVisibility) == "visible"
 	if strings.HasPrefix(n.Tag, "#") {
 		return from // a text has its parent's styles, which have been applied
@@ -115,15 +116,15 @@ func (n *Node) settle(from inherited) inherited {
 	case "fixed":
 		n.clip = from.fixed
 	}
-	n.faded = from.faded || n.style(styleOpacity) == "0"
-	within := inherited{n.clipChildren(), from.absolute, from.fixed, from.hidden || n.concealsChildren(), n.faded}
+	n.transparent = from.transparent || n.style(styleOpacity) == "0"
+	within := inherited{n.clipChildren(), from.absolute, from.fixed, from.hidden || n.hidesChildren(), n.transparent}
 	if position != "static" {
 		within.absolute = within.flow
 	}
 	return within
 }
 
-func (n *Node) concealsChildren() bool {
+func (n *Node) hidesChildren() bool {
 	escapes := func(at *Node) bool {
 		return at.style(stylePosition) == "fixed" || at.style(stylePosition) == "absolute" && n.style(stylePosition) == "static"
 	}
@@ -163,7 +164,7 @@ func (n *Node) spanChildren(from inherited) {
 	}
 }
 
-func (d *Document) joinLabels() {
+func (d *Document) linkLabels() {
 	for label := range d.Root.Descendants() {
 		if label.Tag == "label" && label.Doc == d {
 			if control := label.labelled(); control != nil {
@@ -212,8 +213,8 @@ func (n *Node) layer() int {
 	return 0
 }
 
-// over reports whether n is painted above other, wherever they overlap.
-func (n *Node) over(other *Node) bool {
+// paintedAbove reports whether n is painted above other, wherever they overlap.
+func (n *Node) paintedAbove(other *Node) bool {
 	for other.Doc != n.Doc {
 		if other = other.Doc.Owner; other == nil {
 			return false
@@ -234,8 +235,8 @@ func (p *Page) layers() []*Node {
 	return layers
 }
 
-// Suspects returns the controls in view that something may cover. Only the
-// browser's own hit test can tell, and this spares asking it about the rest.
+// Suspects returns the controls in view that something may cover. Only these
+// need the browser's hit test, which costs a call each.
 func (p *Page) Suspects() []*Node {
 	layers := p.layers()
 	modal := slices.ContainsFunc(layers, func(n *Node) bool { return n.Tag == "dialog" })
@@ -246,7 +247,7 @@ func (p *Page) Suspects() []*Node {
 			continue
 		}
 		center, face := area.Center(), n.Face()
-		overlaps := func(layer *Node) bool { return layer.Visible().Holds(center) && layer.over(face) }
+		overlaps := func(layer *Node) bool { return layer.Visible().Holds(center) && layer.paintedAbove(face) }
 		if modal || n.Closest(func(at *Node) bool { return at.Has("inert") }) != nil || slices.ContainsFunc(layers, overlaps) {
 			suspects = append(suspects, n)
 		}

@@ -22,7 +22,7 @@ func classify(n *Node, inControl bool) bool {
 		holdsControl = classify(child, child.Doc == n.Doc && (inControl || leaf || n.labelsControl())) || holdsControl
 	}
 	// A listener on a container usually serves the controls within it.
-	if !n.Interactive && !inControl && n.mayBeClickable() && (pointer || !holdsControl && n.invitesInput()) {
+	if !n.Interactive && !inControl && n.mayBeClickable() && (pointer || !holdsControl && n.hasInputHint()) {
 		n.Role, n.Interactive = RoleClickable, true
 	}
 	return holdsControl || n.Interactive
@@ -42,7 +42,7 @@ func (n *Node) startsPointerCursor() bool {
 	return styled == nil || styled.style(styleCursor) != "pointer"
 }
 
-func (n *Node) invitesInput() bool {
+func (n *Node) hasInputHint() bool {
 	// An application's root listens for every event, whatever it shows.
 	if n.Box.W >= n.Doc.View.W*0.9 && n.Box.H >= n.Doc.View.H/2 && n.Tag != "canvas" && len(n.Children) > 0 {
 		return false
@@ -69,7 +69,7 @@ func (n *Node) declaredRole() string {
 	case role == "none" || role == "presentation" || role == "generic":
 		return ""
 	case strings.Trim(role, "abcdefghijklmnopqrstuvwxyz-") != "" || len(role) > 20:
-		return native // a page must not write its own words into a headline
+		return native // roles are shown unquoted, so arbitrary text is not accepted as one
 	}
 	return role
 }

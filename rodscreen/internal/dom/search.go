@@ -14,14 +14,14 @@ import (
 func (p *Page) Named(role, name string) []*Node {
 	name = Shorten(collapse(name), longestName)
 	exact := func(n *Node) bool { return n.Name() == name }
-	loose := func(n *Node) bool { return strings.EqualFold(plain(n.Name()), plain(name)) }
+	loose := func(n *Node) bool { return strings.EqualFold(trimLabel(n.Name()), trimLabel(name)) }
 	for _, eligible := range []func(*Node) bool{
 		func(n *Node) bool { return n.Interactive && n.Rendered() },
 		func(n *Node) bool { return n.InDropDown() && n.Select().Rendered() || n.InputType() == "file" },
 		func(n *Node) bool { return n.IsElement() && n.Rendered() },
 	} {
 		for _, matches := range []func(*Node) bool{exact, loose} {
-			if found := p.filter(func(n *Node) bool { return eligible(n) && n.plays(role) && matches(n) }); len(found) > 0 {
+			if found := p.filter(func(n *Node) bool { return eligible(n) && n.hasRole(role) && matches(n) }); len(found) > 0 {
 				return innermost(found)
 			}
 		}
@@ -29,10 +29,10 @@ func (p *Page) Named(role, name string) []*Node {
 	return nil
 }
 
-// plain drops the punctuation that labels end in.
-func plain(name string) string { return cmp.Or(strings.TrimRight(name, " :：*"), name) }
+// trimLabel drops the punctuation that labels end in.
+func trimLabel(name string) string { return cmp.Or(strings.TrimRight(name, " :：*"), name) }
 
-func (n *Node) plays(role string) bool {
+func (n *Node) hasRole(role string) bool {
 	return role == "" || role == n.Kind() || role == n.Tag || role == n.InputType() ||
 		role == "textbox" && n.TakesText() || role == "generic" && n.Role == RoleClickable
 }
@@ -70,7 +70,7 @@ func (p *Page) Search(query string, most int) []*Node {
 	terms := searchTerms(query)
 	scores := map[*Node]int{}
 	found := p.filter(func(n *Node) bool {
-		if n.Offered() || n.holdsLooseText() {
+		if n.Offered() || n.isPlainText() {
 			scores[n] = n.score(strings.ToLower(collapse(query)), terms)
 		}
 		return scores[n] > 0
@@ -83,8 +83,8 @@ func (p *Page) Search(query string, most int) []*Node {
 	return found[:min(most, len(found))]
 }
 
-func (n *Node) holdsLooseText() bool {
-	if !n.IsElement() || !n.Rendered() || n.faded || n.Receiver().Interactive {
+func (n *Node) isPlainText() bool {
+	if !n.IsElement() || !n.Rendered() || n.transparent || n.Receiver().Interactive {
 		return false
 	}
 	return n.Role == "img" || slices.ContainsFunc(n.Children, func(child *Node) bool { return strings.TrimSpace(child.ownText()) != "" })
@@ -111,7 +111,7 @@ func (n *Node) score(query string, terms []string) int {
 	hints := strings.ToLower(strings.Join([]string{
 		n.Attr("id"), n.Attr("name"), n.Attr("class"), n.Attr("placeholder"), n.Attr("title"), n.Attr("href"), n.Value(),
 	}, " "))
-	kinds := strings.Fields(n.Kind() + " " + n.InputType() + " " + n.everydayKinds())
+	kinds := strings.Fields(n.Kind() + " " + n.InputType() + " " + n.roleSynonyms())
 	score := 0
 	if name != "" && name == query {
 		score += 8
@@ -146,7 +146,7 @@ func (n *Node) Label() string {
 	return Shorten(collapse(n.RenderedText()), longestName)
 }
 
-func (n *Node) everydayKinds() string {
+func (n *Node) roleSynonyms() string {
 	switch {
 	case n.TakesText():
 		return "input field box bar 输入 入框"
@@ -186,7 +186,7 @@ func (p *Page) Selector(n *Node) string {
 		if at.Is("body", "html") {
 			return at.Tag + path
 		}
-		path = " > " + at.step() + path
+		path = " > " + at.selectorStep() + path
 	}
 	return ""
 }
@@ -207,7 +207,7 @@ func (p *Page) ownSelector(n *Node) string {
 	return ""
 }
 
-func (n *Node) step() string {
+func (n *Node) selectorStep() string {
 	alike := slices.DeleteFunc(slices.Clone(n.Parent.Children), func(sibling *Node) bool { return sibling.Tag != n.Tag })
 	if len(alike) == 1 {
 		return n.Tag

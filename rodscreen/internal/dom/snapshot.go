@@ -39,8 +39,8 @@ type Snapshot struct {
 	Strings   []string
 }
 
-// rare holds a property that few nodes have; a flag has no values.
-type rare struct{ Index, Value []int }
+// sparse holds a property that few nodes have; a flag has no values.
+type sparse struct{ Index, Value []int }
 
 type rawDocument struct {
 	DocumentURL, Title, BaseURL, FrameID int
@@ -51,8 +51,8 @@ type rawDocument struct {
 		ParentIndex, NodeName, NodeValue, BackendNodeID []int
 		Attributes                                      [][]int
 
-		ShadowRootType, TextValue, InputValue, PseudoType, ContentDocumentIndex rare
-		InputChecked, OptionSelected, IsClickable                               rare
+		ShadowRootType, TextValue, InputValue, PseudoType, ContentDocumentIndex sparse
+		InputChecked, OptionSelected, IsClickable                               sparse
 	}
 	Layout struct {
 		NodeIndex, Text, PaintOrders []int
@@ -146,7 +146,7 @@ func (s *Snapshot) readNodes(raw *rawDocument, document *Document) []Node {
 			node.Parent.Children = append(node.Parent.Children, node)
 		}
 	}
-	each := func(property rare, set func(node *Node, value string)) {
+	each := func(property sparse, set func(node *Node, value string)) {
 		for i, index := range property.Index {
 			value := ""
 			if i < len(property.Value) {

@@ -34,7 +34,7 @@ func (n *Node) render(text *strings.Builder, skip func(*Node) bool) {
 	case skip(n):
 		return
 	case n.Is("textarea", "select", "input"):
-		if n.shown && !n.faded && n.Role == "button" {
+		if n.shown && !n.transparent && n.Role == "button" {
 			text.WriteString(" " + n.nativeName() + " ")
 		}
 		return
@@ -55,10 +55,10 @@ func (n *Node) ownText() string {
 	switch {
 	case n.Tag == "#text" && strings.TrimSpace(n.text) == "":
 		return " "
-	case !n.shown || n.faded || n.layout == nil || n.Tag == "::marker" || n.Tag == "br":
+	case !n.shown || n.transparent || n.layout == nil || n.Tag == "::marker" || n.Tag == "br":
 		return ""
 	case n.generated && !strings.ContainsFunc(n.layout.text, func(r rune) bool { return unicode.In(r, unicode.L, unicode.N, unicode.Sc) }):
-		return "" // an ornament
+		return "" // a decoration, such as an arrow
 	case n.Parent != nil && n.Parent.closestTag("pre") != nil:
 		return n.layout.text
 	}
@@ -89,16 +89,16 @@ func (p *Page) Article() string {
 
 // TextBoxes returns the text that is painted in the viewport, line by line.
 func (p *Page) TextBoxes() []session.TextBox {
-	curtains := slices.DeleteFunc(p.layers(), func(n *Node) bool { return !n.opaque() })
+	opaqueLayers := slices.DeleteFunc(p.layers(), func(n *Node) bool { return !n.opaque() })
 	var boxes []session.TextBox
 	for _, n := range p.Nodes {
-		if !n.shown || n.faded || n.layout == nil && !n.InDropDown() || n.Visible().Empty() {
+		if !n.shown || n.transparent || n.layout == nil && !n.InDropDown() || n.Visible().Empty() {
 			continue
 		}
 		for _, line := range n.paintedLines() {
 			seen := line.bounds.Intersect(n.clip)
-			hides := func(curtain *Node) bool { return curtain.Visible().Encloses(seen) && curtain.over(n) }
-			if seen.W < 2 || seen.H < 2 || collapse(line.text) == "" || !n.InDropDown() && slices.ContainsFunc(curtains, hides) {
+			hides := func(layer *Node) bool { return layer.Visible().Encloses(seen) && layer.paintedAbove(n) }
+			if seen.W < 2 || seen.H < 2 || collapse(line.text) == "" || !n.InDropDown() && slices.ContainsFunc(opaqueLayers, hides) {
 				continue
 			}
 			color, _ := parseColor(n.style(styleColor))
@@ -122,7 +122,7 @@ func (n *Node) paintedLines() []line {
 	}
 	lines := make([]line, len(n.layout.lines))
 	for i, laid := range n.layout.lines {
-		lines[i] = line{laid.text, n.Doc.place(laid.bounds)}
+		lines[i] = line{laid.text, n.Doc.toViewport(laid.bounds)}
 	}
 	return lines
 }
@@ -147,12 +147,13 @@ func (n *Node) fieldText() string {
 // edited and what lies within the areas.
 func (p *Page) Passages(except []Rect) []string {
 	return p.Main.Root.renderedLines(func(n *Node) bool {
-		return n.isEditingHost() || n.Tag == "#text" && slices.ContainsFunc(except, n.liesIn)
+		return n.isEditingHost() || n.Tag == "#text" && slices.ContainsFunc(except, n.isWithin)
 	})
 }
 
-// liesIn allows for a text, such as a clock, that has grown since the area was measured.
-func (n *Node) liesIn(area Rect) bool {
+// isWithin reports whether a text lies in the area, even if it has grown since
+// the area was measured, as a clock's may.
+func (n *Node) isWithin(area Rect) bool {
 	if area.Holds(n.Box.Center()) {
 		return true
 	}
