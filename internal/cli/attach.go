@@ -13,7 +13,7 @@ import (
 	"github.com/tabstep/tabstep/tui"
 )
 
-func (a *app) attachCommand() *cobra.Command {
+func attachCommand(a *app) *cobra.Command {
 	s := newSettings()
 	cmd := &cobra.Command{
 		Use:   "attach [RUN]",
@@ -25,29 +25,29 @@ Detaching leaves the run as it is. Several operators may attach, and the first
 answer wins.`,
 		Example:           "  tabstep attach\n  ssh -t server tabstep attach",
 		Args:              takes(0, 1),
-		ValidArgsFunction: a.completeRuns(1),
+		ValidArgsFunction: a.data.completeRuns(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !a.hasTerminal() {
 				return usagef("attach needs a terminal; over SSH use ssh -t, and from a script use `tabstep ctl`")
 			}
-			return a.attach(cmd.Context(), s, append(args, "")[0])
+			return attach(cmd.Context(), a, s, append(args, "")[0])
 		},
 	}
-	a.bind(cmd, s, "graphics")
+	a.config.bind(cmd, s, "graphics")
 	return cmd
 }
 
-func (a *app) attach(ctx context.Context, s *settings, ref string) (err error) {
+func attach(ctx context.Context, a *app, s *settings, ref string) (err error) {
 	if ref == "" {
-		if ref, err = a.chooseLive(ctx, s); err != nil || ref == "" {
+		if ref, err = chooseLive(ctx, a, s); err != nil || ref == "" {
 			return err
 		}
 	}
-	endpoint, err := a.liveEndpoint(ctx, ref)
+	endpoint, err := a.data.liveEndpoint(ctx, ref)
 	if err != nil {
 		return err
 	}
-	last, err := a.attachTo(ctx, s, endpoint)
+	last, err := attachTo(ctx, a, s, endpoint)
 	if err != nil {
 		return err
 	}
@@ -61,9 +61,9 @@ func (a *app) attach(ctx context.Context, s *settings, ref string) (err error) {
 }
 
 // chooseLive returns the id of a live run, or "" if the operator picks none.
-func (a *app) chooseLive(ctx context.Context, s *settings) (string, error) {
+func chooseLive(ctx context.Context, a *app, s *settings) (string, error) {
 	for first := true; ; first = false {
-		live, err := a.liveEndpoints(ctx)
+		live, err := a.data.liveEndpoints(ctx)
 		switch {
 		case err != nil:
 			return "", err
@@ -71,9 +71,9 @@ func (a *app) chooseLive(ctx context.Context, s *settings) (string, error) {
 			return live[0].RunID, nil
 		case len(live) > 1:
 			isLive := func(run session.ListedRun) bool { return run.Status == session.RunLive }
-			return tui.Pick(ctx, a.catalog("Live runs", isLive), a.uiOptions(s))
+			return tui.Pick(ctx, runCatalog(a, "Live runs", isLive), a.uiOptions(s))
 		case first:
-			a.notef("no run is live in %s; waiting for the next (ctrl+c gives up)", a.home())
+			a.notef("no run is live in %s; waiting for the next (ctrl+c gives up)", a.data.home())
 		}
 		select {
 		case <-ctx.Done():
@@ -84,7 +84,7 @@ func (a *app) chooseLive(ctx context.Context, s *settings) (string, error) {
 }
 
 // attachTo shows a live run, and returns how it stood when the UI closed.
-func (a *app) attachTo(ctx context.Context, s *settings, endpoint control.Endpoint) (session.Snapshot, error) {
+func attachTo(ctx context.Context, a *app, s *settings, endpoint control.Endpoint) (session.Snapshot, error) {
 	client, err := endpoint.Dial(ctx)
 	if err != nil {
 		return session.Snapshot{}, err

@@ -8,23 +8,23 @@ import (
 )
 
 // browse is bare tabstep: the list of runs, to which a closed viewer returns.
-func (a *app) browse(ctx context.Context, s *settings) error {
-	runs, err := a.runs(ctx)
+func browse(ctx context.Context, a *app, s *settings) error {
+	runs, err := a.data.runs(ctx)
 	if err != nil {
 		return err
 	}
 	if len(runs) == 0 || !a.showsUI(s) {
-		return a.list(ctx, false)
+		return listRuns(ctx, a, false)
 	}
-	catalog := a.catalog("Runs", func(session.ListedRun) bool { return true })
+	catalog := runCatalog(a, "Runs", func(session.ListedRun) bool { return true })
 	for ctx.Err() == nil {
 		if catalog.Selected, err = tui.Pick(ctx, catalog, a.uiOptions(s)); err != nil || catalog.Selected == "" {
 			return err
 		}
-		if endpoint, notLive := a.liveEndpoint(ctx, catalog.Selected); notLive == nil {
-			_, err = a.attachTo(ctx, s, endpoint)
+		if endpoint, notLive := a.data.liveEndpoint(ctx, catalog.Selected); notLive == nil {
+			_, err = attachTo(ctx, a, s, endpoint)
 		} else {
-			err = a.replay(ctx, s, catalog.Selected, "")
+			err = replay(ctx, a, s, catalog.Selected, "")
 		}
 		if err != nil {
 			return err
@@ -33,11 +33,11 @@ func (a *app) browse(ctx context.Context, s *settings) error {
 	return nil
 }
 
-func (a *app) catalog(title string, keep func(session.ListedRun) bool) tui.Catalog {
+func runCatalog(a *app, title string, keep func(session.ListedRun) bool) tui.Catalog {
 	return tui.Catalog{
 		Title: title,
 		List: func(ctx context.Context) (entries []session.ListedRun, err error) {
-			runs, err := a.runs(ctx)
+			runs, err := a.data.runs(ctx)
 			for _, run := range runs {
 				if keep(run) {
 					entries = append(entries, run)
@@ -45,6 +45,6 @@ func (a *app) catalog(title string, keep func(session.ListedRun) bool) tui.Catal
 			}
 			return entries, err
 		},
-		Open: func(ctx context.Context, id string) (session.Controller, error) { return a.view(ctx, id) },
+		Open: func(ctx context.Context, id string) (session.Controller, error) { return a.data.view(ctx, id) },
 	}
 }

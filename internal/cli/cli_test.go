@@ -103,7 +103,7 @@ func TestTheLastLinesSayWhatFailedAndOfferOnlyWhatCanBeViewed(t *testing.T) {
 
 	var printed stream
 	unstored := &session.Recording{Run: session.Run{ID: "lost", Status: session.RunFailed, Summary: "the disk is full"}}
-	if err := (&app{Process: Process{Stdout: &printed}}).printEvent(event{Event: "end"}, unstored, false); err != nil || printed.String() != "failed after 0 steps\n" {
+	if err := (reporter{console{Process{Stdout: &printed}}}).printEvent(event{Event: "end"}, unstored, false); err != nil || printed.String() != "failed after 0 steps\n" {
 		t.Errorf("printed %q, %v", &printed, err)
 	}
 }
@@ -157,7 +157,7 @@ func TestRecordingsAreListedShownAndRemoved(t *testing.T) {
 func TestAFailedWriteKeepsTheOldFile(t *testing.T) {
 	s := newShell(t)
 	path := s.write("out/report.html", "precious")
-	if err := new(app).writeOutput(path, func(io.Writer) error { return io.ErrShortWrite }); !errors.Is(err, io.ErrShortWrite) {
+	if err := new(console).writeOutput(path, func(io.Writer) error { return io.ErrShortWrite }); !errors.Is(err, io.ErrShortWrite) {
 		t.Errorf("got %v", err)
 	}
 	kept, _ := os.ReadFile(path)

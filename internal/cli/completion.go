@@ -21,12 +21,12 @@ func addCompletion(root *cobra.Command, group string) {
 }
 
 // completeRuns offers run ids, with their tasks, for the first limit arguments.
-func (a *app) completeRuns(limit int) cobra.CompletionFunc {
+func (d *dataFolder) completeRuns(limit int) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		if len(args) >= limit {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		runs, _ := a.runs(cmd.Context()) // a completion has nowhere to report
+		runs, _ := d.runs(cmd.Context()) // a completion has nowhere to report
 		offers := []cobra.Completion{"last"}
 		for _, run := range runs[:min(len(runs), 50)] {
 			var offer document

@@ -19,33 +19,38 @@ import (
 
 const maxTextFile = 1 << 20
 
-func (a *app) configPath() string {
-	if home := a.Getenv(homeVariable); home != "" {
+// configSource reads the settings that are not on the command line.
+type configSource struct {
+	getenv func(name string) string
+}
+
+func (c configSource) configPath() string {
+	if home := c.getenv(homeVariable); home != "" {
 		return filepath.Join(home, "config.toml")
 	}
 	return filepath.Join(xdg.ConfigHome, "tabstep", "config.toml")
 }
 
 // fillIn completes parsed flags: a flag beats a variable, which beats config.toml.
-func (a *app) fillIn(s *settings) error {
+func (c configSource) fillIn(s *settings) error {
 	restoreFlags := rememberGiven(s.flags)
-	return errors.Join(a.readConfigAndVariables(s), restoreFlags())
+	return errors.Join(c.readConfigAndVariables(s), restoreFlags())
 }
 
-func (a *app) readConfigAndVariables(s *settings) error {
+func (c configSource) readConfigAndVariables(s *settings) error {
 	s.Model = "" // so that what is there next is the file's
-	if err := a.readConfig(s); err != nil {
+	if err := c.readConfig(s); err != nil {
 		return err
 	}
 	if !s.given("base-url") {
 		s.baseURLModel = s.Model
-		if a.Getenv(variableFor("base_url")) != "" {
-			s.baseURLModel = a.Getenv(variableFor("model"))
+		if c.getenv(variableFor("base_url")) != "" {
+			s.baseURLModel = c.getenv(variableFor("model"))
 		}
 	}
 	for _, key := range configKeys() {
 		name, flag := variableFor(key), s.flags.Lookup(flagFor(key))
-		if text := a.Getenv(name); text != "" && flag != nil && !flag.Changed {
+		if text := c.getenv(name); text != "" && flag != nil && !flag.Changed {
 			if err := setFromVariable(flag, text); err != nil {
 				return fmt.Errorf("%s is %q: %w", name, text, err)
 			}
@@ -104,8 +109,8 @@ func setFromVariable(flag *pflag.Flag, text string) error {
 	return err
 }
 
-func (a *app) readConfig(s *settings) error {
-	path := a.configPath()
+func (c configSource) readConfig(s *settings) error {
+	path := c.configPath()
 	text, err := textfile.Read(path, maxTextFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

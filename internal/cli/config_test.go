@@ -15,7 +15,7 @@ import (
 func (s *shell) settings(config string, args ...string) (*settings, error) {
 	s.write("data/config.toml", config)
 	got, cmd := newSettings(), &cobra.Command{}
-	(&app{Process: Process{Getenv: s.getenv}}).bind(cmd, got)
+	configSource{s.getenv}.bind(cmd, got)
 	if err := cmd.ParseFlags(args); err != nil {
 		return nil, err
 	}
@@ -148,9 +148,9 @@ func TestDoctorFindsWhatWouldStopEveryRun(t *testing.T) {
 		`upload_dir = "no"`: "--upload-dir",
 	} {
 		s.write("data/config.toml", config)
-		a, settings := &app{Process: Process{Getenv: s.getenv}}, newSettings()
-		a.bind(&cobra.Command{}, settings)
-		if _, err := a.checkSettings(t.Context(), settings); err == nil || !strings.Contains(err.Error(), want) {
+		a, settings := newApp(Process{Getenv: s.getenv}), newSettings()
+		a.config.bind(&cobra.Command{}, settings)
+		if _, err := (doctor{a}).checkSettings(t.Context(), settings); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", config, err, want)
 		}
 	}

@@ -39,7 +39,7 @@ func ctlVerbs() []ctlVerb {
 	}
 }
 
-func (a *app) ctlCommand() *cobra.Command {
+func ctlCommand(a *app) *cobra.Command {
 	var ref string
 	cmd := &cobra.Command{
 		Use:   "ctl VERB",
@@ -52,15 +52,15 @@ what waits; an ID can be answered once.`,
 		RunE:    needsVerb,
 	}
 	cmd.PersistentFlags().StringVar(&ref, "run", "", "the `RUN` to steer, if several are live")
-	_ = cmd.RegisterFlagCompletionFunc("run", a.completeRuns(math.MaxInt))
-	cmd.AddCommand(a.statusCommand(&ref))
+	_ = cmd.RegisterFlagCompletionFunc("run", a.data.completeRuns(math.MaxInt))
+	cmd.AddCommand(statusCommand(a, &ref))
 	for _, verb := range ctlVerbs() {
-		cmd.AddCommand(a.verbCommand(verb, &ref))
+		cmd.AddCommand(verbCommand(a, verb, &ref))
 	}
 	return cmd
 }
 
-func (a *app) verbCommand(verb ctlVerb, ref *string) *cobra.Command {
+func verbCommand(a *app, verb ctlVerb, ref *string) *cobra.Command {
 	words := strings.Fields(verb.use)
 	command, parameters := session.Command{Verb: session.Verb(words[0])}, words[1:]
 	least, most := len(parameters)-strings.Count(verb.use, "["), len(parameters)
@@ -74,11 +74,11 @@ func (a *app) verbCommand(verb ctlVerb, ref *string) *cobra.Command {
 			if err := readArguments(&command, parameters, args); err != nil {
 				return badUsage(err)
 			}
-			endpoint, err := a.liveEndpoint(cmd.Context(), *ref)
+			endpoint, err := a.data.liveEndpoint(cmd.Context(), *ref)
 			if err != nil {
 				return err
 			}
-			return a.send(cmd.Context(), endpoint, command)
+			return sendCommand(cmd.Context(), a.console, endpoint, command)
 		},
 	}
 	for _, name := range verb.flags {
@@ -125,7 +125,7 @@ func parseStep(text string) (session.StepID, error) {
 	return session.StepID(id), nil
 }
 
-func (a *app) send(ctx context.Context, endpoint control.Endpoint, command session.Command) error {
+func sendCommand(ctx context.Context, c console, endpoint control.Endpoint, command session.Command) error {
 	if command.Verb == session.Quit {
 		return endpoint.Quit(ctx)
 	}
@@ -137,19 +137,19 @@ func (a *app) send(ctx context.Context, endpoint control.Endpoint, command sessi
 	case err != nil:
 		return nil // the command was done, and the run has ended since
 	case command.Verb == session.TakeOver:
-		return a.printOwnStep(now.Steps)
+		return printOwnStep(c, now.Steps)
 	}
 	var text document
 	describeBranch(&text, now.Branches[len(now.Branches)-1])
 	for _, write := range now.WritesUndoneBy(command.Step) {
 		text.printf("%s\n", describeKeptWrite(write))
 	}
-	return text.writeTo(a.Stdout)
+	return text.writeTo(c.Stdout)
 }
 
 // printOwnStep prints the operator's newest step with its whole result, which is
 // the point of a look. Someone else may have let the agent go on since.
-func (a *app) printOwnStep(steps []*session.Step) error {
+func printOwnStep(c console, steps []*session.Step) error {
 	for _, step := range slices.Backward(steps) {
 		if !step.Manual {
 			continue
@@ -159,7 +159,7 @@ func (a *app) printOwnStep(steps []*session.Step) error {
 		for line := range strings.Lines(step.Result) {
 			text.printf(stepIndent+"%s\n", strings.TrimSuffix(line, "\n"))
 		}
-		if err := text.writeTo(a.Stdout); err != nil || step.Status.Succeeded() {
+		if err := text.writeTo(c.Stdout); err != nil || step.Status.Succeeded() {
 			return err
 		}
 		return exitError

@@ -18,13 +18,13 @@ type runStatus struct {
 	Breakpoints []session.Breakpoint `json:"breakpoints"`
 }
 
-func (a *app) statusCommand(ref *string) *cobra.Command {
+func statusCommand(a *app, ref *string) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "status", Short: "Print the run's state and what waits", Example: "  tabstep ctl status --json",
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			endpoint, err := a.liveEndpoint(cmd.Context(), *ref)
+			endpoint, err := a.data.liveEndpoint(cmd.Context(), *ref)
 			if err != nil {
 				return err
 			}
@@ -32,14 +32,14 @@ func (a *app) statusCommand(ref *string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.printStatus(now, asJSON)
+			return printStatus(a.console, now, asJSON)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }
 
-func (a *app) printStatus(now session.Snapshot, asJSON bool) error {
+func printStatus(c console, now session.Snapshot, asJSON bool) error {
 	status := runStatus{now.ID, now.State, nil, array(now.Queue), now.Notice, now.Approval, now.Branch, array(now.Breakpoints)}
 	if !now.Live { // the run is ending at this moment
 		status.State = session.StateDone
@@ -51,12 +51,12 @@ func (a *app) printStatus(now session.Snapshot, asJSON bool) error {
 		status.Pending = &now.Queue[0]
 	}
 	if asJSON {
-		return printJSON(a.Stdout, status)
+		return printJSON(c.Stdout, status)
 	}
 	var text document
 	text.printf("run %s is %s\n", status.Run, withDetail(string(status.State), status.Notice))
 	for _, pending := range status.Queue {
 		text.printf("  ID %s, %s: %s\n", pending.ID, describePending(pending), pending.Summary)
 	}
-	return text.writeTo(a.Stdout)
+	return text.writeTo(c.Stdout)
 }

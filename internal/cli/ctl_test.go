@@ -35,15 +35,15 @@ func TestEveryVerbSteersTheRun(t *testing.T) {
 	s.ok("ctl", "veto", s.waitingAt(5), "--note", "not yet")
 	run.exits(exitOK)
 
-	var story []string
+	var stream []string
 	for line := range strings.Lines(run.stdout.String()) {
 		if e := fromJSON[event](t, line); e.Step != nil {
-			story = append(story, fmt.Sprint(e.Step.ID, " ", e.Step.Status))
+			stream = append(stream, fmt.Sprint(e.Step.ID, " ", e.Step.Status))
 		} else if e.Pending == nil && e.State == "" {
-			story = append(story, e.Event)
+			stream = append(stream, e.Event)
 		}
 	}
-	if got, want := strings.Join(story, ", "), "start, 1 ok, 2 ok, 3 withdrawn, 4 withdrawn, branch, 5 vetoed, 6 ok, end"; got != want {
+	if got, want := strings.Join(stream, ", "), "start, 1 ok, 2 ok, 3 withdrawn, 4 withdrawn, branch, 5 vetoed, 6 ok, end"; got != want {
 		t.Errorf("printed %s\nwant    %s", got, want)
 	}
 	wantText(t, s.ok("show", "last"), "not yet", "note on step 2: my own")
@@ -104,7 +104,7 @@ func TestLookingAtARunNeverAnswersItsWaitingStep(t *testing.T) {
 func TestCtlDoPrintsItsOwnStepThoughTheAgentHasGoneOn(t *testing.T) {
 	var printed stream
 	steps := []*session.Step{{ID: 1, Manual: true, Status: session.OK, Result: "mine"}, {ID: 2, Status: session.Waiting}}
-	if err := (&app{Process: Process{Stdout: &printed}}).printOwnStep(steps); err != nil {
+	if err := printOwnStep(console{Process{Stdout: &printed}}, steps); err != nil {
 		t.Fatal(err)
 	}
 	wantText(t, printed.String(), "1 ok", "mine")

@@ -5,14 +5,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tabstep/tabstep/internal/launch"
+	"github.com/tabstep/tabstep/internal/money"
 	"github.com/tabstep/tabstep/session"
 )
 
 const stepIndent = "                "
 
-func place(run session.Run) string {
+func startPage(run session.Run) string {
 	switch {
-	case run.Backend == backendFake:
+	case run.Backend == launch.BackendFake:
 		return "the synthetic screen"
 	case run.URL == "":
 		return "the browser's first page"
@@ -111,13 +113,10 @@ func describeUsage(usage session.Usage) string {
 }
 
 func describeCost(usage session.Usage) string {
-	switch {
-	case usage.Cost == nil:
+	if usage.Cost == nil {
 		return "-"
-	case *usage.Cost < 1:
-		return fmt.Sprintf("$%.4f", *usage.Cost)
 	}
-	return fmt.Sprintf("$%.2f", *usage.Cost)
+	return money.Dollars(*usage.Cost)
 }
 
 func describePeriod(started, ended time.Time) string {

@@ -113,10 +113,9 @@ func TestTheManualsExampleFilesWork(t *testing.T) {
 		t.Error(err)
 	}
 
-	a := &app{Process: Process{Getenv: s.getenv}}
 	settings, err := s.settings(blocks("toml", pages["docs/configuration.md"])[0], "--backend", "fake")
 	if err == nil {
-		_, err = a.planRun(settings, "a task")
+		_, err = planner{s.getenv}.planRun(settings, "a task")
 	}
 	if err != nil {
 		t.Errorf("config.toml: %v", err)

@@ -9,16 +9,20 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tabstep/tabstep/internal/launch"
 	"github.com/tabstep/tabstep/internal/mcpscreen"
 	"github.com/tabstep/tabstep/rodscreen"
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui"
 )
 
-// optional marks a lack that only some uses of tabstep would feel.
+// optional marks something missing that only some uses of tabstep need.
 type optional struct{ error }
 
-func (a *app) doctorCommand() *cobra.Command {
+// doctor has one method for each check. Each returns its finding.
+type doctor struct{ *app }
+
+func doctorCommand(a *app) *cobra.Command {
 	s := newSettings()
 	cmd := &cobra.Command{
 		Use:   "doctor",
@@ -28,20 +32,20 @@ graphics, and name the fix for each fault. It starts the browser on a blank
 page and draws a test image. It calls no model, and exits with 1 on a fault.`,
 		Example: "  tabstep doctor\n  tabstep doctor --model anthropic/claude-sonnet-5-5",
 		Args:    takes(0, 0),
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.doctor(cmd.Context(), s) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return doctor{a}.run(cmd.Context(), s) },
 	}
-	a.bind(cmd, s, "model", "base-url", "backend", "browser", "no-sandbox", "cdp", "graphics")
+	a.config.bind(cmd, s, "model", "base-url", "backend", "browser", "no-sandbox", "cdp", "graphics")
 	cmd.PreRunE = nil // bad settings are a finding here, and the other checks go on
 	return cmd
 }
 
-func (a *app) doctor(ctx context.Context, s *settings) error {
+func (d doctor) run(ctx context.Context, s *settings) error {
 	checks := []struct {
 		name string
 		run  func(context.Context, *settings) (string, error)
 	}{
-		{"settings", a.checkSettings}, {"data", a.checkData}, {"browser", a.checkBrowser},
-		{"node", a.checkNode}, {"model", a.checkModel}, {"terminal", a.checkTerminal},
+		{"settings", d.checkSettings}, {"data", d.checkData}, {"browser", d.checkBrowser},
+		{"node", d.checkNode}, {"model", d.checkModel}, {"terminal", d.checkTerminal},
 	}
 	var outcome error
 	for _, check := range checks {
@@ -52,38 +56,38 @@ func (a *app) doctor(ctx context.Context, s *settings) error {
 		} else if err != nil {
 			verdict, finding, outcome = "FAULT", err.Error(), exitError
 		}
-		if err := errors.Join(ctx.Err(), printf(a.Stdout, "%-5s  %-8s  %s\n", verdict, check.name, strings.ReplaceAll(finding, "\n", " "))); err != nil {
+		if err := errors.Join(ctx.Err(), printf(d.Stdout, "%-5s  %-8s  %s\n", verdict, check.name, strings.ReplaceAll(finding, "\n", " "))); err != nil {
 			return err
 		}
 	}
-	if a.hasTerminal() {
-		return errors.Join(tui.DrawSample(ctx, a.uiOptions(s)), outcome)
+	if d.hasTerminal() {
+		return errors.Join(tui.DrawSample(ctx, d.uiOptions(s)), outcome)
 	}
 	return outcome
 }
 
-func (a *app) checkSettings(_ context.Context, s *settings) (string, error) {
-	if err := a.fillIn(s); err != nil {
+func (d doctor) checkSettings(_ context.Context, s *settings) (string, error) {
+	if err := d.config.fillIn(s); err != nil {
 		return "", err
 	}
-	// The browser is another check's business.
+	// The browser has a check of its own.
 	trial := *s
-	trial.Backend.word = backendFake
-	p, err := a.plan(&trial, actor{}, "")
+	trial.Backend.word = launch.BackendFake
+	p, err := d.planner.plan(&trial, launch.Agent{}, "")
 	if err == nil {
-		err = a.vet(p)
+		err = launch.Validate(p.Plan)
 	}
 	if err != nil {
 		return "", err
 	}
-	if _, err := os.Stat(a.configPath()); err != nil {
-		return "the defaults; your own would go in " + a.configPath(), nil
+	if _, err := os.Stat(d.config.configPath()); err != nil {
+		return "the defaults; your own would go in " + d.config.configPath(), nil
 	}
-	return a.configPath(), nil
+	return d.config.configPath(), nil
 }
 
-func (a *app) checkData(ctx context.Context, _ *settings) (string, error) {
-	library, err := a.library()
+func (d doctor) checkData(ctx context.Context, _ *settings) (string, error) {
+	library, err := d.data.library()
 	if err != nil {
 		return "", err
 	}
@@ -95,7 +99,7 @@ func (a *app) checkData(ctx context.Context, _ *settings) (string, error) {
 }
 
 // checkBrowser takes the browser through a whole run, which is not recorded.
-func (a *app) checkBrowser(ctx context.Context, s *settings) (found string, err error) {
+func (d doctor) checkBrowser(ctx context.Context, s *settings) (found string, err error) {
 	options := rodscreen.Options{
 		Browser: s.Browser, NoSandbox: s.NoSandbox, CDP: s.CDP, StorageState: s.StorageState, Width: defaultWidth, Height: defaultHeight,
 	}
@@ -108,26 +112,26 @@ func (a *app) checkBrowser(ctx context.Context, s *settings) (found string, err 
 	if err != nil {
 		return "", err
 	}
-	trial, err := session.New(session.Config{Screen: screen, Agent: idleAgent{}, Approval: session.ApproveNone})
+	trial, err := session.New(session.Config{Screen: screen, Agent: launch.IdleAgent{}, Approval: session.ApproveNone})
 	if err != nil {
 		return "", err
 	}
 	return found + " opens a page and takes a screenshot", trial.Run(ctx)
 }
 
-func (a *app) checkModel(_ context.Context, s *settings) (string, error) {
+func (d doctor) checkModel(_ context.Context, s *settings) (string, error) {
 	if s.Model == "" {
 		return "", optional{errors.New(`none is set, and the demo and scripts need none; give --model PROVIDER/NAME, or model = "…" in config.toml`)}
 	}
-	_, err := a.newModel(s, s.Model)
+	_, err := d.planner.newModel(s, s.Model)
 	return s.Model + " has all it needs; it was not called", err
 }
 
-func (a *app) checkTerminal(ctx context.Context, s *settings) (string, error) {
-	if !a.hasTerminal() {
+func (d doctor) checkTerminal(ctx context.Context, s *settings) (string, error) {
+	if !d.hasTerminal() {
 		return "", optional{errors.New("there is none, so runs print plain lines; run doctor in a terminal to check its graphics")}
 	}
-	graphics, err := tui.Probe(ctx, a.uiOptions(s))
+	graphics, err := tui.Probe(ctx, d.uiOptions(s))
 	if err == nil && graphics.Advice != "" {
 		err = optional{errors.New(strings.TrimSuffix(graphics.Description, ".") + "; " + graphics.Advice)}
 	}
@@ -135,10 +139,10 @@ func (a *app) checkTerminal(ctx context.Context, s *settings) (string, error) {
 }
 
 // checkNode looks for what the two MCP backends run on.
-func (a *app) checkNode(ctx context.Context, s *settings) (string, error) {
-	const need = "needed only for --backend " + backendPlaywright + " and " + backendDevTools
+func (d doctor) checkNode(ctx context.Context, s *settings) (string, error) {
+	const need = "needed only for --backend " + launch.BackendPlaywright + " and " + launch.BackendDevTools
 	version, err := mcpscreen.Diagnose(ctx)
-	if err != nil && s.Backend.word != backendPlaywright && s.Backend.word != backendDevTools {
+	if err != nil && s.Backend.word != launch.BackendPlaywright && s.Backend.word != launch.BackendDevTools {
 		return "", optional{fmt.Errorf("%s: %w", need, err)}
 	}
 	return "Node.js " + version + " with npm, " + need, err

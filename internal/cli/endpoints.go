@@ -11,14 +11,14 @@ import (
 
 // liveEndpoint finds the live run that ref names, or the only one if ref is
 // empty. An id or a prefix needs no database, so a stop works whatever its state.
-func (a *app) liveEndpoint(ctx context.Context, ref string) (control.Endpoint, error) {
-	live, err := a.liveEndpoints(ctx)
+func (d *dataFolder) liveEndpoint(ctx context.Context, ref string) (control.Endpoint, error) {
+	live, err := d.liveEndpoints(ctx)
 	if err != nil {
 		return control.Endpoint{}, err
 	}
 	matches := withPrefix(live, ref)
 	if len(matches) == 0 && ref != "" {
-		_, id, err := a.resolve(ctx, ref)
+		_, id, err := d.resolve(ctx, ref)
 		if err != nil {
 			return control.Endpoint{}, err
 		}
@@ -28,7 +28,7 @@ func (a *app) liveEndpoint(ctx context.Context, ref string) (control.Endpoint, e
 	}
 	switch len(matches) {
 	case 0:
-		return control.Endpoint{}, fmt.Errorf("no run is live in %s; start one with `tabstep run`, or set TABSTEP_HOME to the folder that it uses", a.home())
+		return control.Endpoint{}, fmt.Errorf("no run is live in %s; start one with `tabstep run`, or set TABSTEP_HOME to the folder that it uses", d.home())
 	case 1:
 		return matches[0], nil
 	}
@@ -43,7 +43,7 @@ func withPrefix(live []control.Endpoint, prefix string) []control.Endpoint {
 	return slices.DeleteFunc(slices.Clone(live), func(e control.Endpoint) bool { return !strings.HasPrefix(e.RunID, prefix) })
 }
 
-func (a *app) liveEndpoints(ctx context.Context) ([]control.Endpoint, error) {
-	live, err := control.Find(ctx, a.home())
+func (d *dataFolder) liveEndpoints(ctx context.Context) ([]control.Endpoint, error) {
+	live, err := control.Find(ctx, d.home())
 	return live, explainFolder(err)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tabstep/tabstep/assets"
 	"github.com/tabstep/tabstep/internal/eval"
+	"github.com/tabstep/tabstep/internal/launch"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -32,7 +33,7 @@ type evaluation struct {
 	shop string
 }
 
-func (a *app) evalCommand() *cobra.Command {
+func evalCommand(a *app) *cobra.Command {
 	e := &evaluation{app: a, settings: newSettings(), repeat: 1, jobs: 1}
 	cmd := &cobra.Command{
 		Use:   "eval SUITE.toml",
@@ -68,7 +69,7 @@ Exit codes: 0 every attempt passed or, with --baseline, nothing got worse;
 	flags.text(&e.junit, "junit", "also write JUnit XML to this `FILE`")
 	flags.on(&e.allTasks, "all-tasks", "give every task to --model, even one with a script or a model of its own")
 	flags.on(&e.example, "example", "print the built-in suite, to start your own from")
-	a.bind(cmd, e.settings, "model", modelFlags, budgetFlags, policyFlags, browserFlags, guardFlags, "json")
+	a.config.bind(cmd, e.settings, "model", modelFlags, budgetFlags, policyFlags, browserFlags, guardFlags, "json")
 	return cmd
 }
 
@@ -87,7 +88,7 @@ func (e *evaluation) run(ctx context.Context, path string) error {
 		}
 	}
 	if slices.ContainsFunc(suite.Tasks, func(task eval.Task) bool { return strings.HasPrefix(task.URL, eval.DemoScheme) }) {
-		address, closeShop, err := serveShop(0)
+		address, closeShop, err := launch.ServeShop(0)
 		if err != nil {
 			return err
 		}
@@ -133,15 +134,15 @@ func (e *evaluation) load(path string) (suite *eval.Suite, err error) {
 		return nil, err
 	}
 	// On its own, --base-url is meant for the provider of the suite's first model.
-	serverIsTheSuites := s.given("base-url") && !s.given("model")
+	baseURLUnassigned := s.given("base-url") && !s.given("model")
 	usual := s.Model
 	for i := range suite.Tasks {
 		task := &suite.Tasks[i]
 		if e.allTasks || task.Script == nil && task.Model == "" {
 			task.Script, task.Model = nil, usual
 		}
-		if serverIsTheSuites && task.Model != "" {
-			s.Model, serverIsTheSuites = task.Model, false
+		if baseURLUnassigned && task.Model != "" {
+			s.Model, baseURLUnassigned = task.Model, false
 		}
 	}
 	if e.shard != "" {
@@ -156,7 +157,7 @@ func (e *evaluation) check(task eval.Task) error {
 	if err != nil {
 		return err
 	}
-	return e.vet(p)
+	return launch.Validate(p.Plan)
 }
 
 func (e *evaluation) planTask(task eval.Task) (*plan, error) {
@@ -172,33 +173,33 @@ func (e *evaluation) planTask(task eval.Task) (*plan, error) {
 	page, onShop := strings.CutPrefix(task.URL, eval.DemoScheme)
 	if s.URL = task.URL; onShop {
 		s.URL = e.shop + strings.TrimLeft(page, "/")
-	} else if s.URL == "" && s.Backend.word != backendFake {
+	} else if s.URL == "" && s.Backend.word != launch.BackendFake {
 		return nil, errors.New(`it has no page to start at; add url = "…"`)
 	}
-	actor, err := e.actorOf(task, &s)
+	chosen, err := e.agentOf(task, &s)
 	if err != nil {
 		return nil, err
 	}
-	p, err := e.plan(&s, actor, cmp.Or(task.Task, task.Name))
+	p, err := e.planner.plan(&s, chosen, cmp.Or(task.Task, task.Name))
 	if err != nil {
 		return nil, err
 	}
-	p.config.Checks, p.config.Prepare, p.onShop = task.Checks, task.Prepare, onShop
-	p.browser.FreshContext = true
+	p.Config.Checks, p.Config.Prepare, p.OnShop = task.Checks, task.Prepare, onShop
+	p.Browser.FreshContext = true
 	return p, nil
 }
 
-func (e *evaluation) actorOf(task eval.Task, s *settings) (actor, error) {
+func (e *evaluation) agentOf(task eval.Task, s *settings) (launch.Agent, error) {
 	switch {
 	case task.Script != nil:
-		return actor{Agent: task.Script, name: scriptAgent, viewport: viewport{task.Script.Width, task.Script.Height}}, nil
+		return launch.Agent{Agent: task.Script, Name: launch.ScriptAgent, Width: task.Script.Width, Height: task.Script.Height}, nil
 	case task.Model == "":
-		return actor{}, errors.New("nobody is there to act; give it a script or a model, or pass --model PROVIDER/NAME")
+		return launch.Agent{}, errors.New("it has no agent; give it a script or a model, or pass --model PROVIDER/NAME")
 	case task.Task == "" && task.TaskJS == "":
-		return actor{}, errors.New(`a model needs to be told what to do; add task = "…"`)
+		return launch.Agent{}, errors.New(`a model needs to be told what to do; add task = "…"`)
 	}
-	model, err := e.newModel(s, task.Model)
-	return actor{Agent: model, name: task.Model}, err
+	model, err := e.planner.newModel(s, task.Model)
+	return launch.Agent{Agent: model, Name: task.Model}, err
 }
 
 // attempt is an [eval.Runner]. An emergency stop of any run ends the whole suite.
@@ -207,28 +208,28 @@ func (e *evaluation) attempt(ctx context.Context, task eval.Task) (session.Recor
 	if err != nil {
 		return session.Recording{}, err
 	}
-	run, err := e.start(ctx, p)
+	run, err := e.data.start(ctx, p)
 	if err != nil {
 		return session.Recording{}, err
 	}
 	for {
 		now, changed := run.Snapshot()
 		if now.State == session.StateStopped {
-			run.end()
+			run.End()
 		}
 		select {
 		case <-changed:
-		case <-run.done:
+		case <-run.Ended():
 			return attemptOutcome(run)
 		}
 	}
 }
 
-func attemptOutcome(run *liveRun) (session.Recording, error) {
-	last, err := run.wait()
+func attemptOutcome(run *launch.Run) (session.Recording, error) {
+	last, err := run.Wait()
 	switch last.Status {
 	case session.RunStopped:
-		return last.Recording, fmt.Errorf("run %s was stopped: %w", run.id, context.Canceled)
+		return last.Recording, fmt.Errorf("run %s was stopped: %w", run.ID, context.Canceled)
 	case session.RunFailed: // which is a result, and its summary says why
 		return last.Recording, nil
 	}

@@ -143,7 +143,7 @@ func TestEvalFindsFaultsBeforeAnyRun(t *testing.T) {
 	s := newShell(t)
 	const good = "[[task]]\nname = 'a'\nurl = 'about:blank'\nscript = '{\"action\": \"done\"}'\n[[task]]\nname = 'b'\ntask = 'go'\n"
 	for _, c := range []struct{ rest, flags, want string }{
-		{"url = 'about:blank'", "", `task "b": nobody is there to act`},
+		{"url = 'about:blank'", "", `task "b": it has no agent`},
 		{"model = 'ollama/x'", "", "add url ="},
 		{"model = 'openai/x'\nurl = 'about:blank'", "", "OPENAI_API_KEY"},
 		{"script = '{\"action\": \"done\"}'\nurl = 'file:///x'", "", `task "b"`},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/tabstep/tabstep/internal/formats"
+	"github.com/tabstep/tabstep/internal/launch"
 	"github.com/tabstep/tabstep/internal/safetext"
 	"github.com/tabstep/tabstep/recorder"
 	"github.com/tabstep/tabstep/session"
@@ -52,7 +53,7 @@ func badUsage(err error) error {
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // exitCode reports the error that ended a command.
-func (a *app) exitCode(err error) int {
+func (c console) exitCode(err error) int {
 	if err == nil {
 		return int(exitOK)
 	}
@@ -60,10 +61,10 @@ func (a *app) exitCode(err error) int {
 		return int(status)
 	}
 	if errors.Is(err, context.Canceled) {
-		a.notef("interrupted")
+		c.notef("interrupted")
 		return int(exitStopped)
 	}
-	_, _ = fmt.Fprintln(a.Stderr, "tabstep:", safetext.Block(err.Error()))
+	_, _ = fmt.Fprintln(c.Stderr, "tabstep:", safetext.Block(err.Error()))
 	if isBadUsage(err) {
 		return int(exitUsage)
 	}
@@ -72,5 +73,6 @@ func (a *app) exitCode(err error) int {
 
 func isBadUsage(err error) bool {
 	_, marked := errors.AsType[usageError](err)
-	return marked || errors.Is(err, recorder.ErrNoRun) || errors.Is(err, formats.ErrBadFile) || errors.Is(err, formats.ErrBadOptions)
+	_, badPlan := errors.AsType[launch.PlanError](err)
+	return marked || badPlan || errors.Is(err, recorder.ErrNoRun) || errors.Is(err, formats.ErrBadFile) || errors.Is(err, formats.ErrBadOptions)
 }

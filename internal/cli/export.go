@@ -12,7 +12,7 @@ import (
 	"github.com/tabstep/tabstep/internal/formats"
 )
 
-func (a *app) exportCommand() *cobra.Command {
+func exportCommand(a *app) *cobra.Command {
 	format := oneOf("archive", formats.Names()...)
 	var output string
 	var options formats.Options
@@ -33,7 +33,7 @@ RUN:BRANCH picks the branch for the formats that follow one path.`,
   tabstep export last --format html -o report.html
   tabstep export last:2 --format script -o checkout.json`,
 		Args:              takes(1, 1),
-		ValidArgsFunction: a.completeRuns(1),
+		ValidArgsFunction: a.data.completeRuns(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options.Format = format.word
 			var ending string
@@ -43,7 +43,7 @@ RUN:BRANCH picks the branch for the formats that follow one path.`,
 			if ending == ".html" || ending == ".gif" {
 				options.Format = ending[1:]
 			}
-			err := a.export(cmd.Context(), args[0], output, options)
+			err := exportRun(cmd.Context(), a, args[0], output, options)
 			if err == nil && (ending == ".json" || ending == ".jsonl") {
 				a.notef("%s is an archive, which is a zip; for JSON give --format script or --format training", output)
 			}
@@ -57,18 +57,18 @@ RUN:BRANCH picks the branch for the formats that follow one path.`,
 	return cmd
 }
 
-func (a *app) export(ctx context.Context, ref, output string, options formats.Options) error {
+func exportRun(ctx context.Context, a *app, ref, output string, options formats.Options) error {
 	if output == "" && terminal(a.Stdout) != nil {
 		return usagef("say where to write, with -o FILE")
 	}
-	view, branch, err := a.viewBranch(ctx, ref)
+	view, branch, err := a.data.viewBranch(ctx, ref)
 	if err != nil {
 		return err
 	}
 	run, _ := view.Snapshot()
 	closeRead(view)
 	options.Branch = branch
-	library, err := a.library()
+	library, err := a.data.library()
 	if err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func flagGroups() []flagGroup {
 
 // bind makes cmd offer the named groups and single flags, or all flags if none
 // is named. Before cmd runs, config.toml and the environment fill in the rest.
-func (a *app) bind(cmd *cobra.Command, s *settings, names ...string) {
+func (c configSource) bind(cmd *cobra.Command, s *settings, names ...string) {
 	s.flags = pflag.NewFlagSet("", pflag.ContinueOnError)
 	for _, group := range flagGroups() {
 		defined := flagSet{pflag.NewFlagSet(group.title, pflag.ContinueOnError)}
@@ -60,7 +60,7 @@ func (a *app) bind(cmd *cobra.Command, s *settings, names ...string) {
 			}
 		})
 	}
-	cmd.PreRunE = func(*cobra.Command, []string) error { return badUsage(a.fillIn(s)) }
+	cmd.PreRunE = func(*cobra.Command, []string) error { return badUsage(c.fillIn(s)) }
 }
 
 type flagSet struct{ *pflag.FlagSet }

@@ -2,22 +2,25 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tabstep/tabstep/internal/agent"
-	"github.com/tabstep/tabstep/internal/formats/archive"
+	"github.com/tabstep/tabstep/internal/launch"
 	"github.com/tabstep/tabstep/session"
 )
 
 const unbuiltFork = "the fork ended before its page was rebuilt"
 
-func (a *app) forkCommand() *cobra.Command {
+// forker goes on live from a step of a stored run.
+type forker struct {
+	*app
+	settings *settings
+}
+
+func forkCommand(a *app) *cobra.Command {
 	s := newSettings()
 	var at, hint string
 	cmd := &cobra.Command{
@@ -37,12 +40,12 @@ policy flag is stored with a run.`,
 		Example: `  tabstep fork last --at 13 --hint "Skip the warranty"
   tabstep fork last --at 13 --script other-way.json --approve none`,
 		Args:              takes(1, 1),
-		ValidArgsFunction: a.completeRuns(1),
+		ValidArgsFunction: a.data.completeRuns(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if at == "" {
 				return usagef("say where to fork, with --at STEP; `tabstep show %s` lists the steps", args[0])
 			}
-			view, err := a.view(cmd.Context(), args[0])
+			view, err := a.data.view(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
@@ -52,21 +55,22 @@ policy flag is stored with a run.`,
 			if err != nil {
 				return err
 			}
-			return a.fork(cmd.Context(), s, &stored.Recording, step, hint)
+			return (&forker{a, s}).run(cmd.Context(), &stored.Recording, step, hint)
 		},
 	}
 	flags := flagSet{cmd.Flags()}
 	flags.text(&at, "at", "go on from just before this `STEP`")
 	flags.text(&hint, "hint", "a `TEXT` that the agent gets with its first observation")
-	a.bind(cmd, s)
+	a.config.bind(cmd, s)
 	return cmd
 }
 
 // canFork is false for a run that another tool recorded.
-func canFork(run session.Run) bool { return slices.Contains(newSettings().Backend.words, run.Backend) }
+func canFork(run session.Run) bool { return slices.Contains(launch.Backends(), run.Backend) }
 
-func (a *app) fork(ctx context.Context, s *settings, stored *session.Recording, step *session.Step, hint string) error {
-	library, err := a.library()
+func (f *forker) run(ctx context.Context, stored *session.Recording, step *session.Step, hint string) error {
+	s := f.settings
+	library, err := f.data.library()
 	if err != nil {
 		return err
 	}
@@ -76,108 +80,63 @@ func (a *app) fork(ctx context.Context, s *settings, stored *session.Recording, 
 	if err := s.adopt(stored.Run); err != nil {
 		return badUsage(err)
 	}
-	if err := a.inheritPolicy(ctx, s, stored.Run); err != nil {
+	if err := f.inheritPolicy(ctx, stored.Run); err != nil {
 		return err
 	}
 	if err := s.inheritServer(library, stored.Run); err != nil {
 		return err
 	}
-	actor, err := a.forkActor(s, stored, step)
+	chosen, err := f.agent(stored, step)
 	if err != nil {
 		return err
 	}
-	p, err := a.plan(s, actor, stored.Task)
+	p, err := f.planner.plan(s, chosen, stored.Task)
 	if err != nil {
 		return err
 	}
-	p.config.Run.ID, p.config.ForkAt, p.config.ForkHint = stored.ID, step.ID, hint
-	if stored.URL != "" && ranOnShop(library, stored.Run) {
-		closeShop, err := reopenShop(stored.URL)
+	p.Config.Run.ID, p.Config.ForkAt, p.Config.ForkHint = stored.ID, step.ID, hint
+	if stored.URL != "" && launch.RanOnShop(library, stored.Run) {
+		closeShop, err := launch.ReopenShop(stored.URL)
 		if err != nil {
 			return err
 		}
 		defer closeShop()
 	}
-	return a.supervise(ctx, p)
+	return supervise(ctx, f.app, p)
 }
 
 // announceFork explains the wait for the rebuilt page, and what it will not undo or restore.
-func (a *app) announceFork(past *session.Past, config session.Config) {
+func announceFork(c console, past *session.Past, config session.Config) {
 	for _, write := range past.Recording.WritesUndoneBy(config.ForkAt) {
-		a.notef("%s", describeKeptWrite(write))
+		c.notef("%s", describeKeptWrite(write))
 	}
 	if lists := describePolicy(config.Policy); lists != "" {
-		a.notef("the fork runs under %s", lists)
+		c.notef("the fork runs under %s", lists)
 	}
 	path := past.Recording.Path(past.Recording.Step(config.ForkAt).Parent)
-	a.notef("rebuilding the page from the tape, through %s", plural(len(path), "step"))
+	c.notef("rebuilding the page from the tape, through %s", plural(len(path), "step"))
 	known := slices.Concat(past.Secrets, config.Secrets)
 	for _, step := range path {
 		name, opens := strings.CutPrefix(step.Action.Value, "{{")
 		name, closes := strings.CutSuffix(name, "}}")
 		isKnown := func(secret session.Secret) bool { return secret.Name == name }
 		if opens && closes && isVariableName(name) && step.Status.Succeeded() && !slices.ContainsFunc(known, isKnown) {
-			a.notef("step %d typed {{%s}}, whose value this run does not hold; if it is a secret, give it with --secret %[2]s", step.ID, name)
+			c.notef("step %d typed {{%s}}, whose value this run does not hold; if it is a secret, give it with --secret %[2]s", step.ID, name)
 			known = append(known, session.Secret{Name: name})
 		}
 	}
 }
 
-// adopt takes over what is fixed for a run's life.
-func (s *settings) adopt(run session.Run) error {
-	size := viewport{run.Width, run.Height}
-	switch {
-	case !canFork(run):
-		return fmt.Errorf("run %s was recorded by another tool and has no tape; try `tabstep export %[1]s --format script`, and run that", run.ID)
-	case run.TapeGaps == archive.TapeLeftOut && run.Backend != backendFake:
-		return fmt.Errorf("run %s was exported without its tape, which a fork needs; export it again with --tape, and import that", run.ID)
-	case s.given("backend") && s.Backend.word != run.Backend:
-		return fmt.Errorf("a run keeps its backend, here %s; leave out --backend", run.Backend)
-	case s.given("viewport") && s.Viewport != size:
-		return fmt.Errorf("a run keeps its viewport, here %s; leave out --viewport", &size)
-	case s.given("url") && !sameURL(s.URL, run.URL):
-		return errors.New("a fork starts from the recorded page; leave out --url")
-	}
-	s.Backend.word, s.Viewport, s.URL = run.Backend, size, run.URL
-	return nil
-}
-
-func sameURL(written, stored string) bool {
-	normal, err := session.NormalizeURL(written)
-	return err == nil && normal == stored
-}
-
-func (a *app) forkActor(s *settings, stored *session.Recording, from *session.Step) (actor, error) {
-	if s.namesActor() {
-		return a.actor(s)
-	}
-	if isModel(stored.Agent) {
+func (f *forker) agent(stored *session.Recording, from *session.Step) (launch.Agent, error) {
+	s := f.settings
+	if !s.namesAgent() && launch.IsModel(stored.Agent) {
 		s.Model = stored.Agent
-		return a.actor(s)
-	}
-	if stored.Agent == demoAgent {
-		if rest, found := demoFrom(stored.Backend, from); found {
-			return rest, nil
+	} else if !s.namesAgent() {
+		recorded, err := launch.RecordedAgent(stored, from)
+		if err != nil {
+			return recorded, usagef("%w; give --script FILE or --model PROVIDER/NAME", err)
 		}
+		return recorded, nil
 	}
-	var actions []session.Action
-	for _, step := range stored.Path(stored.Tip(from.Branch)) {
-		ran := !step.Started.IsZero() || step.Action.Kind == session.Done
-		if step.ID == from.ID || step.ID > from.ID && ran {
-			actions = append(actions, step.Action)
-		}
-	}
-	script, err := scriptOf(actions)
-	if err != nil {
-		return actor{}, usagef("%w; give --script FILE or --model PROVIDER/NAME", err)
-	}
-	return actor{Agent: script, name: scriptAgent}, nil
-}
-
-func scriptOf(actions []session.Action) (*agent.Script, error) {
-	data, err := json.Marshal(actions)
-	if err != nil {
-		return nil, err
-	}
-	return agent.ParseScript("the recorded steps", data)
+	return f.planner.agent(s)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/tabstep/tabstep/internal/formats"
 )
 
-func (a *app) importCommand() *cobra.Command {
+func importCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "import FILE",
 		Short: "Add an archive, a Playwright trace or a browser-use history as a run",
@@ -18,7 +18,7 @@ nothing, and the same file twice makes one run.`,
 		Example: "  tabstep import test-results/trace.zip\n  tabstep replay $(tabstep import history.json)",
 		Args:    takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			id, err := a.importFile(cmd.Context(), args[0])
+			id, err := a.data.importFile(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
@@ -27,8 +27,8 @@ nothing, and the same file twice makes one run.`,
 	}
 }
 
-func (a *app) importFile(ctx context.Context, path string) (string, error) {
-	library, err := a.library()
+func (d *dataFolder) importFile(ctx context.Context, path string) (string, error) {
+	library, err := d.library()
 	if err != nil {
 		return "", err
 	}

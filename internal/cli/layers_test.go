@@ -11,12 +11,14 @@ func within(path string, folders ...string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") })
 }
 
-// layer ranks a package: main, the commands, the adapters, and the domain at the bottom.
+// layer ranks a package: main, the commands, launch, the adapters, and the domain at the bottom.
 func layer(path string) int {
 	switch {
 	case path == module:
-		return 3
+		return 4
 	case within(path, "internal/cli"):
+		return 3
+	case within(path, "internal/launch"):
 		return 2
 	case within(path, "session"):
 		return 0

@@ -7,11 +7,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"github.com/tabstep/tabstep/session"
 )
 
-func (a *app) listCommand() *cobra.Command {
+func listCommand(a *app) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:        "ls",
@@ -19,22 +17,14 @@ func (a *app) listCommand() *cobra.Command {
 		Short:      "List the runs, newest first",
 		Example:    "  tabstep ls\n  tabstep ls --json",
 		Args:       takes(0, 0),
-		RunE:       func(cmd *cobra.Command, _ []string) error { return a.list(cmd.Context(), asJSON) },
+		RunE:       func(cmd *cobra.Command, _ []string) error { return listRuns(cmd.Context(), a, asJSON) },
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
 	return cmd
 }
 
-func (a *app) runs(ctx context.Context) ([]session.ListedRun, error) {
-	library, err := a.library()
-	if err != nil {
-		return nil, err
-	}
-	return library.List(ctx)
-}
-
-func (a *app) list(ctx context.Context, asJSON bool) error {
-	runs, err := a.runs(ctx)
+func listRuns(ctx context.Context, a *app, asJSON bool) error {
+	runs, err := a.data.runs(ctx)
 	if err != nil {
 		return err
 	}

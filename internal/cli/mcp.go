@@ -9,13 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tabstep/tabstep/internal/launch"
 	"github.com/tabstep/tabstep/internal/webuse"
 	"github.com/tabstep/tabstep/session"
 )
 
-const mcpAgent = "mcp"
-
-func (a *app) mcpCommand() *cobra.Command {
+func mcpCommand(a *app) *cobra.Command {
 	s := newSettings()
 	s.Approve.word, s.MaxSteps = string(session.ApproveRisky), 0
 	var listen, connect string
@@ -34,12 +33,12 @@ the bearer token in $` + tokenVariable + `, or else in the data folder's ` + tok
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			defer surviveBrokenPipe()()
 			if connect == "" {
-				return a.serveMCP(cmd.Context(), s, listen)
+				return serveMCP(cmd.Context(), a, s, listen)
 			}
 			if cmd.Flags().NFlag() > 1 {
 				return usagef("--connect takes no other flag; give them to the server that it connects to")
 			}
-			token, _, err := a.mcpToken()
+			token, _, err := mcpToken(a)
 			if err != nil {
 				return err
 			}
@@ -48,28 +47,28 @@ the bearer token in $` + tokenVariable + `, or else in the data folder's ` + tok
 	}
 	cmd.Flags().StringVar(&listen, "listen", "", "serve streamable HTTP at this loopback `ADDRESS`, such as 127.0.0.1:8931")
 	cmd.Flags().StringVar(&connect, "connect", "", "pass calls from stdin on to the tabstep mcp that listens at this `URL`")
-	a.bind(cmd, s, "url", approvalFlags, policyFlags, browserFlags, guardFlags, checkFlags)
+	a.config.bind(cmd, s, "url", approvalFlags, policyFlags, browserFlags, guardFlags, checkFlags)
 	return cmd
 }
 
-func (a *app) serveMCP(ctx context.Context, s *settings, address string) error {
-	p, err := a.planMCP(s)
+func serveMCP(ctx context.Context, a *app, s *settings, address string) error {
+	p, err := planMCP(a, s)
 	if err != nil {
 		return err
 	}
-	var last atomic.Pointer[liveRun]
+	var last atomic.Pointer[launch.Run]
 	server := webuse.New(webuse.Options{
-		Backend: s.Backend.word, Fixed: s.given("backend") || s.Backend.word != backendCDP, Version: buildVersion(),
+		Backend: s.Backend.word, Fixed: s.given("backend") || s.Backend.word != launch.BackendCDP, Version: buildVersion(),
 		Start: func(ctx context.Context, agent session.Agent, client string) (webuse.Run, error) {
 			next := *p
-			next.config.Agent, next.config.Run.Task = agent, "web_use by "+client
-			run, err := a.start(ctx, &next)
+			next.Config.Agent, next.Config.Run.Task = agent, "web_use by "+client
+			run, err := a.data.start(ctx, &next)
 			if err != nil {
 				return nil, err
 			}
 			last.Store(run)
-			a.notef("run %s has started; watch it with: tabstep attach %[1]s", run.id)
-			return servedRun{run}, nil
+			a.notef("run %s has started; watch it with: tabstep attach %[1]s", run.ID)
+			return run.ForWebUse(), nil
 		},
 	})
 	if address == "" {
@@ -78,11 +77,11 @@ func (a *app) serveMCP(ctx context.Context, s *settings, address string) error {
 		}
 		err = server.ServeStdio(ctx, a.Stdin, a.Stdout)
 	} else {
-		err = a.listenForMCP(ctx, server, p, address)
+		err = listenForMCP(ctx, a, server, p, address)
 	}
 	server.Close()
 	if run := last.Load(); err == nil && run != nil {
-		snapshot, err := run.wait()
+		snapshot, err := run.Wait()
 		if err != nil {
 			return err
 		}
@@ -92,16 +91,16 @@ func (a *app) serveMCP(ctx context.Context, s *settings, address string) error {
 }
 
 // planMCP refuses now what would otherwise fail only at the agent's first call.
-func (a *app) planMCP(s *settings) (*plan, error) {
-	p, err := a.plan(s, actor{name: mcpAgent}, "")
+func planMCP(a *app, s *settings) (*plan, error) {
+	p, err := a.planner.plan(s, launch.Agent{Name: launch.MCPAgent}, "")
 	if err != nil {
 		return nil, err
 	}
-	p.config.Linger, p.config.NewAgent, p.browser.Pinned = true, nil, true
-	return p, a.vet(p)
+	p.Config.Linger, p.Config.NewAgent, p.Browser.Pinned = true, nil, true
+	return p, launch.Validate(p.Plan)
 }
 
-func (a *app) listenForMCP(ctx context.Context, server *webuse.Server, p *plan, address string) error {
+func listenForMCP(ctx context.Context, a *app, server *webuse.Server, p *plan, address string) error {
 	listener, err := webuse.Listen(address)
 	if _, busy := errors.AsType[*net.OpError](err); busy {
 		return fmt.Errorf("%w; choose another port for --listen", err)
@@ -109,11 +108,11 @@ func (a *app) listenForMCP(ctx context.Context, server *webuse.Server, p *plan, 
 		return usagef("--listen: %w", err)
 	}
 	defer closeRead(listener)
-	token, source, err := a.mcpToken()
+	token, source, err := mcpToken(a)
 	if err != nil {
 		return err
 	}
-	p.config.Policy.OwnPorts = []int{listener.Addr().(*net.TCPAddr).Port}
+	p.Config.Policy.OwnPorts = []int{listener.Addr().(*net.TCPAddr).Port}
 	a.notef("web_use is at http://%s/mcp; the bearer token is in %s", listener.Addr(), source)
 	return server.ServeStreamable(ctx, listener, token)
 }

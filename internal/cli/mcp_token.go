@@ -19,11 +19,11 @@ const (
 
 // mcpToken returns the bearer token and where it is kept. A token of our own
 // making is kept in a file, so that a client's configuration outlasts a restart.
-func (a *app) mcpToken() (token, source string, err error) {
+func mcpToken(a *app) (token, source string, err error) {
 	if token := strings.TrimSpace(a.Getenv(tokenVariable)); token != "" {
 		return token, "$" + tokenVariable, nil
 	}
-	path := filepath.Join(a.home(), tokenFile)
+	path := filepath.Join(a.data.home(), tokenFile)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if err := createToken(path); err != nil {
 			return "", "", fmt.Errorf("make a bearer token: %w", explainFolder(err))

@@ -12,12 +12,12 @@ import (
 // writeOutput fills the file that -o names; "-" is standard output. A file
 // that is there already is replaced only once write has succeeded. It
 // may show private pages, so only its owner can read it.
-func (a *app) writeOutput(path string, write func(io.Writer) error) error {
+func (c console) writeOutput(path string, write func(io.Writer) error) error {
 	if path == "-" {
-		if terminal(a.Stdout) != nil {
+		if terminal(c.Stdout) != nil {
 			return usagef("this output is not for a terminal; give -o FILE, or redirect it")
 		}
-		return write(a.Stdout)
+		return write(c.Stdout)
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -42,12 +42,12 @@ func fill(name, path string, mode int, write func(io.Writer) error) error {
 }
 
 // checkOutput finds out, before long work, whether writeOutput could start on path.
-func (a *app) checkOutput(path string) error {
+func (c console) checkOutput(path string) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
 		return nil // to open and close a pipe would end its reader
 	}
 	onlyTrying := errors.New("only trying")
-	if err := a.writeOutput(path, func(io.Writer) error { return onlyTrying }); !errors.Is(err, onlyTrying) {
+	if err := c.writeOutput(path, func(io.Writer) error { return onlyTrying }); !errors.Is(err, onlyTrying) {
 		return err
 	}
 	return nil

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -11,31 +10,33 @@ import (
 	"time"
 
 	"github.com/tabstep/tabstep/internal/fakescreen"
+	"github.com/tabstep/tabstep/internal/launch"
 	"github.com/tabstep/tabstep/rodscreen"
 	"github.com/tabstep/tabstep/session"
 )
 
-// plan is a run that has not started. A command may adjust it before start.
+// plan is a run that has not started, with how it is shown. A command may adjust it before start.
 type plan struct {
+	launch.Plan
 	settings *settings
-	// config lacks the Screen and the Recorder. With ForkAt set, Run is the stored run.
-	config  session.Config
-	browser rodscreen.Options
-	// onShop marks a run on the built-in shop, which a fork must serve again.
-	onShop bool
 	// hint, if not nil, gives the UI's hint line.
 	hint func(session.Snapshot) string
 }
 
+// planner turns settings into agents and plans.
+type planner struct {
+	getenv func(name string) string
+}
+
 const defaultWidth, defaultHeight = 1280, 720
 
-// plan turns settings into a run of actor.
-func (a *app) plan(s *settings, actor actor, task string) (*plan, error) {
-	size := cmp.Or(s.Viewport, actor.viewport, viewport{defaultWidth, defaultHeight})
-	if s.Backend.word == backendFake {
+// plan turns settings into a run of the chosen agent.
+func (pl planner) plan(s *settings, chosen launch.Agent, task string) (*plan, error) {
+	size := cmp.Or(s.Viewport, viewport{chosen.Width, chosen.Height}, viewport{defaultWidth, defaultHeight})
+	if s.Backend.word == launch.BackendFake {
 		size = viewport{fakescreen.Width, fakescreen.Height}
 	}
-	secrets, badSecret := a.secrets(s.Secret)
+	secrets, badSecret := pl.secrets(s.Secret)
 	breakpoints, badBreakpoint := parseBreakpoints(s.Break)
 	if err := cmp.Or(badSecret, badBreakpoint, s.refuseUnaskedBreaks(), s.refuseEmptyChecks()); err != nil {
 		return nil, badUsage(err)
@@ -44,17 +45,20 @@ func (a *app) plan(s *settings, actor actor, task string) (*plan, error) {
 		return nil, err
 	}
 	var hint func(session.Snapshot) string
-	if actor.name == demoAgent {
+	if chosen.Name == launch.DemoAgent {
 		hint = demoHint
 	}
 	approval := session.Approval(s.Approve.word)
-	return &plan{
-		settings: s,
-		hint:     hint,
-		config: session.Config{
-			Agent: actor.Agent,
+	var modelServer string
+	if s.given("base-url") {
+		modelServer = s.baseURLFor(chosen.Name)
+	}
+	return &plan{settings: s, hint: hint, Plan: launch.Plan{
+		ModelServer: modelServer,
+		Config: session.Config{
+			Agent: chosen.Agent,
 			Run: session.Run{
-				Task: cmp.Or(task, actor.task), URL: cmp.Or(s.URL, actor.url), Agent: actor.name,
+				Task: cmp.Or(task, chosen.Task), URL: cmp.Or(s.URL, chosen.URL), Agent: chosen.Name,
 				Backend: s.Backend.word, Width: size.width, Height: size.height,
 			},
 			Approval:    approval,
@@ -68,18 +72,18 @@ func (a *app) plan(s *settings, actor actor, task string) (*plan, error) {
 			Checks:      s.checks(),
 			SlowMo:      time.Duration(s.SlowMo),
 			TapeLimit:   s.tapeLimit(),
-			NewAgent:    func(model string) (session.Agent, error) { return a.newModel(s, model) },
+			NewAgent:    func(model string) (session.Agent, error) { return pl.newModel(s, model) },
 		},
-		browser: rodscreen.Options{
+		Browser: rodscreen.Options{
 			Browser: s.Browser, Headful: s.Headful, NoSandbox: s.NoSandbox, CDP: s.CDP,
 			StorageState: s.StorageState, Width: size.width, Height: size.height, PageTimeout: time.Duration(s.PageTimeout),
 		},
-	}, nil
+	}}, nil
 }
 
 // findBrowser reports a missing browser before a run is recorded for it.
 func (s *settings) findBrowser() error {
-	if s.Backend.word == backendFake || s.CDP != "" {
+	if s.Backend.word == launch.BackendFake || s.CDP != "" {
 		return nil
 	}
 	_, err := rodscreen.FindBrowser(s.Browser)
@@ -91,7 +95,7 @@ func (s *settings) findBrowser() error {
 
 func (s *settings) refuseUnaskedBreaks() error {
 	if s.Approve.word == string(session.ApproveNone) && s.given("break") {
-		return errors.New("with --approve none nobody is asked, so --break would never stop; use --approve risky")
+		return errors.New("--approve none never waits, so --break would have no effect; use --approve risky")
 	}
 	return nil
 }
@@ -106,14 +110,14 @@ func (s *settings) refuseEmptyChecks() error {
 	return nil
 }
 
-func (a *app) secrets(names []string) ([]session.Secret, error) {
+func (pl planner) secrets(names []string) ([]session.Secret, error) {
 	var secrets []session.Secret
 	for _, name := range names {
 		if !isVariableName(name) {
 			// The text is not repeated: it may be the secret itself.
 			return nil, errors.New("--secret takes the name of an environment variable, not a value: export PASSWORD=…, then give --secret PASSWORD")
 		}
-		value := a.Getenv(name)
+		value := pl.getenv(name)
 		if value == "" {
 			return nil, fmt.Errorf("--secret %s: that environment variable is not set; export it first", name)
 		}
@@ -187,16 +191,4 @@ func (s *settings) checks() []session.Check {
 	add(session.CheckURL, s.ExpectURL)
 	add(session.CheckJS, s.ExpectJS)
 	return checks
-}
-
-// vet finds the faults that start would, and starts and records nothing.
-func (a *app) vet(p *plan) error {
-	trial := p.config
-	trial.Agent = idleAgent{}
-	trial.SpentToday = func(context.Context) (session.Usage, error) { return session.Usage{}, nil }
-	if err := a.addScreen(&trial, p.browser); err != nil {
-		return err
-	}
-	_, err := session.New(trial)
-	return errors.Join(badUsage(err), trial.Screen.Close())
 }

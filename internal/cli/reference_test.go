@@ -13,7 +13,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite docs/commands.md and testdata/surface.txt")
 
-func commandTree() *cobra.Command { return new(app).rootCommand() }
+func commandTree() *cobra.Command { return rootCommand(newApp(Process{})) }
 
 // matchesFile compares text with a generated file, line by line.
 func matchesFile(t *testing.T, path, text string) {

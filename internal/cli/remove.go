@@ -10,23 +10,23 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func (a *app) removeCommand() *cobra.Command {
+func removeCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:               "rm RUN...",
 		SuggestFor:        []string{"remove", "delete"},
 		Short:             "Erase runs, with their frames, tape and downloads",
 		Example:           "  tabstep rm last",
 		Args:              takes(1, math.MaxInt),
-		ValidArgsFunction: a.completeRuns(math.MaxInt),
-		RunE:              func(cmd *cobra.Command, args []string) error { return a.remove(cmd.Context(), args) },
+		ValidArgsFunction: a.data.completeRuns(math.MaxInt),
+		RunE:              func(cmd *cobra.Command, args []string) error { return removeRuns(cmd.Context(), a, args) },
 	}
 }
 
-// remove resolves every name first: a typo erases nothing, and "last" stays one run.
-func (a *app) remove(ctx context.Context, refs []string) error {
+// removeRuns resolves every name first: a typo erases nothing, and "last" stays one run.
+func removeRuns(ctx context.Context, a *app, refs []string) error {
 	var ids []string
 	for _, ref := range refs {
-		_, id, err := a.resolve(ctx, ref)
+		_, id, err := a.data.resolve(ctx, ref)
 		if err != nil {
 			return err
 		}
@@ -34,7 +34,7 @@ func (a *app) remove(ctx context.Context, refs []string) error {
 			ids = append(ids, id)
 		}
 	}
-	library, err := a.library()
+	library, err := a.data.library()
 	for i := 0; i < len(ids) && err == nil; i++ {
 		if err = library.Remove(ctx, ids[i]); err == nil {
 			err = printf(a.Stdout, "removed %s\n", ids[i])
@@ -43,7 +43,7 @@ func (a *app) remove(ctx context.Context, refs []string) error {
 	return err
 }
 
-func (a *app) pruneCommand() *cobra.Command {
+func pruneCommand(a *app) *cobra.Command {
 	var olderThan duration
 	cmd := &cobra.Command{
 		Use:     "prune --older-than AGE",
@@ -54,7 +54,7 @@ func (a *app) pruneCommand() *cobra.Command {
 			if !cmd.Flags().Changed("older-than") {
 				return usagef("say which runs to erase, as in: tabstep prune --older-than 30d")
 			}
-			library, err := a.library()
+			library, err := a.data.library()
 			if err != nil {
 				return err
 			}

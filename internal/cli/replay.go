@@ -12,7 +12,7 @@ import (
 	"github.com/tabstep/tabstep/tui"
 )
 
-func (a *app) replayCommand() *cobra.Command {
+func replayCommand(a *app) *cobra.Command {
 	s := newSettings()
 	var step string
 	cmd := &cobra.Command{
@@ -26,40 +26,40 @@ terminal the run is printed, as by "show".`,
 		Example: "  tabstep replay last\n  tabstep replay test-results/trace.zip",
 		Args:    takes(0, 1),
 		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			offers, _ := a.completeRuns(1)(cmd, args, typed)
+			offers, _ := a.data.completeRuns(1)(cmd, args, typed)
 			return offers, cobra.ShellCompDirectiveDefault
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			id, err := a.runOrFile(cmd.Context(), append(args, "last")[0])
+			id, err := a.data.runOrFile(cmd.Context(), append(args, "last")[0])
 			if err != nil {
 				return err
 			}
 			if !a.showsUI(s) {
-				return a.show(cmd.Context(), id, showOptions{asJSON: s.JSON, step: step})
+				return show(cmd.Context(), a, id, showOptions{asJSON: s.JSON, step: step})
 			}
-			return a.replay(cmd.Context(), s, id, step)
+			return replay(cmd.Context(), a, s, id, step)
 		},
 	}
 	flagSet{cmd.Flags()}.text(&step, "step", "open at step `N`")
-	a.bind(cmd, s, "graphics", outputFlags)
+	a.config.bind(cmd, s, "graphics", outputFlags)
 	return cmd
 }
 
 // runOrFile returns the id of the run that ref names, or imports the file.
-func (a *app) runOrFile(ctx context.Context, ref string) (string, error) {
-	_, id, err := a.resolve(ctx, ref)
+func (d *dataFolder) runOrFile(ctx context.Context, ref string) (string, error) {
+	_, id, err := d.resolve(ctx, ref)
 	if !errors.Is(err, recorder.ErrNoRun) {
 		return id, err
 	}
 	if _, missing := os.Stat(ref); missing == nil || strings.ContainsAny(ref, "./") {
-		return a.importFile(ctx, ref)
+		return d.importFile(ctx, ref)
 	}
 	return "", err
 }
 
 // replay shows a stored run, and goes on live if the operator asks for a fork.
-func (a *app) replay(ctx context.Context, s *settings, id, firstStep string) error {
-	view, err := a.view(ctx, id)
+func replay(ctx context.Context, a *app, s *settings, id, firstStep string) error {
+	view, err := a.data.view(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -84,5 +84,5 @@ func (a *app) replay(ctx context.Context, s *settings, id, firstStep string) err
 		}
 	}
 	now, _ = view.Snapshot()
-	return a.fork(ctx, s, &now.Recording, now.Step(result.ForkAt), result.Hint)
+	return (&forker{a, s}).run(ctx, &now.Recording, now.Step(result.ForkAt), result.Hint)
 }

@@ -23,7 +23,7 @@ func buildVersion() string {
 	return version
 }
 
-func (a *app) rootCommand() *cobra.Command {
+func rootCommand(a *app) *cobra.Command {
 	s := newSettings()
 	root := &cobra.Command{
 		Use:   "tabstep",
@@ -37,17 +37,17 @@ Without a command, tabstep opens the list of runs.`,
   tabstep replay last`,
 		Version:       buildVersion(),
 		Args:          noSuchCommand,
-		RunE:          func(cmd *cobra.Command, _ []string) error { return a.browse(cmd.Context(), s) },
+		RunE:          func(cmd *cobra.Command, _ []string) error { return browse(cmd.Context(), a, s) },
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.Flags().Bool("version", false, "print the version")
-	a.bind(root, s, "graphics")
-	addGroup(root, "Supervise", a.demoCommand(), a.runCommand(), a.mcpCommand(), a.forkCommand(), a.evalCommand())
-	addGroup(root, "Steer a live run", a.attachCommand(), a.stopCommand(), a.ctlCommand())
-	addGroup(root, "Recordings", a.replayCommand(), a.listCommand(), a.showCommand(), a.diffCommand(),
-		a.exportCommand(), a.importCommand(), a.removeCommand(), a.pruneCommand())
-	addGroup(root, "Set-up", a.doctorCommand(), a.manualCommand(), settingsTopic())
+	a.config.bind(root, s, "graphics")
+	addGroup(root, "Supervise", demoCommand(a), runCommand(a), mcpCommand(a), forkCommand(a), evalCommand(a))
+	addGroup(root, "Steer a live run", attachCommand(a), stopCommand(a), ctlCommand(a))
+	addGroup(root, "Recordings", replayCommand(a), listCommand(a), showCommand(a), diffCommand(a),
+		exportCommand(a), importCommand(a), removeCommand(a), pruneCommand(a))
+	addGroup(root, "Set-up", doctorCommand(a), manualCommand(a), settingsTopic())
 
 	root.SetIn(a.Stdin)
 	root.SetOut(a.Stdout)

@@ -5,9 +5,11 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/tabstep/tabstep/internal/launch"
 )
 
-func (a *app) runCommand() *cobra.Command {
+func runCommand(a *app) *cobra.Command {
 	s := newSettings()
 	cmd := &cobra.Command{
 		Use:   "run [TASK]",
@@ -24,14 +26,14 @@ human, 4 ended before the task was done.`,
 		Args:              taskWords,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			p, err := a.planRun(s, strings.Join(args, " "))
+			p, err := a.planner.planRun(s, strings.Join(args, " "))
 			if err != nil {
 				return err
 			}
-			return a.supervise(cmd.Context(), p)
+			return supervise(cmd.Context(), a, p)
 		},
 	}
-	a.bind(cmd, s)
+	a.config.bind(cmd, s)
 	return cmd
 }
 
@@ -44,18 +46,18 @@ func taskWords(_ *cobra.Command, args []string) error {
 }
 
 // planRun plans a run of the script or model that s names.
-func (a *app) planRun(s *settings, task string) (*plan, error) {
-	actor, err := a.actor(s)
+func (pl planner) planRun(s *settings, task string) (*plan, error) {
+	chosen, err := pl.agent(s)
 	if err != nil {
 		return nil, err
 	}
-	p, err := a.plan(s, actor, strings.TrimSpace(task))
+	p, err := pl.plan(s, chosen, strings.TrimSpace(task))
 	switch {
 	case err != nil:
 		return nil, err
-	case p.config.Run.Task == "":
+	case p.Config.Run.Task == "":
 		return nil, usagef(`a model needs a task, as in: tabstep run "Find the opening hours" --model %s`, s.Model)
-	case p.config.Run.URL == "" && s.Backend.word != backendFake && s.CDP == "":
+	case p.Config.Run.URL == "" && s.Backend.word != launch.BackendFake && s.CDP == "":
 		return nil, usagef("a run needs a page to start at; give --url URL")
 	}
 	return p, nil

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tabstep/tabstep/internal/agent"
+	"github.com/tabstep/tabstep/internal/launch"
 )
 
 // settings are the flags of run and its relatives. One with a TOML name can
@@ -80,13 +81,6 @@ type settings struct {
 	flags *pflag.FlagSet
 }
 
-const (
-	backendCDP        = "cdp"
-	backendPlaywright = "playwright-mcp"
-	backendDevTools   = "devtools-mcp"
-	backendFake       = "fake"
-)
-
 // newSettings returns run's defaults. A command changes its own before it calls bind.
 func newSettings() *settings {
 	return &settings{
@@ -94,7 +88,7 @@ func newSettings() *settings {
 		Coords:       oneOf("", "pixels", "normalized"),
 		Toolset:      oneOf("", "browser", "computer"),
 		Approve:      oneOf("all", "all", "risky", "none"),
-		Backend:      oneOf(backendCDP, backendCDP, backendPlaywright, backendDevTools, backendFake),
+		Backend:      oneOf(launch.BackendCDP, launch.Backends()...),
 		Graphics:     oneOf("auto", "auto", "sixel", "kitty", "iterm2", "blocks", "none"),
 		PageTimeout:  duration(15 * time.Second),
 		MaxTapeMB:    512,

@@ -20,7 +20,7 @@ type showOptions struct {
 	output string
 }
 
-func (a *app) showCommand() *cobra.Command {
+func showCommand(a *app) *cobra.Command {
 	options := showOptions{frame: oneOf("", "before", "after")}
 	cmd := &cobra.Command{
 		Use:   "show RUN",
@@ -29,8 +29,8 @@ func (a *app) showCommand() *cobra.Command {
   tabstep show last --json
   tabstep show last --step 3 --frame after -o after.png`,
 		Args:              takes(1, 1),
-		ValidArgsFunction: a.completeRuns(1),
-		RunE:              func(cmd *cobra.Command, args []string) error { return a.show(cmd.Context(), args[0], options) },
+		ValidArgsFunction: a.data.completeRuns(1),
+		RunE:              func(cmd *cobra.Command, args []string) error { return show(cmd.Context(), a, args[0], options) },
 	}
 	flags := flagSet{cmd.Flags()}
 	flags.on(&options.asJSON, "json", "print JSON")
@@ -40,12 +40,12 @@ func (a *app) showCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) show(ctx context.Context, ref string, options showOptions) error {
+func show(ctx context.Context, a *app, ref string, options showOptions) error {
 	wantsFrame := options.frame.word != "" || options.output != ""
 	if wantsFrame && (options.step == "" || options.output == "") {
 		return usagef("to save a frame, give --step N --frame before|after -o FILE.png")
 	}
-	view, err := a.view(ctx, ref)
+	view, err := a.data.view(ctx, ref)
 	if err != nil {
 		return err
 	}
@@ -53,14 +53,14 @@ func (a *app) show(ctx context.Context, ref string, options showOptions) error {
 	now, _ := view.Snapshot()
 	run := &now.Recording
 	if options.step == "" {
-		return a.showRun(run, options.asJSON)
+		return showRun(a.console, run, options.asJSON)
 	}
 	step, err := stepOf(run, options.step)
 	switch {
 	case err != nil:
 		return err
 	case wantsFrame:
-		return a.saveFrame(ctx, view, step, options)
+		return saveFrame(ctx, a.console, view, step, options)
 	case options.asJSON:
 		return printJSON(a.Stdout, step)
 	}
@@ -82,24 +82,24 @@ func stepOf(run *session.Recording, number string) (*session.Step, error) {
 	return run.Step(id), nil
 }
 
-func (a *app) showRun(run *session.Recording, asJSON bool) error {
+func showRun(c console, run *session.Recording, asJSON bool) error {
 	if asJSON {
 		whole := *run
 		whole.Steps, whole.Branches = array(run.Steps), array(run.Branches)
-		return printJSON(a.Stdout, whole)
+		return printJSON(c.Stdout, whole)
 	}
 	var text document
 	text.field("Run", run.ID)
 	text.field("Task", run.Task)
 	text.field("Status", withDetail(string(run.Status), run.Summary))
 	text.field("Agent", run.Agent)
-	text.field("Page", fmt.Sprintf("%s (%s, %dx%d)", place(run.Run), run.Backend, run.Width, run.Height))
+	text.field("Page", fmt.Sprintf("%s (%s, %dx%d)", startPage(run.Run), run.Backend, run.Width, run.Height))
 	text.field("Policy", describePolicy(session.Policy{Allow: run.Allow, Deny: run.Deny}))
 	text.field("Started", describePeriod(run.Started, run.Ended))
 	text.field("Usage", describeUsage(run.Usage))
 	text.field("Tape", run.TapeGaps)
 	text.printf("\n")
-	for _, event := range new(narrator).progress(run, true) {
+	for _, event := range new(eventStream).progress(run, true) {
 		if event.Step != nil {
 			describeStep(&text, event.Step)
 		} else {
@@ -115,7 +115,7 @@ func (a *app) showRun(run *session.Recording, asJSON bool) error {
 	for _, note := range run.Notes {
 		text.printf("note on step %d: %s\n", note.Step, note.Text)
 	}
-	return text.writeTo(a.Stdout)
+	return text.writeTo(c.Stdout)
 }
 
 func stepInFull(step *session.Step, events []session.Event) *document {
@@ -147,7 +147,7 @@ func stepInFull(step *session.Step, events []session.Event) *document {
 	return text
 }
 
-func (a *app) saveFrame(ctx context.Context, reader session.Reader, step *session.Step, options showOptions) error {
+func saveFrame(ctx context.Context, c console, reader session.Reader, step *session.Step, options showOptions) error {
 	which, id := cmp.Or(options.frame.word, "after"), step.After
 	if which == "before" {
 		id = step.Before
@@ -163,7 +163,7 @@ func (a *app) saveFrame(ctx context.Context, reader session.Reader, step *sessio
 	if frame.Picture == nil {
 		return missing
 	}
-	return a.writeOutput(options.output, func(out io.Writer) error {
+	return c.writeOutput(options.output, func(out io.Writer) error {
 		encoded, err := frame.Picture.PNG()
 		if err == nil {
 			_, err = out.Write(encoded)

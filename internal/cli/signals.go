@@ -9,9 +9,9 @@ import (
 	"time"
 )
 
-// signalPatience is how long further signals are ignored after one has ended
+// signalGrace is how long further signals are ignored after one has ended
 // the command: tools such as timeout send theirs twice. After it, one kills.
-const signalPatience = 3 * time.Second
+const signalGrace = 3 * time.Second
 
 // signals ends a command's context on SIGTERM, SIGINT or SIGHUP, unless the
 // command has claimed the signal.
@@ -32,7 +32,7 @@ func (s *signals) watch(parent context.Context) (ctx context.Context, release fu
 			case got := <-received:
 				if claims := s.claimant.Load(); claims == nil || !(*claims)(got) {
 					cancel()
-					time.AfterFunc(signalPatience, func() { signal.Stop(received) })
+					time.AfterFunc(signalGrace, func() { signal.Stop(received) })
 				}
 			case <-ctx.Done():
 			}

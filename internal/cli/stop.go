@@ -11,7 +11,7 @@ import (
 	"github.com/tabstep/tabstep/internal/control"
 )
 
-func (a *app) stopCommand() *cobra.Command {
+func stopCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "stop [RUN]",
 		Short: "Emergency stop, of one live run or all of them",
@@ -21,29 +21,29 @@ Without RUN it stops every live run in the data folder.
 A stopped run stays alive: inspect it with "attach", then "ctl resume" or "ctl quit".`,
 		Example:           "  tabstep stop\n  tabstep stop last",
 		Args:              takes(0, 1),
-		ValidArgsFunction: a.completeRuns(1),
+		ValidArgsFunction: a.data.completeRuns(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			live, err := a.toStop(cmd.Context(), args)
+			live, err := toStop(cmd.Context(), a, args)
 			if err != nil {
 				return err
 			}
-			return a.stop(live)
+			return stopRuns(a, live)
 		},
 	}
 }
 
-func (a *app) toStop(ctx context.Context, refs []string) ([]control.Endpoint, error) {
+func toStop(ctx context.Context, a *app, refs []string) ([]control.Endpoint, error) {
 	if len(refs) == 0 {
-		return a.liveEndpoints(ctx)
+		return a.data.liveEndpoints(ctx)
 	}
-	endpoint, err := a.liveEndpoint(ctx, refs[0])
+	endpoint, err := a.data.liveEndpoint(ctx, refs[0])
 	return []control.Endpoint{endpoint}, err
 }
 
-// stop reaches all runs at once, so that one that hangs delays no other.
-func (a *app) stop(live []control.Endpoint) error {
+// stopRuns reaches all runs at once, so that one that hangs delays no other.
+func stopRuns(a *app, live []control.Endpoint) error {
 	if len(live) == 0 {
-		a.notef("no run is live in %s", a.home())
+		a.notef("no run is live in %s", a.data.home())
 	}
 	failures := make([]error, len(live))
 	var stops sync.WaitGroup

@@ -8,40 +8,41 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/tabstep/tabstep/internal/launch"
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui"
 )
 
-// reportPatience is how long a signalled process waits for a reader that has stopped reading.
-const reportPatience = 2 * time.Second
+// reportTimeout is how long a signalled process waits for a reader that has stopped reading.
+const reportTimeout = 2 * time.Second
 
-// watch ties a live run to the terminal that it was started from.
-type watch struct {
+// terminalWatch ties a live run to the terminal that it was started from.
+type terminalWatch struct {
 	*app
-	run        *liveRun
+	run        *launch.Run
 	keepAlive  time.Duration
 	ctrlCStops bool
 	lost       chan struct{}
 	losing     sync.Once
 }
 
-func (w *watch) inUI(ctx context.Context, p *plan) error {
+func (w *terminalWatch) inUI(ctx context.Context, p *plan) error {
 	options := w.uiOptions(p.settings)
 	options.Advice = p.hint
 	shown, hide := context.WithCancel(ctx)
 	defer hide()
-	go func() { <-w.run.done; hide() }()
+	go func() { <-w.run.Ended(); hide() }()
 
 	_, err := tui.Run(shown, w.run, options)
 	switch {
 	case errors.Is(err, tui.ErrTerminalLost):
-		w.lose()
+		w.markLost()
 		return nil
 	case err != nil:
 		return err
 	}
-	w.run.end()
-	if last, err := w.run.wait(); err == nil && !w.run.isUnbuiltFork(last) {
+	w.run.End()
+	if last, err := w.run.Wait(); err == nil && !w.run.IsUnbuiltFork(last) {
 		var text document
 		describeEnd(&text, &last.Recording)
 		_ = text.writeTo(w.Stdout) // the outcome is in the exit code and the record
@@ -49,25 +50,25 @@ func (w *watch) inUI(ctx context.Context, p *plan) error {
 	return nil
 }
 
-func (w *watch) inLines(ctx context.Context, p *plan) error {
+func (w *terminalWatch) inLines(ctx context.Context, p *plan) error {
 	reported := make(chan error, 1)
-	go func() { reported <- w.report(w.run, p.settings.JSON) }()
+	go func() { reported <- reporter{w.console}.report(w.run, p.settings.JSON) }()
 	var err error
 	select {
 	case err = <-reported:
 	case <-ctx.Done():
-		<-w.run.done
+		<-w.run.Ended()
 		select {
 		case err = <-reported:
-		case <-time.After(reportPatience):
+		case <-time.After(reportTimeout):
 		}
 	}
 	switch {
 	case errors.Is(err, syscall.EIO) || w.isLost():
-		w.lose()
+		w.markLost()
 	case errors.Is(err, syscall.EPIPE):
-		w.notef("the output was closed, so run %s ends here", w.run.id)
-		w.run.end()
+		w.notef("the output was closed, so run %s ends here", w.run.ID)
+		w.run.End()
 	default:
 		return err
 	}
@@ -75,9 +76,9 @@ func (w *watch) inLines(ctx context.Context, p *plan) error {
 }
 
 // signal makes a hang-up, and a first ctrl+c on plain lines, a stop that can be resumed.
-func (w *watch) signal(got os.Signal) bool {
+func (w *terminalWatch) signal(got os.Signal) bool {
 	if got == syscall.SIGHUP {
-		w.lose()
+		w.markLost()
 		return true
 	}
 	if got != syscall.SIGINT || !w.ctrlCStops {
@@ -91,14 +92,14 @@ func (w *watch) signal(got os.Signal) bool {
 	return true
 }
 
-func (w *watch) lose() {
+func (w *terminalWatch) markLost() {
 	w.losing.Do(func() {
 		_ = w.run.Stop() // it fails only if the run has ended
 		close(w.lost)
 	})
 }
 
-func (w *watch) isLost() bool {
+func (w *terminalWatch) isLost() bool {
 	select {
 	case <-w.lost:
 		return true
@@ -107,22 +108,22 @@ func (w *watch) isLost() bool {
 	}
 }
 
-// afterLoss ends a run that has lost its terminal, once nobody is attached and
+// endWhenAbandoned ends a run that has lost its terminal, once nobody is attached and
 // it is either finished or has stood still for keepAlive.
-func (w *watch) afterLoss() {
+func (w *terminalWatch) endWhenAbandoned() {
 	select {
 	case <-w.lost:
-	case <-w.run.done:
+	case <-w.run.Ended():
 		return
 	}
 	ticker := time.NewTicker(200 * time.Millisecond)
 	defer ticker.Stop()
 	for deadline := time.Now().Add(w.keepAlive); ; {
 		snapshot, changed := w.run.Snapshot()
-		if w.run.server.Watched() {
+		if w.run.Attached() {
 			deadline = time.Now().Add(w.keepAlive)
 		} else if snapshot.Status != session.RunLive || time.Now().After(deadline) {
-			w.run.end()
+			w.run.End()
 			return
 		}
 		select {
@@ -131,7 +132,7 @@ func (w *watch) afterLoss() {
 			if now, _ := w.run.Snapshot(); now.State != snapshot.State {
 				deadline = time.Now().Add(w.keepAlive)
 			}
-		case <-w.run.done:
+		case <-w.run.Ended():
 			return
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tabstep/tabstep/internal/broadcast"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -102,26 +103,26 @@ func (e Endpoint) Events(ctx context.Context, step session.StepID) ([]session.Ev
 // that process ends, its last snapshot is no longer live.
 type Client struct {
 	Endpoint
-	hangUp context.CancelFunc
-	ended  chan struct{}
+	disconnect context.CancelFunc
+	ended      chan struct{}
 
 	mu       sync.Mutex
 	snapshot session.Snapshot
-	changed  chan struct{}
+	changed  broadcast.Signal
 }
 
 // Dial follows the run until ctx ends or the client is closed.
 func (e Endpoint) Dial(ctx context.Context) (*Client, error) {
-	ctx, hangUp := context.WithCancel(ctx)
+	ctx, disconnect := context.WithCancel(ctx)
 	body, err := e.call(ctx, http.MethodGet, "snapshots", nil)
 	if err != nil {
-		hangUp()
+		disconnect()
 		return nil, err
 	}
-	client := &Client{Endpoint: e, hangUp: hangUp, ended: make(chan struct{}), changed: make(chan struct{})}
+	client := &Client{Endpoint: e, disconnect: disconnect, ended: make(chan struct{})}
 	deltas := json.NewDecoder(body)
 	if err := client.receive(deltas); err != nil {
-		hangUp()
+		disconnect()
 		return nil, fmt.Errorf("%w (%w)", ErrGone, err)
 	}
 	go func() {
@@ -145,7 +146,7 @@ func (c *Client) receive(deltas *json.Decoder) error {
 	return nil
 }
 
-// afterExit is how a run stands once its process is gone.
+// afterExit returns the snapshot of a run once its process is gone.
 func afterExit(last session.Snapshot) session.Snapshot {
 	if !last.Live {
 		return last
@@ -160,23 +161,22 @@ func (c *Client) update(next func(session.Snapshot) session.Snapshot) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.snapshot = next(c.snapshot)
-	close(c.changed)
-	c.changed = make(chan struct{})
+	c.changed.Notify()
 }
 
 // Snapshot implements [session.Controller].
 func (c *Client) Snapshot() (session.Snapshot, <-chan struct{}) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.snapshot, c.changed
+	return c.snapshot, c.changed.Next()
 }
 
-// AwaitEnd returns when the run's process has let go of it, or Dial's ctx has ended.
+// AwaitEnd returns when the run's process has closed the connection, or Dial's ctx has ended.
 func (c *Client) AwaitEnd() { <-c.ended }
 
 // Close stops following, and leaves the run as it is.
 func (c *Client) Close() {
-	c.hangUp()
+	c.disconnect()
 	<-c.ended
 }
 
@@ -186,7 +186,7 @@ func (e Endpoint) Peek(ctx context.Context) (session.Snapshot, error) {
 	return first.Snapshot, err
 }
 
-// Quit ends the run, and returns once its process has let go of it.
+// Quit ends the run, and returns once its process has closed the connection.
 func (e Endpoint) Quit(ctx context.Context) error {
 	client, err := e.Dial(ctx)
 	if err != nil {

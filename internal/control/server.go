@@ -32,7 +32,7 @@ type Server struct {
 
 // Serve offers run under runID in the data folder home, until Close.
 func Serve(home, runID string, run session.Controller) (*Server, error) {
-	_, _ = Find(context.Background(), home) // for its sweep
+	_, _ = Find(context.Background(), home) // Find removes dead sockets.
 	// A fork reuses its run's id; the random part keeps it clear of a dead socket.
 	path := filepath.Join(socketDir(home), runID+"."+rand.Text()[:6]+socketSuffix)
 	listener, err := listen(path)

@@ -11,7 +11,7 @@ import (
 
 // executor implements rodscreen.Executor.
 type executor struct {
-	door      *door
+	endpoint  *endpoint
 	scratch   string
 	installed atomic.Pointer[installed]
 
@@ -35,7 +35,7 @@ func (e *executor) Attach(ctx context.Context, wire rodscreen.Wire) (err error) 
 	e.stopChild()
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	e.child, err = startChild(ctx, e.installed.Load(), e.scratch, e.door.invite(wire))
+	e.child, err = startChild(ctx, e.installed.Load(), e.scratch, e.endpoint.issueURL(wire))
 	return err
 }
 
@@ -49,7 +49,7 @@ func (e *executor) close() error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.stopChild()
-	return e.door.close()
+	return e.endpoint.close()
 }
 
 func (e *executor) stopChild() {

@@ -25,8 +25,8 @@ func (e echo) Receive() ([]byte, error) {
 	return nil, errors.New("closed")
 }
 
-func TestTheDoorAdmitsItsTokenOnce(t *testing.T) {
-	d, err := openDoor()
+func TestTheEndpointAdmitsItsTokenOnce(t *testing.T) {
+	d, err := openEndpoint()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,8 +43,8 @@ func TestTheDoorAdmitsItsTokenOnce(t *testing.T) {
 	}
 	wire := make(echo)
 	defer close(wire)
-	stale := d.invite(wire)
-	url := d.invite(wire)
+	stale := d.issueURL(wire)
+	url := d.issueURL(wire)
 	origin := "http://" + strings.Split(url, "/")[2]
 	if opens(stale, nil) || opens(url+"x", nil) || opens(origin+"/json/version", nil) || opens(url, http.Header{"Origin": {origin}}) {
 		t.Error("a stranger or a page was let in")

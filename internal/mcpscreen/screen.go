@@ -1,6 +1,6 @@
-// Package mcpscreen makes Playwright MCP or Chrome DevTools MCP the hands of a
-// rodscreen.Screen. The screen still finds the target, gates the network and
-// judges the outcome; the backend, a child process, only sends the input.
+// Package mcpscreen makes Playwright MCP or Chrome DevTools MCP the input
+// backend of a rodscreen.Screen. The screen still finds the target, gates the
+// network and judges the outcome; the backend, a child process, only sends the input.
 package mcpscreen
 
 import (
@@ -60,15 +60,15 @@ type Screen struct {
 // New starts nothing, but opens the port that a backend will connect to, so
 // that it can be in the run's policy before the backend is chosen.
 func New(browser *rodscreen.Screen, options Options) (*Screen, error) {
-	door, err := openDoor()
+	endpoint, err := openEndpoint()
 	if err != nil {
 		return nil, err
 	}
-	return &Screen{Screen: browser, options: options, executor: &executor{door: door, scratch: options.Scratch}}, nil
+	return &Screen{Screen: browser, options: options, executor: &executor{endpoint: endpoint, scratch: options.Scratch}}, nil
 }
 
 // Port is the loopback port that no page may reach.
-func (s *Screen) Port() int { return s.executor.door.port }
+func (s *Screen) Port() int { return s.executor.endpoint.port }
 
 // Open implements session.Screen.
 func (s *Screen) Open(ctx context.Context, url string, gate session.Gate) error {

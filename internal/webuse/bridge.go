@@ -21,7 +21,7 @@ func Bridge(ctx context.Context, endpoint, token, version string, in io.Reader, 
 	if address, err := url.Parse(endpoint); err != nil || address.Scheme != "http" || !isLoopback(address.Hostname()) {
 		return fmt.Errorf("%q is %w; write for example http://127.0.0.1:8931/mcp", endpoint, ErrNotLoopback)
 	}
-	b := &bridge{line: newLine()}
+	b := &bridge{queue: newCallQueue()}
 	client := mcp.NewClient(&mcp.Implementation{Name: "tabstep", Version: version},
 		&mcp.ClientOptions{ProgressNotificationHandler: b.forwardProgress})
 	var err error
@@ -30,7 +30,7 @@ func Bridge(ctx context.Context, endpoint, token, version string, in io.Reader, 
 		return fmt.Errorf("connect to %s: %w; is tabstep mcp --listen running there, with the same token?", endpoint, err)
 	}
 	defer b.upstream.Close() //nolint:errcheck // The server may have gone first.
-	err = newToolServer(version, b.forward).Run(ctx, orderedTransport{streams(in, out), b.line})
+	err = newToolServer(version, b.forward).Run(ctx, orderedTransport{streams(in, out), b.queue})
 	if errors.Is(err, io.EOF) || ctx.Err() != nil {
 		return nil
 	}
@@ -38,7 +38,7 @@ func Bridge(ctx context.Context, endpoint, token, version string, in io.Reader, 
 }
 
 type bridge struct {
-	line     *line
+	queue    *callQueue
 	upstream *mcp.ClientSession
 
 	mu         sync.Mutex
@@ -46,11 +46,11 @@ type bridge struct {
 }
 
 func (b *bridge) forward(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	place := b.line.find(request.Extra)
+	ticket := b.queue.find(request.Extra)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(place.connection, cancel)()
-	leave, err := place.await(ctx)
+	defer context.AfterFunc(ticket.connection, cancel)()
+	leave, err := ticket.await(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -15,38 +15,38 @@ func (s *Server) answer(ctx context.Context, c *call) answer {
 	if err != nil {
 		return refusal(err)
 	}
-	if s.visit() == nil && c.Command == "close" {
+	if s.currentRun() == nil && c.Command == "close" {
 		return answer{text: "There is no run to close."}
 	}
-	if s.visit() == nil && c.Command == "wait" {
+	if s.currentRun() == nil && c.Command == "wait" {
 		return refusal(fmt.Errorf("no action with the id %q is pending", c.ID))
 	}
-	v, err := s.ensureVisit(c.clientName())
+	r, err := s.ensureRun(c.clientName())
 	if err != nil {
 		return refusal(err)
 	}
 	var reply answer
-	if v.ended() && c.Command != "wait" && c.Command != "close" {
+	if r.ended() && c.Command != "wait" && c.Command != "close" {
 		reply = refusal(errors.New("not executed"))
-	} else if reply, err = command(ctx, v, c); err != nil {
+	} else if reply, err = command(ctx, r, c); err != nil {
 		reply = refusal(err)
 	}
 	if ctx.Err() != nil {
-		return reply // Nobody reads it, so the news keeps.
+		return reply // Nobody reads it, so the updates stay untold for the next call.
 	}
-	now := v.now()
-	footer := standing(now)
+	now := r.now()
+	footer := describeHalt(now)
 	if now.ended {
-		if !v.wasQuit() {
-			s.setVisit(nil)
+		if !r.wasQuit() {
+			s.setRun(nil)
 			footer = paragraphs(footer, "The next call starts a new run in a fresh browser.")
 		}
 	}
-	reply.text = paragraphs(reply.text, v.news(now), footer)
+	reply.text = paragraphs(reply.text, r.updates(now), footer)
 	return reply
 }
 
-type command func(ctx context.Context, v *visit, c *call) (answer, error)
+type command func(ctx context.Context, r *servedRun, c *call) (answer, error)
 
 // command checks a call before anything is started for it.
 func (s *Server) command(c *call) (command, error) {
@@ -78,49 +78,49 @@ func need(met bool, otherwise string) error {
 }
 
 // useBackend fixes the run's backend at the first bind, explicit or not.
-func (s *Server) useBackend(ctx context.Context, v *visit, c *call) error {
-	settled := v.backend
+func (s *Server) useBackend(ctx context.Context, r *servedRun, c *call) error {
+	settled := r.backend
 	if s.options.Fixed {
 		settled = s.options.Backend
 	}
 	if settled != "" && c.Backend != "" && c.Backend != settled {
 		return fmt.Errorf("this run uses the %s backend for its whole life and cannot change to %s", settled, c.Backend)
 	}
-	if v.backend != "" {
+	if r.backend != "" {
 		return nil
 	}
 	name := cmp.Or(c.Backend, s.options.Backend)
-	if err := v.run.UseBackend(ctx, name); err != nil {
+	if err := r.run.UseBackend(ctx, name); err != nil {
 		return fmt.Errorf("the %s backend could not be started: %w", name, err)
 	}
-	v.backend = name
+	r.backend = name
 	return nil
 }
 
-func (s *Server) observe(ctx context.Context, v *visit, c *call) (answer, error) {
-	if err := s.useBackend(ctx, v, c); err != nil {
+func (s *Server) observe(ctx context.Context, r *servedRun, c *call) (answer, error) {
+	if err := s.useBackend(ctx, r, c); err != nil {
 		return answer{}, err
 	}
 	kind := session.ReadPage
 	if c.Screenshot {
 		kind = session.Screenshot
 	}
-	return s.look(ctx, v, c, kind, func(_ context.Context, frame *session.Frame) (answer, error) {
-		v.shown = frame
-		reply := answer{text: paragraphs(describePage(frame), v.tokens.announce(frame)), failed: boundTab(frame) == "" && len(frame.Tabs) > 0}
+	return s.look(ctx, r, c, kind, func(_ context.Context, frame *session.Frame) (answer, error) {
+		r.shown = frame
+		reply := answer{text: paragraphs(describePage(frame), r.tokens.announce(frame)), failed: boundTab(frame) == "" && len(frame.Tabs) > 0}
 		return reply, attachPicture(&reply, frame, c.Screenshot)
 	})
 }
 
 // look shows the page as it is now, by a passive step. While the session takes
 // no steps of the caller's, it shows the newest frame instead.
-func (s *Server) look(ctx context.Context, v *visit, c *call, kind session.Kind, show func(context.Context, *session.Frame) (answer, error)) (answer, error) {
-	earlier := v.concludeOpen(ctx)
-	showNewest := func(ctx context.Context, now *moment) (answer, error) {
+func (s *Server) look(ctx context.Context, r *servedRun, c *call, kind session.Kind, show func(context.Context, *session.Frame) (answer, error)) (answer, error) {
+	earlier := r.concludeOpen(ctx)
+	showNewest := func(ctx context.Context, now *runView) (answer, error) {
 		if now.ended {
 			return answer{}, errors.New("there is no page to show")
 		}
-		frame, err := v.frame(ctx, now.Frame)
+		frame, err := r.frame(ctx, now.Frame)
 		if frame == nil {
 			return answer{}, cmp.Or(err, errors.New("there is no page to show yet"))
 		}
@@ -128,13 +128,13 @@ func (s *Server) look(ctx context.Context, v *visit, c *call, kind session.Kind,
 	}
 	var reply answer
 	var err error
-	if now := v.now(); v.open != nil || now.halted() {
+	if now := r.now(); r.open != nil || now.halted() {
 		reply, err = showNewest(ctx, now)
-		if v.open != nil {
-			earlier = fmt.Sprintf("Action %s is still pending; wait for it.", v.open.id)
+		if r.open != nil {
+			earlier = fmt.Sprintf("Action %s is still pending; wait for it.", r.open.ID)
 		}
 	} else {
-		reply, err = s.follow(ctx, v, c, v.propose(session.Action{Kind: kind}, func(ctx context.Context, _ *job, now *moment) (answer, error) {
+		reply, err = s.follow(ctx, r, c, r.propose(session.Action{Kind: kind}, func(ctx context.Context, _ *job, now *runView) (answer, error) {
 			return showNewest(ctx, now)
 		}))
 	}
@@ -145,50 +145,50 @@ func (s *Server) look(ctx context.Context, v *visit, c *call, kind session.Kind,
 	return reply, nil
 }
 
-func (s *Server) act(ctx context.Context, v *visit, c *call) (answer, error) {
+func (s *Server) act(ctx context.Context, r *servedRun, c *call) (answer, error) {
 	action, err := c.action()
 	if err != nil {
 		return answer{}, err
 	}
 	switch {
 	case action.Kind == session.ListTabs:
-		return s.listPages(ctx, v, c)
+		return s.listPages(ctx, r, c)
 	case action.Kind == session.SwitchTab:
 		return answer{}, errors.New("use list_pages and bind to act on another page")
 	case action.Tab != "":
 		return answer{}, errors.New(`every action goes to the bound page: leave "tab" out, and use bind to change pages`)
 	}
-	if err := s.useBackend(ctx, v, c); err != nil {
+	if err := s.useBackend(ctx, r, c); err != nil {
 		return answer{}, err
 	}
-	return s.perform(ctx, v, c, action, v.reportAction(c.Screenshot))
+	return s.perform(ctx, r, c, action, r.reportAction(c.Screenshot))
 }
 
-func (s *Server) wait(ctx context.Context, v *visit, c *call) (answer, error) {
+func (s *Server) wait(ctx context.Context, r *servedRun, c *call) (answer, error) {
 	switch {
-	case v.open != nil && (c.ID == v.open.id || c.ID == ""):
+	case r.open != nil && (c.ID == r.open.ID || c.ID == ""):
 		if c.Withdraw {
-			v.open.withdraw("you took it back")
+			r.open.Withdraw("you took it back")
 		}
-		return s.follow(ctx, v, c, v.open)
-	case c.ID != "" && c.ID == v.lastID:
-		return v.last, nil
-	case v.open != nil:
-		return answer{}, fmt.Errorf("no action with the id %q is pending; %s is", c.ID, v.open.id)
+		return s.follow(ctx, r, c, r.open)
+	case c.ID != "" && c.ID == r.lastID:
+		return r.last, nil
+	case r.open != nil:
+		return answer{}, fmt.Errorf("no action with the id %q is pending; %s is", c.ID, r.open.ID)
 	}
 	return answer{}, fmt.Errorf(`no action with the id %q is pending; to let time pass, act with {"action":"wait","value":"2"}`, c.ID)
 }
 
-func (s *Server) close(ctx context.Context, v *visit, _ *call) (answer, error) {
+func (s *Server) close(ctx context.Context, r *servedRun, _ *call) (answer, error) {
 	// A new run would be a way around the stop, and the operator may want this page.
-	if now := v.now(); !now.ended && (now.State == session.StateStopped || now.State == session.StateRewinding) {
+	if now := r.now(); !now.ended && (now.State == session.StateStopped || now.State == session.StateRewinding) {
 		return answer{}, fmt.Errorf("not closed: only the operator can end a run that is %s", now.State)
 	}
-	if v.ended() {
+	if r.ended() {
 		return answer{}, nil
 	}
-	if err := v.finish(context.WithoutCancel(ctx)); err != nil {
+	if err := r.finish(context.WithoutCancel(ctx)); err != nil {
 		return answer{}, err
 	}
-	return answer{text: "Closed. `tabstep replay " + v.now().ID + "` shows the recording."}, nil
+	return answer{text: "Closed. `tabstep replay " + r.now().ID + "` shows the recording."}, nil
 }

@@ -16,7 +16,7 @@ import (
 
 const (
 	sessionHeader = "Mcp-Session-Id"
-	// idleSession frees the sessions of clients that left without a word.
+	// idleSession frees the sessions of clients that left without closing them.
 	idleSession = 24 * time.Hour
 )
 
@@ -49,13 +49,13 @@ func (s *Server) ServeStreamable(ctx context.Context, listener net.Listener, tok
 	case err := <-failed:
 		return err
 	case <-s.quit:
-		s.sayFarewell(ctx)
+		s.drainCalls(ctx)
 	case <-ctx.Done():
 	}
 	return server.Close()
 }
 
-// guarded refuses web pages, whatever they present, and strangers.
+// guarded refuses all web pages, and clients without the token.
 func guarded(token string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if origin := r.Header.Get("Origin"); origin != "" {
@@ -74,14 +74,14 @@ func guarded(token string, next http.Handler) http.Handler {
 	})
 }
 
-// watched puts calls in line and notices clients that leave. The SDK does
+// watched queues calls and notices clients that leave. The SDK does
 // neither: it lets a handler run on after its request was dropped.
 func (s *Server) watched(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		client := r.Header.Get(sessionHeader)
 		switch r.Method {
 		case http.MethodPost:
-			p := s.line.join(r.Context(), true)
+			p := s.queue.join(r.Context(), true)
 			defer p.leave()
 			p.stamp(r.Header)
 		case http.MethodDelete:
@@ -100,9 +100,9 @@ func (s *Server) watched(next http.Handler) http.Handler {
 
 // abandon withdraws what a departed client left pending.
 func (s *Server) abandon(client string) {
-	if v := s.visit(); v != nil {
-		if j := v.agent.offered(); j != nil && j.ownedBy(client) {
-			j.withdraw("the client that sent it went away")
+	if r := s.currentRun(); r != nil {
+		if j := r.newest.Load(); j != nil && j.ownedBy(client) {
+			j.Withdraw("the client that sent it went away")
 		}
 	}
 }

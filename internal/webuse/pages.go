@@ -133,13 +133,13 @@ func (t *tokens) list(tabs []session.Tab, layout []Placement) listing {
 	return out
 }
 
-func (s *Server) listPages(ctx context.Context, v *visit, c *call) (answer, error) {
-	return s.look(ctx, v, c, session.ListTabs, func(ctx context.Context, frame *session.Frame) (answer, error) {
-		layout, err := v.run.Layout(ctx)
+func (s *Server) listPages(ctx context.Context, r *servedRun, c *call) (answer, error) {
+	return s.look(ctx, r, c, session.ListTabs, func(ctx context.Context, frame *session.Frame) (answer, error) {
+		layout, err := r.run.Layout(ctx)
 		if err != nil {
 			return answer{}, fmt.Errorf("the browser's windows could not be read: %w", err)
 		}
-		pages := v.tokens.list(frame.Tabs, layout)
+		pages := r.tokens.list(frame.Tabs, layout)
 		listed := plainjson.Text(pages)
 		return answer{text: listed, structured: func(text string) any {
 			pages.Message = strings.TrimSpace(strings.Replace(text, listed, "", 1))
@@ -149,17 +149,17 @@ func (s *Server) listPages(ctx context.Context, v *visit, c *call) (answer, erro
 }
 
 // bind is a switch_tab step, so that the recording shows it and a rewind redoes it.
-func (s *Server) bind(ctx context.Context, v *visit, c *call) (answer, error) {
-	tab, known := v.tokens.tab(c.Page)
+func (s *Server) bind(ctx context.Context, r *servedRun, c *call) (answer, error) {
+	tab, known := r.tokens.tab(c.Page)
 	if c.Page != "" && !known {
 		return answer{}, fmt.Errorf("no page of this run has the token %q; list_pages gives the tokens", c.Page)
 	}
-	if err := s.useBackend(ctx, v, c); err != nil {
+	if err := s.useBackend(ctx, r, c); err != nil {
 		return answer{}, err
 	}
-	bound := "Bound. Every action now goes to this page, through the " + v.backend + " backend."
-	if now := v.now(); now.Frame != 0 && v.open == nil {
-		frame, err := v.frame(ctx, now.Frame)
+	bound := "Bound. Every action now goes to this page, through the " + r.backend + " backend."
+	if now := r.now(); now.Frame != 0 && r.open == nil {
+		frame, err := r.frame(ctx, now.Frame)
 		if err != nil {
 			return answer{}, err
 		}
@@ -168,17 +168,17 @@ func (s *Server) bind(ctx context.Context, v *visit, c *call) (answer, error) {
 		}
 	}
 	if c.Page == "" {
-		reply, err := s.observe(ctx, v, c)
-		if err == nil && !reply.failed && v.open == nil {
+		reply, err := s.observe(ctx, r, c)
+		if err == nil && !reply.failed && r.open == nil {
 			reply.text = paragraphs(bound, reply.text)
 		}
 		return reply, err
 	}
-	report := v.reportAction(c.Screenshot)
+	report := r.reportAction(c.Screenshot)
 	action := session.Action{Kind: session.SwitchTab, Tab: tab, Reason: cmp.Or(c.Reason, "bind this page")}
-	return s.perform(ctx, v, c, action, func(ctx context.Context, j *job, now *moment) (answer, error) {
+	return s.perform(ctx, r, c, action, func(ctx context.Context, j *job, now *runView) (answer, error) {
 		reply, err := report(ctx, j, now)
-		if step := j.step(&now.Snapshot); !reply.failed && step.Proposed == nil {
+		if step := j.Step(&now.Snapshot); !reply.failed && step.Proposed == nil {
 			reply.text = paragraphs(bound, reply.text)
 		}
 		return reply, err

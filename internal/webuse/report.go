@@ -13,29 +13,29 @@ import (
 )
 
 // reporter builds the answer for a job that has settled.
-type reporter func(ctx context.Context, j *job, now *moment) (answer, error)
+type reporter func(ctx context.Context, j *job, now *runView) (answer, error)
 
 // reportAction tells what became of an action and what it changed.
-func (v *visit) reportAction(screenshot bool) reporter {
-	return func(ctx context.Context, j *job, now *moment) (answer, error) {
-		step := j.step(&now.Snapshot)
+func (r *servedRun) reportAction(screenshot bool) reporter {
+	return func(ctx context.Context, j *job, now *runView) (answer, error) {
+		step := j.Step(&now.Snapshot)
 		reply := verdict(j, step)
 		if now.ended {
 			return reply, nil
 		}
-		frame, err := v.frame(ctx, now.Frame)
+		frame, err := r.frame(ctx, now.Frame)
 		if frame == nil {
 			return reply, err
 		}
-		kind := j.action.Kind
+		kind := j.Action.Kind
 		if step != nil {
 			kind = step.Action.Kind
 		}
 		if reply.failed || !reads(kind) {
-			reply.text = paragraphs(reply.text, describeChange(v.shown, frame))
-			v.shown = frame
+			reply.text = paragraphs(reply.text, describeChange(r.shown, frame))
+			r.shown = frame
 		}
-		reply.text = paragraphs(reply.text, v.tokens.announce(frame))
+		reply.text = paragraphs(reply.text, r.tokens.announce(frame))
 		if kind == session.Zoom && !reply.failed {
 			return reply, attachZoom(&reply, frame, step.Action.Region)
 		}
@@ -48,7 +48,7 @@ func reads(kind session.Kind) bool { return kind.Passive() && kind != session.Wa
 
 // verdict says whether the action ran. Step is nil if it never became one.
 func verdict(j *job, step *session.Step) answer {
-	why, _ := j.withdrawal()
+	why, _ := j.Withdrawal()
 	if step == nil {
 		return answer{text: "not executed: " + cmp.Or(why, "the run ended first") + ".", failed: true}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/tabstep/tabstep/internal/outside"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -56,7 +57,7 @@ type Options struct {
 type Server struct {
 	options Options
 	mcp     *mcp.Server
-	line    *line
+	queue   *callQueue
 
 	// life bounds the runs. It ends with Close, or when the operator quits.
 	life context.Context
@@ -64,7 +65,7 @@ type Server struct {
 	quit chan struct{}
 
 	mu      sync.Mutex
-	current *visit
+	current *servedRun
 	jobs    int
 }
 
@@ -74,7 +75,7 @@ func New(options Options) *Server {
 	options.Patience = cmp.Or(options.Patience, 50*time.Second)
 	options.Heartbeat = cmp.Or(options.Heartbeat, 10*time.Second)
 	options.Lease = cmp.Or(options.Lease, 5*time.Minute)
-	s := &Server{options: options, line: newLine(), quit: make(chan struct{})}
+	s := &Server{options: options, queue: newCallQueue(), quit: make(chan struct{})}
 	s.life, s.end = context.WithCancel(context.Background())
 	s.mcp = newToolServer(options.Version, s.handle)
 	return s
@@ -86,8 +87,8 @@ const closeGrace = 10 * time.Second
 // Close ends the run, if there is one, and returns when it is recorded.
 func (s *Server) Close() {
 	s.end()
-	if v := s.visit(); v != nil {
-		<-v.run.Ended()
+	if r := s.currentRun(); r != nil {
+		<-r.run.Ended()
 	}
 }
 
@@ -95,21 +96,21 @@ func (s *Server) Close() {
 func (s *Server) leave(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, closeGrace)
 	defer cancel()
-	if v := s.visit(); v != nil {
-		_ = v.finish(ctx) // Close ends what this could not.
+	if r := s.currentRun(); r != nil {
+		_ = r.finish(ctx) // Close ends what this could not.
 	}
 }
 
-func (s *Server) visit() *visit {
+func (s *Server) currentRun() *servedRun {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.current
 }
 
-func (s *Server) setVisit(v *visit) {
+func (s *Server) setRun(r *servedRun) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.current = v
+	s.current = r
 }
 
 // nextJobID is unique across runs, so that a stale id never names a new action.
@@ -120,30 +121,30 @@ func (s *Server) nextJobID() string {
 	return fmt.Sprintf("a%d", s.jobs)
 }
 
-// ensureVisit returns the present run, and starts one if there is none.
-func (s *Server) ensureVisit(client string) (*visit, error) {
-	if v := s.visit(); v != nil {
-		return v, nil
+// ensureRun returns the present run, and starts one if there is none.
+func (s *Server) ensureRun(client string) (*servedRun, error) {
+	if r := s.currentRun(); r != nil {
+		return r, nil
 	}
 	if s.life.Err() != nil {
 		return nil, errShuttingDown
 	}
-	agent := newCaller()
+	agent := new(outside.Agent)
 	run, err := s.options.Start(s.life, agent, client)
 	if err != nil {
 		return nil, fmt.Errorf("the browser could not be started: %w", err)
 	}
-	v := newVisit(run, agent, s.nextJobID)
-	s.setVisit(v)
-	go s.watchForQuit(v)
-	return v, nil
+	r := newServedRun(run, agent, s.nextJobID)
+	s.setRun(r)
+	go s.watchForQuit(r)
+	return r, nil
 }
 
 // watchForQuit ends the server when the operator ends its run: the caller must
 // not be able to carry on in a new one.
-func (s *Server) watchForQuit(v *visit) {
-	<-v.run.Ended()
-	if !v.wasQuit() {
+func (s *Server) watchForQuit(r *servedRun) {
+	<-r.run.Ended()
+	if !r.wasQuit() {
 		return
 	}
 	s.mu.Lock()

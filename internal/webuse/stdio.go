@@ -12,13 +12,13 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// farewell is how long calls get to report that the operator ended the run.
-const farewell = 2 * time.Second
+// drainTimeout is how long calls get to report that the operator ended the run.
+const drainTimeout = 2 * time.Second
 
 // ServeStdio serves one client until it closes in, the operator quits the run
 // or ctx ends. Call Close afterwards.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	client, err := s.mcp.Connect(ctx, orderedTransport{streams(in, out), s.line}, nil)
+	client, err := s.mcp.Connect(ctx, orderedTransport{streams(in, out), s.queue}, nil)
 	if err != nil {
 		return err
 	}
@@ -28,7 +28,7 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	case err = <-gone:
 		s.leave(ctx)
 	case <-s.quit:
-		s.sayFarewell(ctx)
+		s.drainCalls(ctx)
 	case <-ctx.Done():
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrClosedPipe) {
@@ -37,10 +37,10 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	return err
 }
 
-func (s *Server) sayFarewell(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, farewell)
+func (s *Server) drainCalls(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, drainTimeout)
 	defer cancel()
-	s.line.drain(ctx)
+	s.queue.drain(ctx)
 }
 
 func streams(in io.Reader, out io.Writer) mcp.Transport {
@@ -51,10 +51,10 @@ type unclosed struct{ io.Writer }
 
 func (unclosed) Close() error { return nil }
 
-// orderedTransport gives each tool call its place in line as it is read.
+// orderedTransport gives each tool call its ticket as it is read.
 type orderedTransport struct {
 	mcp.Transport
-	line *line
+	queue *callQueue
 }
 
 func (t orderedTransport) Connect(ctx context.Context) (mcp.Connection, error) {
@@ -62,17 +62,17 @@ func (t orderedTransport) Connect(ctx context.Context) (mcp.Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &orderedConnection{Connection: inner, line: t.line}
+	c := &orderedConnection{Connection: inner, queue: t.queue}
 	c.open, c.hangUp = context.WithCancel(context.Background())
 	return c, nil
 }
 
 type orderedConnection struct {
 	mcp.Connection
-	line   *line
-	open   context.Context
-	hangUp context.CancelFunc
-	places sync.Map // jsonrpc.ID to *place
+	queue   *callQueue
+	open    context.Context
+	hangUp  context.CancelFunc
+	tickets sync.Map // jsonrpc.ID to *ticket
 }
 
 func (c *orderedConnection) Read(ctx context.Context) (jsonrpc.Message, error) {
@@ -82,8 +82,8 @@ func (c *orderedConnection) Read(ctx context.Context) (jsonrpc.Message, error) {
 		return nil, err
 	}
 	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method == "tools/call" {
-		p := c.line.join(c.open, false)
-		if _, duplicate := c.places.LoadOrStore(request.ID, p); duplicate {
+		p := c.queue.join(c.open, false)
+		if _, duplicate := c.tickets.LoadOrStore(request.ID, p); duplicate {
 			p.leave()
 		}
 		extra := &mcp.RequestExtra{Header: http.Header{}}
@@ -93,12 +93,12 @@ func (c *orderedConnection) Read(ctx context.Context) (jsonrpc.Message, error) {
 	return message, nil
 }
 
-// Write frees the place of an answered call, which the SDK may have refused
+// Write frees the ticket of an answered call, which the SDK may have refused
 // without running its handler.
 func (c *orderedConnection) Write(ctx context.Context, message jsonrpc.Message) error {
 	if response, ok := message.(*jsonrpc.Response); ok {
-		if p, found := c.places.LoadAndDelete(response.ID); found {
-			defer p.(*place).leave()
+		if p, found := c.tickets.LoadAndDelete(response.ID); found {
+			defer p.(*ticket).leave()
 		}
 	}
 	return c.Connection.Write(ctx, message)

@@ -90,8 +90,8 @@ type call struct {
 	client *mcp.ServerSession
 	// remote is set for a client over HTTP.
 	remote bool
-	// patience ends when the call should answer, whatever it has by then.
-	patience <-chan struct{}
+	// timeout ends when the call should answer, whatever it has by then.
+	timeout  <-chan struct{}
 	progress *progress
 }
 
@@ -114,17 +114,17 @@ func (s *Server) handle(ctx context.Context, request *mcp.CallToolRequest) (resu
 	if err != nil {
 		return refusal(err).result(), nil
 	}
-	place := s.line.find(request.Extra)
+	ticket := s.queue.find(request.Extra)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(place.connection, cancel)()
-	patience, giveUp := context.WithTimeout(context.Background(), s.options.Patience)
+	defer context.AfterFunc(ticket.connection, cancel)()
+	timeout, giveUp := context.WithTimeout(context.Background(), s.options.Patience)
 	defer giveUp()
-	c := &call{arguments: args, client: request.Session, remote: place.remote, patience: patience.Done()}
+	c := &call{arguments: args, client: request.Session, remote: ticket.remote, timeout: timeout.Done()}
 	c.progress = startProgress(ctx, request, s.options.Heartbeat)
 	defer c.progress.stop()
 
-	leave, err := place.await(ctx)
+	leave, err := ticket.await(ctx)
 	if err != nil {
 		return refusal(err).result(), nil
 	}

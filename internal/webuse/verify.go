@@ -9,17 +9,17 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-func (s *Server) verify(ctx context.Context, v *visit, c *call) (answer, error) {
+func (s *Server) verify(ctx context.Context, r *servedRun, c *call) (answer, error) {
 	checks := []session.Check{{Kind: session.CheckText, Want: c.Text}, {Kind: session.CheckURL, Want: c.URL}}
 	checks = slices.DeleteFunc(checks, func(check session.Check) bool { return check.Want == "" })
 	ctx, cancel := context.WithTimeout(ctx, s.options.Patience)
 	defer cancel()
 	text, passed := "", true
 	for _, check := range checks {
-		if v.open != nil && v.now().State == session.StateActing {
-			return answer{}, fmt.Errorf("the page cannot be read while action %s is under way; wait for it first", v.open.id)
+		if r.open != nil && r.now().State == session.StateActing {
+			return answer{}, fmt.Errorf("the page cannot be read while action %s is under way; wait for it first", r.open.ID)
 		}
-		check, err := v.check(ctx, check)
+		check, err := r.check(ctx, check)
 		if err != nil {
 			return answer{}, fmt.Errorf("the page could not be checked: %w", err)
 		}
@@ -43,13 +43,13 @@ func describeCheck(check session.Check) string {
 
 // check reads the live page. A frozen one, as after a stop or a rewind, cannot
 // be asked, but neither can it change: its newest frame answers where it can.
-func (v *visit) check(ctx context.Context, check session.Check) (session.Check, error) {
-	result, err := v.run.Check(ctx, check)
-	now := v.now()
+func (r *servedRun) check(ctx context.Context, check session.Check) (session.Check, error) {
+	result, err := r.run.Check(ctx, check)
+	now := r.now()
 	if err == nil || now.ended || !now.halted() {
 		return result, err
 	}
-	frame, _ := v.frame(ctx, now.Frame) // The first error says more.
+	frame, _ := r.frame(ctx, now.Frame) // The first error says more.
 	switch {
 	case frame == nil:
 		return result, err

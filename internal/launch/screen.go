@@ -1,4 +1,4 @@
-package cli
+package launch
 
 import (
 	"errors"
@@ -11,9 +11,22 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
+// The backends, by the names that flags and recordings use.
+const (
+	BackendCDP        = mcpscreen.CDP
+	BackendPlaywright = mcpscreen.Playwright
+	BackendDevTools   = mcpscreen.DevTools
+	BackendFake       = "fake"
+)
+
+// Backends lists the backends that a run can have.
+func Backends() []string {
+	return []string{BackendCDP, BackendPlaywright, BackendDevTools, BackendFake}
+}
+
 // addScreen gives config the screen of its run's backend. It starts nothing.
-func (a *app) addScreen(config *session.Config, browser rodscreen.Options) error {
-	if config.Run.Backend == backendFake {
+func addScreen(config *session.Config, browser rodscreen.Options) error {
+	if config.Run.Backend == BackendFake {
 		config.Screen = fakescreen.New()
 		return nil
 	}
@@ -21,10 +34,10 @@ func (a *app) addScreen(config *session.Config, browser rodscreen.Options) error
 	if errors.Is(err, rodscreen.ErrNoBrowser) {
 		return err
 	} else if err != nil {
-		return badUsage(err)
+		return PlanError{err}
 	}
 	// A pinned screen is an outside agent's, which may still choose another backend.
-	if config.Screen = screen; config.Run.Backend == backendCDP && !browser.Pinned {
+	if config.Screen = screen; config.Run.Backend == BackendCDP && !browser.Pinned {
 		return nil
 	}
 	delegating, err := mcpscreen.New(screen, mcpscreen.Options{Backend: config.Run.Backend, Scratch: filepath.Dir(browser.DownloadDir)})

@@ -7,15 +7,15 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-func TestTheNarratorMissesNoStepHoweverManySnapshotsItSkips(t *testing.T) {
+func TestTheEventStreamMissesNoStepHoweverManySnapshotsItSkips(t *testing.T) {
 	var run session.Snapshot
 	run.Branches = []session.Branch{{ID: 1}, {ID: 2}, {ID: 3}}
 	run.Steps = []*session.Step{
 		{ID: 1, Branch: 1, Status: session.OK}, {ID: 2, Branch: 3, Status: session.Vetoed}, {ID: 3, Branch: 3, Status: session.Running},
 	}
-	var story narrator
+	var stream eventStream
 	tell := func(ended bool) (told []string) {
-		for _, e := range story.events(run, ended) {
+		for _, e := range stream.events(run, ended) {
 			told = append(told, e.Event)
 		}
 		return told

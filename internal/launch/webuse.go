@@ -1,4 +1,4 @@
-package cli
+package launch
 
 import (
 	"context"
@@ -7,12 +7,12 @@ import (
 	"github.com/tabstep/tabstep/internal/webuse"
 )
 
-// servedRun is a live run as web_use needs it.
-type servedRun struct{ *liveRun }
+// ForWebUse returns the run as the web_use server needs it.
+func (r *Run) ForWebUse() webuse.Run { return webUseRun{r} }
 
-func (r servedRun) Ended() <-chan struct{} { return r.done }
+type webUseRun struct{ *Run }
 
-func (r servedRun) UseBackend(ctx context.Context, name string) error {
+func (r webUseRun) UseBackend(ctx context.Context, name string) error {
 	if screen, isBrowser := r.screen.(*mcpscreen.Screen); isBrowser {
 		if err := screen.Use(ctx, name); err != nil {
 			return err
@@ -24,7 +24,7 @@ func (r servedRun) UseBackend(ctx context.Context, name string) error {
 	return r.SetBackend(name)
 }
 
-func (r servedRun) Layout(ctx context.Context) ([]webuse.Placement, error) {
+func (r webUseRun) Layout(ctx context.Context) ([]webuse.Placement, error) {
 	screen, isBrowser := r.screen.(*mcpscreen.Screen)
 	if !isBrowser {
 		return r.syntheticLayout(ctx)
@@ -38,7 +38,7 @@ func (r servedRun) Layout(ctx context.Context) ([]webuse.Placement, error) {
 }
 
 // syntheticLayout puts the tabs of a screen that has no windows into one.
-func (r servedRun) syntheticLayout(ctx context.Context) ([]webuse.Placement, error) {
+func (r webUseRun) syntheticLayout(ctx context.Context) ([]webuse.Placement, error) {
 	snapshot, _ := r.Snapshot()
 	frame, err := r.Frame(ctx, snapshot.Frame)
 	if err != nil {

@@ -23,9 +23,9 @@ type event struct {
 	Usage   session.Usage     `json:"usage,omitzero"`
 }
 
-// narrator turns snapshots into events. Snapshots hold only what is committed,
+// eventStream turns snapshots into events. Snapshots hold only what is committed,
 // and it may skip any number of them without missing a step.
-type narrator struct {
+type eventStream struct {
 	started         bool
 	steps, branches int // how many have been told
 	asked           []session.Pending
@@ -33,7 +33,7 @@ type narrator struct {
 	notice          string
 }
 
-func (n *narrator) events(now session.Snapshot, ended bool) []event {
+func (n *eventStream) events(now session.Snapshot, ended bool) []event {
 	events := n.progress(&now.Recording, ended)
 	for _, pending := range now.Queue {
 		if !slices.ContainsFunc(n.asked, func(asked session.Pending) bool { return asked.ID == pending.ID }) {
@@ -67,7 +67,7 @@ func isOver(run session.Snapshot) bool {
 }
 
 // progress returns the newly finished steps in order, each after its branch.
-func (n *narrator) progress(now *session.Recording, ended bool) (events []event) {
+func (n *eventStream) progress(now *session.Recording, ended bool) (events []event) {
 	branchesUpTo := func(last int) {
 		for n.branches = max(n.branches, 1); n.branches < last; n.branches++ {
 			events = append(events, event{Event: "branch", Branch: &now.Branches[n.branches]})

@@ -8,40 +8,40 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-// knowledge is how far the caller has been told of a run.
-type knowledge struct {
+// position is how much of a run the caller has been told.
+type position struct {
 	branch session.BranchID
 	steps  int
 }
 
 // outdatedBy reports whether the operator has rewound or acted since.
-func (k knowledge) outdatedBy(snapshot *session.Snapshot) bool {
+func (k position) outdatedBy(snapshot *session.Snapshot) bool {
 	return snapshot.Branch > k.branch || slices.ContainsFunc(k.unseen(snapshot), func(step *session.Step) bool { return step.Manual })
 }
 
-func (k knowledge) unseen(snapshot *session.Snapshot) []*session.Step {
+func (k position) unseen(snapshot *session.Snapshot) []*session.Step {
 	return snapshot.Steps[min(k.steps, len(snapshot.Steps)):]
 }
 
-// news tells, once, what happened that the caller did not do.
-func (v *visit) news(now *moment) string {
+// updates tells, once, what the operator and the session did.
+func (r *servedRun) updates(now *runView) string {
 	var lines []string
-	if now.Branch > v.known.branch {
+	if now.Branch > r.known.branch {
 		lines = append(lines, describeRewind(&now.Snapshot))
-		v.known.branch, v.shown = now.Branch, nil
+		r.known.branch, r.shown = now.Branch, nil
 	}
-	for _, step := range v.known.unseen(&now.Snapshot) {
+	for _, step := range r.known.unseen(&now.Snapshot) {
 		if !step.Status.Finished() {
 			break
 		}
 		if step.Manual && step.Branch == now.Branch {
 			lines = append(lines, describeStep(step))
 		}
-		v.known.steps++
+		r.known.steps++
 	}
-	lines = append(lines, v.agent.takeUnread()...)
-	if names := v.agent.secretNames(); len(names) > 0 && !v.toldSecrets {
-		v.toldSecrets = true
+	lines = append(lines, r.agent.TakeMessages()...)
+	if names := r.agent.SecretNames(); len(names) > 0 && !r.toldSecrets {
+		r.toldSecrets = true
 		lines = append(lines, "To type a secret, write its placeholder as the value: {{"+strings.Join(names, "}}, {{")+"}}.")
 	}
 	return strings.Join(lines, "\n")
@@ -67,8 +67,8 @@ func describeRewind(snapshot *session.Snapshot) string {
 	return text
 }
 
-// standing says why the run takes no actions, if that is so.
-func standing(now *moment) string {
+// describeHalt says why the run takes no actions, if that is so.
+func describeHalt(now *runView) string {
 	why := ""
 	if now.Notice != "" {
 		why = " (" + now.Notice + ")"
@@ -89,7 +89,7 @@ func standing(now *moment) string {
 }
 
 // waitingFor says what keeps a job from finishing, and whether that is a person.
-func waitingFor(j *job, now *moment) (what string, human bool) {
+func waitingFor(j *job, now *runView) (what string, human bool) {
 	for _, pending := range now.Queue {
 		switch {
 		case pending.Background:
@@ -105,33 +105,33 @@ func waitingFor(j *job, now *moment) (what string, human bool) {
 	case session.StateRewinding:
 		return "the operator is rewinding the browser", true
 	}
-	if step := j.step(&now.Snapshot); step != nil && step.Status == session.Running {
+	if step := j.Step(&now.Snapshot); step != nil && step.Status == session.Running {
 		return "still running: " + step.Headline(), false
 	}
 	return "the browser is busy", false
 }
 
 // attachHint names the command that opens the operator's UI.
-func attachHint(now *moment) string {
+func attachHint(now *runView) string {
 	return "The user can answer by running `tabstep attach " + now.ID + "` in a terminal."
 }
 
 // pending is the answer for a job that outlasted its call.
-func pending(j *job, now *moment) answer {
+func pending(j *job, now *runView) answer {
 	what, human := waitingFor(j, now)
 	text := "pending, not executed: " + what + "."
-	if step := j.step(&now.Snapshot); step != nil && !step.Started.IsZero() {
+	if step := j.Step(&now.Snapshot); step != nil && !step.Started.IsZero() {
 		text = "pending, not finished: " + what + "."
 	}
 	if human {
 		text += "\n" + attachHint(now)
 	}
-	text += fmt.Sprintf("\nDo not send it again. Get its outcome with {\"command\":\"wait\",\"id\":%q}.", j.id)
+	text += fmt.Sprintf("\nDo not send it again. Get its outcome with {\"command\":\"wait\",\"id\":%q}.", j.ID)
 	return answer{text: text, structured: func(text string) any {
 		return struct {
 			Status  string `json:"status"`
 			ID      string `json:"id"`
 			Message string `json:"message"`
-		}{"pending", j.id, text}
+		}{"pending", j.ID, text}
 	}}
 }

@@ -1,4 +1,4 @@
-package cli
+package launch
 
 import (
 	"fmt"
@@ -15,8 +15,8 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-// serveShop serves the built-in shop on a loopback port; 0 is any free one.
-func serveShop(port int) (address string, stop func(), err error) {
+// ServeShop serves the built-in shop on a loopback port; 0 is any free one.
+func ServeShop(port int) (address string, stop func(), err error) {
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
 		return "", nil, fmt.Errorf("cannot serve the demo shop: %w; free that port, or try another", err)
@@ -26,14 +26,14 @@ func serveShop(port int) (address string, stop func(), err error) {
 	return "http://" + listener.Addr().String() + "/", func() { _ = server.Close() }, nil
 }
 
-// reopenShop serves the shop where a stored run met it, for a fork to go on live.
-func reopenShop(address string) (stop func(), err error) {
+// ReopenShop serves the shop at the address that a stored run used, for a fork to go on live.
+func ReopenShop(address string) (stop func(), err error) {
 	parsed, err := url.Parse(address)
 	if err != nil {
 		return nil, err
 	}
 	port, _ := strconv.Atoi(parsed.Port())
-	if _, stop, err = serveShop(port); err != nil {
+	if _, stop, err = ServeShop(port); err != nil {
 		return nil, fmt.Errorf("this run's demo shop needs port %d, which is taken; end the program that uses it", port)
 	}
 	return stop, nil
@@ -43,8 +43,9 @@ func shopMarker(library *recorder.Library, runID string) string {
 	return filepath.Join(library.RunDir(runID), "demo-shop")
 }
 
-// ranOnShop goes by the agent's name too, since an archive does not carry the marker.
-func ranOnShop(library *recorder.Library, run session.Run) bool {
+// RanOnShop reports whether a stored run used the built-in shop. It goes by
+// the agent's name too, since an archive does not carry the marker.
+func RanOnShop(library *recorder.Library, run session.Run) bool {
 	_, unmarked := os.Stat(shopMarker(library, run.ID))
-	return unmarked == nil || run.Agent == demoAgent
+	return unmarked == nil || run.Agent == DemoAgent
 }

@@ -18,8 +18,8 @@ import (
 // maxMessage bounds a DevTools call; a backend's injected script is under 1 MiB.
 const maxMessage = 16 << 20
 
-// door is the WebSocket endpoint through which a backend reaches its relay.
-type door struct {
+// endpoint is the WebSocket endpoint through which a backend reaches its relay.
+type endpoint struct {
 	server *http.Server
 	port   int
 
@@ -29,41 +29,41 @@ type door struct {
 	wire rodscreen.Wire
 }
 
-func openDoor() (*door, error) {
+func openEndpoint() (*endpoint, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("open the backend's port: %w", err)
 	}
-	d := &door{port: listener.Addr().(*net.TCPAddr).Port}
-	d.server = &http.Server{Handler: d, ReadHeaderTimeout: 10 * time.Second}
-	go func() { _ = d.server.Serve(listener) }() // It ends with close.
-	return d, nil
+	e := &endpoint{port: listener.Addr().(*net.TCPAddr).Port}
+	e.server = &http.Server{Handler: e, ReadHeaderTimeout: 10 * time.Second}
+	go func() { _ = e.server.Serve(listener) }() // It ends with close.
+	return e, nil
 }
 
-func (d *door) close() error { return d.server.Close() }
+func (e *endpoint) close() error { return e.server.Close() }
 
-// invite returns the URL at which one client can reach wire. Earlier ones stop working.
-func (d *door) invite(wire rodscreen.Wire) string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.path, d.wire = "/devtools/browser/"+rand.Text(), wire
-	return fmt.Sprintf("ws://127.0.0.1:%d%s", d.port, d.path)
+// issueURL returns the URL at which one client can reach wire. Earlier ones stop working.
+func (e *endpoint) issueURL(wire rodscreen.Wire) string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.path, e.wire = "/devtools/browser/"+rand.Text(), wire
+	return fmt.Sprintf("ws://127.0.0.1:%d%s", e.port, e.path)
 }
 
-// admit returns nil for a stranger, and for a web page whatever it knows.
-func (d *door) admit(r *http.Request) rodscreen.Wire {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if r.Header.Get("Origin") != "" || subtle.ConstantTimeCompare([]byte(r.URL.Path), []byte(d.path)) != 1 {
+// admit returns nil without the token, and for any web page.
+func (e *endpoint) admit(r *http.Request) rodscreen.Wire {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if r.Header.Get("Origin") != "" || subtle.ConstantTimeCompare([]byte(r.URL.Path), []byte(e.path)) != 1 {
 		return nil
 	}
-	wire := d.wire
-	d.wire = nil
+	wire := e.wire
+	e.wire = nil
 	return wire
 }
 
-func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	wire := d.admit(r)
+func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	wire := e.admit(r)
 	if wire == nil {
 		http.Error(w, "forbidden", http.StatusForbidden)
 		return

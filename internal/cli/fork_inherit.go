@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tabstep/tabstep/internal/formats/archive"
+	"github.com/tabstep/tabstep/internal/launch"
+	"github.com/tabstep/tabstep/recorder"
+	"github.com/tabstep/tabstep/session"
+)
+
+// inheritPolicy keeps a fork within its run's allow and deny lists, unless the
+// command line says otherwise.
+func (f *forker) inheritPolicy(ctx context.Context, run session.Run) error {
+	s := f.settings
+	if clearsDeny := s.given("deny") && len(s.Deny) == 0; !clearsDeny {
+		s.Deny = slices.Compact(slices.Sorted(slices.Values(slices.Concat(run.Deny, s.Deny))))
+	}
+	if run.Allow == nil || s.given("allow") || s.Allow != nil && slices.Equal(s.Allow, run.Allow) {
+		return nil
+	}
+	// A list also grants: its hosts may be local, and may be given secrets. So
+	// an imported list, or one that the user's settings lack, must be confirmed.
+	runs, err := f.data.runs(ctx)
+	if err != nil {
+		return err
+	}
+	const fix = "run %s %s; say what its fork may reach, as in: tabstep fork %[1]s --at STEP --allow %[3]q"
+	switch hosts := strings.Join(run.Allow, ","); {
+	case slices.ContainsFunc(runs, func(listed session.ListedRun) bool { return listed.ID == run.ID && !listed.Imported.IsZero() }):
+		return usagef(fix, run.ID, "was imported with an allow list, which is not taken on trust", hosts)
+	case s.Allow != nil:
+		return usagef(fix, run.ID, "had another allow list than your settings have", hosts)
+	}
+	s.Allow = run.Allow
+	return nil
+}
+
+// adopt takes over what is fixed for a run's life.
+func (s *settings) adopt(run session.Run) error {
+	size := viewport{run.Width, run.Height}
+	switch {
+	case !canFork(run):
+		return fmt.Errorf("run %s was recorded by another tool and has no tape; try `tabstep export %[1]s --format script`, and run that", run.ID)
+	case run.TapeGaps == archive.TapeLeftOut && run.Backend != launch.BackendFake:
+		return fmt.Errorf("run %s was exported without its tape, which a fork needs; export it again with --tape, and import that", run.ID)
+	case s.given("backend") && s.Backend.word != run.Backend:
+		return fmt.Errorf("a run keeps its backend, here %s; leave out --backend", run.Backend)
+	case s.given("viewport") && s.Viewport != size:
+		return fmt.Errorf("a run keeps its viewport, here %s; leave out --viewport", &size)
+	case s.given("url") && !sameURL(s.URL, run.URL):
+		return errors.New("a fork starts from the recorded page; leave out --url")
+	}
+	s.Backend.word, s.Viewport, s.URL = run.Backend, size, run.URL
+	return nil
+}
+
+func sameURL(written, stored string) bool {
+	normal, err := session.NormalizeURL(written)
+	return err == nil && normal == stored
+}
+
+// inheritServer gives the run's own model its --base-url again.
+func (s *settings) inheritServer(library *recorder.Library, run session.Run) error {
+	if s.namesAgent() || s.given("base-url") {
+		return nil
+	}
+	address, err := launch.ModelServer(library, run)
+	if address == "" {
+		return explainFolder(err)
+	}
+	s.baseURLModel = run.Agent
+	return s.flags.Set("base-url", address)
+}

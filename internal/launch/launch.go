@@ -1,0 +1,109 @@
+// Package launch puts a live run together: its screen, agent, recorder and
+// control socket. It reads no flags and prints nothing.
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/tabstep/tabstep/internal/control"
+	"github.com/tabstep/tabstep/recorder"
+	"github.com/tabstep/tabstep/rodscreen"
+	"github.com/tabstep/tabstep/session"
+)
+
+// Plan is a run that has not started.
+type Plan struct {
+	// Config lacks the Screen and the Recorder. With ForkAt set, Run is the stored run.
+	Config  session.Config
+	Browser rodscreen.Options
+	// OnShop marks a run on the built-in shop, which a fork must serve again.
+	OnShop bool
+	// ModelServer is the address that a fork's model is to use again; see [ModelServer].
+	ModelServer string
+}
+
+// PlanError is a fault in a plan, which the user who gave its settings can fix.
+type PlanError struct{ Err error }
+
+func (e PlanError) Error() string { return e.Err.Error() }
+func (e PlanError) Unwrap() error { return e.Err }
+
+// Start begins a run, which goes on until it ends or ctx does. It is recorded in
+// library, and its control socket is in the data folder home. Several runs may
+// be started at once.
+func Start(ctx context.Context, library *recorder.Library, home string, plan Plan) (_ *Run, err error) {
+	config, browser := plan.Config, plan.Browser
+	config.Run.ID = cmp.Or(config.Run.ID, session.NewRunID())
+	config.SpentToday = func(ctx context.Context) (session.Usage, error) { return library.SpentSince(ctx, midnight()) }
+	run := &Run{ID: config.Run.ID, AgentName: config.Run.Agent, ended: make(chan struct{})}
+	browser.DownloadDir = filepath.Join(library.RunDir(run.ID), "downloads")
+	if err := addScreen(&config, browser); err != nil {
+		return nil, err
+	}
+	run.screen = config.Screen
+
+	record, err := openRecord(ctx, library, &config)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, record.Close())
+		}
+	}()
+	if run.Session, err = session.New(config); err != nil {
+		return nil, PlanError{err}
+	}
+	if config.Past != nil {
+		run.Earlier = *config.Past
+	}
+	if plan.OnShop {
+		if err := os.WriteFile(shopMarker(library, run.ID), nil, 0o600); err != nil {
+			return nil, err
+		}
+	}
+	if err := keepModelServer(library, config.Run, plan.ModelServer); err != nil {
+		return nil, err
+	}
+	if run.control, err = control.Serve(home, run.ID, run.Session); err != nil {
+		return nil, err
+	}
+	ctx, run.cancel = context.WithCancel(ctx)
+	go run.drive(ctx, record)
+	return run, nil
+}
+
+// Validate finds the faults that [Start] would, and starts and records nothing.
+func Validate(plan Plan) error {
+	trial := plan.Config
+	trial.Agent = IdleAgent{}
+	trial.SpentToday = func(context.Context) (session.Usage, error) { return session.Usage{}, nil }
+	if err := addScreen(&trial, plan.Browser); err != nil {
+		return err
+	}
+	_, err := session.New(trial)
+	if err != nil {
+		err = PlanError{err}
+	}
+	return errors.Join(err, trial.Screen.Close())
+}
+
+func openRecord(ctx context.Context, library *recorder.Library, config *session.Config) (record *recorder.Recorder, err error) {
+	if config.ForkAt == 0 {
+		record, err = library.Create(ctx, config.Run.ID)
+	} else {
+		record, config.Past, err = library.Reopen(ctx, config.Run.ID)
+	}
+	config.Recorder = record
+	return record, err
+}
+
+func midnight() time.Time {
+	year, month, today := time.Now().Date()
+	return time.Date(year, month, today, 0, 0, 0, 0, time.Local)
+}
