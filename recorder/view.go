@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tabstep/tabstep/internal/broadcast"
 	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/session"
 )
@@ -26,14 +27,14 @@ type View struct {
 	refreshing sync.Mutex
 	mutex      sync.Mutex
 	outline    schema.Outline
-	changed    chan struct{}
+	changed    broadcast.Signal
 }
 
 var _ session.Controller = (*View)(nil)
 
 // View opens a run for replay. ctx bounds this call only.
 func (l *Library) View(ctx context.Context, id string) (*View, error) {
-	view := &View{reader: l.reader(id), library: l, stopped: make(chan struct{}), changed: make(chan struct{})}
+	view := &View{reader: l.reader(id), library: l, stopped: make(chan struct{})}
 	if err := view.refresh(ctx); err != nil {
 		return nil, err
 	}
@@ -74,8 +75,8 @@ func (v *View) refresh(ctx context.Context) error {
 	}
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
-	close(v.changed)
-	v.outline, v.changed = outline, make(chan struct{})
+	v.outline = outline
+	v.changed.Notify()
 	return nil
 }
 
@@ -89,7 +90,7 @@ func (v *View) current() schema.Outline {
 func (v *View) Snapshot() (session.Snapshot, <-chan struct{}) {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
-	return session.Snapshot{Recording: v.outline.Recording}, v.changed
+	return session.Snapshot{Recording: v.outline.Recording}, v.changed.Next()
 }
 
 // Frame returns one of the run's frames, with every pixel as it was recorded.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/tabstep/tabstep/internal/money"
 	"github.com/tabstep/tabstep/internal/safetext"
 	"github.com/tabstep/tabstep/session"
 )
@@ -114,7 +115,7 @@ func cost(usage session.Usage) string {
 		known = append(known, fmt.Sprintf("%d tokens", usage.Tokens()))
 	}
 	if usage.Cost != nil {
-		known = append(known, fmt.Sprintf("$%.4f", *usage.Cost))
+		known = append(known, money.Dollars(*usage.Cost))
 	}
 	return strings.Join(known, "  ")
 }

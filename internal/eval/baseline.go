@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/tabstep/tabstep/internal/money"
 	"github.com/tabstep/tabstep/internal/textfile"
 )
 
@@ -72,7 +73,7 @@ func (r *Report) Compare(baseline Baseline) {
 		case task.MeanSteps > was.MeanSteps*costlierBy:
 			note(&r.Comparison.Costlier, "%.1f steps, was %.1f", task.MeanSteps, was.MeanSteps)
 		case task.Cost != nil && was.Cost != nil && task.meanCost() > was.meanCost()*costlierBy:
-			note(&r.Comparison.Costlier, "$%.4f an attempt, was $%.4f", task.meanCost(), was.meanCost())
+			note(&r.Comparison.Costlier, "%s an attempt, was %s", money.Dollars(task.meanCost()), money.Dollars(was.meanCost()))
 		}
 	}
 }

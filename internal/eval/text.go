@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/tabstep/tabstep/internal/agent/llm"
+	"github.com/tabstep/tabstep/internal/money"
 	"github.com/tabstep/tabstep/internal/safetext"
 )
 
@@ -58,7 +59,7 @@ func (s Score) verdict() string {
 func (s Score) cells() string {
 	cost := "unknown"
 	if s.Cost != nil {
-		cost = fmt.Sprintf("$%.4f", *s.Cost)
+		cost = money.Dollars(*s.Cost)
 	}
 	return fmt.Sprintf("%d/%d\t%.1f\t%.1fs\t%s", s.Passed, s.Attempts, s.MeanSteps, s.MeanSeconds, cost)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tabstep/tabstep/internal/money"
 	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/internal/safetext"
 	"github.com/tabstep/tabstep/session"
@@ -22,7 +23,7 @@ func wording() template.FuncMap {
 		"json":     asJSON,
 		"took":     took,
 		"percent":  func(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) },
-		"dollars":  func(cost *float64) string { return fmt.Sprintf("$%.4f", *cost) },
+		"dollars":  func(cost *float64) string { return money.Dollars(*cost) },
 		"sign":     sign,
 		"describe": describe,
 		"notable":  func(events []session.Event) []session.Event { return filter(events, true) },
