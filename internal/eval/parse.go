@@ -21,13 +21,7 @@ import (
 
 const taskKeys = "name, url, task, script, model, site, allow, expect_text, expect_url, expect_js, setup_js, task_js and max_steps"
 
-var (
-	taskHeader = regexp.MustCompile(`(?im)^[ \t]*\[\[[ \t]*task[ \t]*\]\]`)
-	// A suite that was pasted from a page may bring its code fence, and no-break
-	// spaces around its keys.
-	codeFence = regexp.MustCompile("\\A(\\s*)```.*|(?m:^)```\\s*\\z")
-	keyStart  = regexp.MustCompile(`(?m)^[\pZ\t]*[\w-]+[\pZ\t]*=[\pZ\t]*`)
-)
+var taskHeader = regexp.MustCompile(`(?im)^[ \t]*\[\[[ \t]*task[ \t]*\]\]`)
 
 func parseTasks(data []byte, dir string) ([]Task, error) {
 	text, err := textfile.Decode(data)
@@ -37,10 +31,6 @@ func parseTasks(data []byte, dir string) ([]Task, error) {
 	// Tables that differ only in letter case would lose their order.
 	text = taskHeader.ReplaceAllStringFunc(text, strings.ToLower)
 	tables, err := taskTables(text)
-	if err != nil {
-		text = keyStart.ReplaceAllStringFunc(codeFence.ReplaceAllString(text, "$1"), strings.NewReplacer("\u00a0", " ").Replace)
-		tables, err = taskTables(text)
-	}
 	if err != nil {
 		return nil, err
 	}

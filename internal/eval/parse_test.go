@@ -32,8 +32,7 @@ func TestSuitesAsPeopleSaveThem(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, change := range [][2]string{
-		{"", ""}, {" = ", "\u00a0=\u00a0"}, {login, "```toml\n" + login + "```\n"},
-		{"\n", "\r\n"}, {"[[task]]", "\ufeff[[ Task ]]"}, {"expect_text", "Expect-Text"}, {`"1042"`, "1042"}, {"9", `"9"`},
+		{"", ""}, {"\n", "\r\n"}, {"[[task]]", "\ufeff[[ Task ]]"}, {"expect_text", "Expect-Text"}, {`"1042"`, "1042"}, {"9", `"9"`},
 		{`"auth.test"`, `["auth.test", ""]`}, {`"scripts/login.json"`, `'scripts\login.json'`}, {`"scripts/login.json"`, `'{"action": "done"}'`},
 	} {
 		suite, err := Parse(filepath.Join(dir, "shop.toml"), []byte(strings.ReplaceAll(login, change[0], change[1])))
@@ -60,6 +59,8 @@ func TestSuiteErrorsNameTheLineAndTheFix(t *testing.T) {
 		good + "expect_text = ''":             "expect_text is empty",
 		good + "expect_url = ['a', ' ']":      "expect_url is empty",
 		good + "site = ['a',\u00a0'b']":       "no-break space",
+		good + "url\u00a0=\u00a0'a'":          "replace each no-break space",
+		"```toml\n" + good + "```\n":          "delete the lines of the Markdown code fence",
 		`{"task": "a"}`:                       "tabstep eval --example",
 		good + "expect_txt = 'x'":             `line 1: task "a": unknown key "expect_txt"`,
 		good + "expect_text = 1.50":           "expect_text must be a text in quotes",

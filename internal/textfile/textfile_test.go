@@ -20,12 +20,11 @@ func inUTF16(text string, order binary.AppendByteOrder) string {
 func TestEveryWayOfSavingGivesTheSameText(t *testing.T) {
 	const want = "{\"value\": \"张三一 🫖 \uFFFD\"}\n\nend\n"
 	for _, ending := range []string{"\n", "\r\n", "\r"} {
-		for _, mark := range []string{"", byteOrderMark} {
-			text := mark + strings.ReplaceAll(want, "\n", ending)
-			for _, saved := range []string{text, inUTF16(text, binary.LittleEndian), inUTF16(text, binary.BigEndian)} {
-				if got, err := Decode([]byte(saved)); err != nil || got != want {
-					t.Errorf("Decode(%q) = %q, %v", saved, got, err)
-				}
+		text := strings.ReplaceAll(want, "\n", ending)
+		marked := "\uFEFF" + text
+		for _, saved := range []string{text, marked, inUTF16(marked, binary.LittleEndian), inUTF16(marked, binary.BigEndian)} {
+			if got, err := Decode([]byte(saved)); err != nil || got != want {
+				t.Errorf("Decode(%q) = %q, %v", saved, got, err)
 			}
 		}
 	}
@@ -33,11 +32,12 @@ func TestEveryWayOfSavingGivesTheSameText(t *testing.T) {
 
 func TestOtherEncodingsAreRefusedWithTheFix(t *testing.T) {
 	for saved, want := range map[string]string{
-		"one\r\ncaf\xe9":                      "line 2: byte 0xE9",
-		"\xff\xfe\x00\x00a\x00\x00\x00":       "UTF-32",
-		"\xff\xfea\x00\n\x00b":                "line 2: the UTF-16 text is damaged",
-		"\xff\xfe\x00\xd8a\x00":               "line 1: the UTF-16 text is damaged",
-		"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR": "not a text file",
+		"one\r\ncaf\xe9":                            "line 2 is not valid UTF-8",
+		"\uFEFFone\ncaf\xe9 au lait":                "line 2 is not valid UTF-8",
+		strings.Repeat("a line\n", 5000) + "\xe9\n": "line 5001 is not valid UTF-8",
+		inUTF16("no mark", binary.LittleEndian):     "zero bytes",
+		"\xff\xfe\x00\x00a\x00\x00\x00":             "zero bytes",
+		"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR":       "line 1 is not valid UTF-8",
 	} {
 		_, err := Decode([]byte(saved))
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "as UTF-8") {
