@@ -35,6 +35,8 @@ type Situation struct {
 	// Notices are the session's since the last turn: a guard's advice, a rewind,
 	// a stop, a request refused between steps.
 	Notices []string
+	// TypedNotices are the same notices, each with its kind.
+	TypedNotices []Notice
 	// Secrets are the names that may be typed as {{NAME}}.
 	Secrets []string
 	// Attended is false when nobody can be asked.

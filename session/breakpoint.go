@@ -36,18 +36,27 @@ func (b Breakpoint) parts() (kind, value string) {
 	return strings.ToLower(strings.TrimSpace(kind)), strings.TrimSpace(value)
 }
 
-// breakpointAt returns the first breakpoint that holds the step back, if any.
-func (s *Session) breakpointAt(a *attempt) Breakpoint {
+// breakpointWatch tests each step against the operator's breakpoints.
+type breakpointWatch struct {
+	*services
+	// matched holds the url and text breakpoints that matched at the last step.
+	matched map[Breakpoint]bool
+}
+
+func (w *breakpointWatch) reset() { clear(w.matched) }
+
+// hit returns the first breakpoint that holds the step back, if any.
+func (w *breakpointWatch) hit(a *attempt, frame *Frame) Breakpoint {
 	var hit Breakpoint
-	for _, breakpoint := range locked(s, func() []Breakpoint { return s.breakpoints }) {
-		if s.breaks(breakpoint, a) && hit == "" {
+	for _, breakpoint := range read(w.state, func(st *liveState) []Breakpoint { return st.breakpoints }) {
+		if w.breaks(breakpoint, a, frame) && hit == "" {
 			hit = breakpoint
 		}
 	}
 	return hit
 }
 
-func (s *Session) breaks(breakpoint Breakpoint, a *attempt) bool {
+func (w *breakpointWatch) breaks(breakpoint Breakpoint, a *attempt, frame *Frame) bool {
 	kind, value := breakpoint.parts()
 	var matches bool
 	switch kind {
@@ -56,21 +65,21 @@ func (s *Session) breaks(breakpoint Breakpoint, a *attempt) bool {
 	case "step":
 		return strconv.Itoa(int(a.step.ID)) == value
 	case "error":
-		return s.lastStepWentWrong(a.step.Parent)
+		return w.lastStepWentWrong(a.step.Parent)
 	case "url":
-		matches = matchesPattern(s.frame.URL, value)
+		matches = matchesPattern(frame.URL, value)
 	case "text":
-		shown := strings.Join(strings.Fields(s.frame.VisibleText()), " ")
+		shown := strings.Join(strings.Fields(frame.VisibleText()), " ")
 		matches = strings.Contains(strings.ToLower(shown), strings.ToLower(value))
 	}
 	// These two fire on arrival only, so that continuing gets past them.
-	arrived := matches && !s.met[breakpoint]
-	s.met[breakpoint] = matches
+	arrived := matches && !w.matched[breakpoint]
+	w.matched[breakpoint] = matches
 	return arrived
 }
 
-func (s *Session) lastStepWentWrong(id StepID) bool {
-	recording := s.record()
+func (w *breakpointWatch) lastStepWentWrong(id StepID) bool {
+	recording := w.state.recording()
 	step := recording.Step(id)
 	for step != nil && step.Status == Skipped {
 		step = recording.Step(step.Parent)

@@ -12,15 +12,15 @@ import (
 // Send implements [Controller].
 func (s *Session) Send(ctx context.Context, command Command) error {
 	if command.Verb == Quit {
-		s.quit()
+		s.latch.quit()
 		select {
-		case <-s.ended:
+		case <-s.life.ended:
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
-	if s.life.Err() != nil {
+	if s.life.cause() != nil {
 		return errOver
 	}
 	agent, err := s.agentFor(command.Model)
@@ -29,40 +29,40 @@ func (s *Session) Send(ctx context.Context, command Command) error {
 	}
 	switch command.Verb {
 	case Approve, Veto, AskAgain:
-		return s.respond(ctx, command, agent)
+		return s.questions.respond(ctx, command, agent)
 	case Edit:
 		if err := command.checkAction(); err != nil {
 			return err
 		}
-		return s.respond(ctx, command, nil)
+		return s.questions.respond(ctx, command, nil)
 	case Continue:
 		if command.ID != "" {
-			return s.respond(ctx, command, nil)
+			return s.questions.respond(ctx, command, nil)
 		}
 		return s.resume(command.Verb)
 	case Resume:
 		return s.resume(command.Verb)
 	case Pause:
-		return s.recordThen("pause", func() { s.paused, s.continuing = s.recording.Status == RunLive, false })
+		return s.recordThen("pause", func(st *liveState) { st.apply(pauseRequested) })
 	case Say:
 		if strings.TrimSpace(command.Text) == "" {
 			return errors.New("an instruction needs some text")
 		}
-		return s.recordThen("say: "+command.Text, func() { s.instruct(command.Text) })
+		return s.recordThen("say: "+command.Text, func(st *liveState) { st.briefing.instruct(command.Text) })
 	case SetBreak, ClearBreak:
 		return s.setBreakpoint(command)
 	case Note:
 		return s.addNote(command)
 	case Rewind:
-		if err := s.canRewindTo(s.record(), command.Step); err != nil {
+		if err := s.config.canRewindTo(s.state.recording(), command.Step); err != nil {
 			return err
 		}
-		return s.redirect(ctx, func(stops int) error { return s.rewindTo(command, agent, stops) })
+		return s.redirect(ctx, func(stopCount int) error { return s.loop.rewinder.rewind(command, agent, stopCount) })
 	case TakeOver:
 		if err := command.checkAction(); err != nil {
 			return err
 		}
-		return s.redirect(ctx, func(stops int) error { return s.takeOver(*command.Action, stops) })
+		return s.redirect(ctx, func(stopCount int) error { return s.loop.manual.takeOver(*command.Action, stopCount) })
 	}
 	return fmt.Errorf("unknown command %q", command.Verb)
 }
@@ -84,12 +84,12 @@ func (s *Session) agentFor(model string) (Agent, error) {
 	return s.config.NewAgent(model)
 }
 
-// recordThen records what the operator did, and applies it under mu.
-func (s *Session) recordThen(what string, apply func()) error {
-	if err := s.commitEvent(Event{Kind: EventOperator, Text: what}); err != nil {
+// recordThen records what the operator did, and then applies it.
+func (s *Session) recordThen(what string, apply func(*liveState)) error {
+	if err := s.journal.commitEvent(Event{Kind: EventOperator, Text: what}); err != nil {
 		return err
 	}
-	s.update(apply)
+	s.state.update(apply)
 	return nil
 }
 
@@ -97,36 +97,36 @@ func (s *Session) recordThen(what string, apply func()) error {
 // the commit is never undone by it.
 func (s *Session) resume(verb Verb) error {
 	var err error
-	s.unlatch(func() {
-		if s.phase == StateRewinding && !s.stopped {
-			err = errors.New("a rewind is under way; wait for it or stop it")
+	s.latch.update(func(st *liveState) {
+		if st.run.phase == StateRewinding && !st.run.stopped {
+			err = errRewinding
 			return
 		}
-		if verb == Continue && !s.stopped {
-			s.stepping, s.continuing = false, true
-		}
-		s.leaveStop()
-		s.paused, s.notice = false, ""
-		if s.phase == StatePaused {
-			s.phase = StateObserving
+		st.notice = ""
+		if verb == Continue {
+			st.apply(continued)
+		} else {
+			st.apply(resumed)
 		}
 	})
 	if err != nil {
 		return err
 	}
-	return s.commitEvent(Event{Kind: EventOperator, Text: string(verb)})
+	return s.journal.commitEvent(Event{Kind: EventOperator, Text: string(verb)})
 }
 
 // redirect runs a job that moves the path, at the next step boundary. The job
-// is told how many stops there had been when it was sent.
-func (s *Session) redirect(ctx context.Context, run func(stops int) error) error {
-	s.mu.Lock()
-	held, stops := s.phase == StateActing && !s.stopped && s.blockedOnOperator(), s.stops
-	s.mu.Unlock()
+// is given the number of stops so far, so that a later stop can cancel it.
+func (s *Session) redirect(ctx context.Context, run func(stopCount int) error) error {
+	var held bool
+	var stopCount int
+	s.state.with(func(st *liveState) {
+		held, stopCount = st.run.phase == StateActing && !st.run.stopped && st.questions.blocksLoop(), st.run.stopCount
+	})
 	if held {
 		return errors.New("the step that is running waits for your answer on a request; approve or veto that first")
 	}
-	return s.submit(ctx, &job{run: func() error { return run(stops) }, redirects: true})
+	return s.submit(ctx, &job{run: func() error { return run(stopCount) }, redirects: true})
 }
 
 func (s *Session) setBreakpoint(command Command) error {
@@ -134,25 +134,25 @@ func (s *Session) setBreakpoint(command Command) error {
 	if err != nil {
 		return err
 	}
-	if command.Verb == ClearBreak && !locked(s, func() bool { return slices.Contains(s.breakpoints, breakpoint) }) {
+	if command.Verb == ClearBreak && !read(s.state, func(st *liveState) bool { return slices.Contains(st.breakpoints, breakpoint) }) {
 		return fmt.Errorf("there is no breakpoint %q; `tabstep ctl status` lists those that are set", breakpoint)
 	}
-	return s.recordThen(fmt.Sprintf("%s %s", command.Verb, breakpoint), func() {
-		s.breakpoints = slices.DeleteFunc(slices.Clone(s.breakpoints), func(other Breakpoint) bool { return other == breakpoint })
+	return s.recordThen(fmt.Sprintf("%s %s", command.Verb, breakpoint), func(st *liveState) {
+		st.breakpoints = slices.DeleteFunc(slices.Clone(st.breakpoints), func(other Breakpoint) bool { return other == breakpoint })
 		if command.Verb == SetBreak {
-			s.breakpoints = append(s.breakpoints, breakpoint)
+			st.breakpoints = append(st.breakpoints, breakpoint)
 		}
 	})
 }
 
 func (s *Session) addNote(command Command) error {
-	step := s.record().Step(command.Step)
+	step := s.state.recording().Step(command.Step)
 	if step == nil {
-		return s.record().noStep(command.Step)
+		return s.state.recording().noStep(command.Step)
 	}
 	if strings.TrimSpace(command.Text) == "" {
 		return errors.New("a note needs some text")
 	}
 	note := Event{Kind: EventNote, Step: step.ID, Branch: step.Branch, At: time.Now(), Text: command.Text}
-	return s.commit(Change{Events: []Event{note}}, nil)
+	return s.journal.commit(Change{Events: []Event{note}}, nil)
 }

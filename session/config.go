@@ -1,7 +1,10 @@
 package session
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"time"
 )
 
@@ -52,9 +55,39 @@ type Config struct {
 	// SpentToday returns the usage of all runs today, this one included. The
 	// daily limits need it.
 	SpentToday func(ctx context.Context) (Usage, error)
+	// Explain, if not nil, words a problem with a setting as the front end's
+	// users know that setting. Its text goes into errors, results and notices.
+	Explain func(*SettingError) string
 }
 
 const defaultTapeLimit = 512 << 20
+
+func (c Config) withDefaults() Config {
+	c.Approval = cmp.Or(c.Approval, ApproveAll)
+	c.TapeLimit = cmp.Or(c.TapeLimit, defaultTapeLimit)
+	if c.RiskyWords == nil {
+		c.RiskyWords = DefaultRiskyWords()
+	}
+	if c.Recorder == nil {
+		c.Recorder = newMemoryRecorder()
+	}
+	return c
+}
+
+func (c Config) validate() error {
+	if c.Approval != ApproveAll && c.Approval != ApproveRisky && c.Approval != ApproveNone {
+		return fmt.Errorf("unknown approval mode %q; use all, risky or none", c.Approval)
+	}
+	for _, breakpoint := range c.Breakpoints {
+		if _, err := ParseBreakpoint(string(breakpoint)); err != nil {
+			return err
+		}
+	}
+	if c.SpentToday == nil && (c.Limits.DayTokens > 0 || c.Limits.DayCost > 0) {
+		return errors.New("a daily limit needs Config.SpentToday")
+	}
+	return errors.Join(validateSecrets(c.Secrets, c.Explain), validateUploadDir(c.Policy.UploadDir, c.Explain))
+}
 
 // Policy says where the browser may go and what the agent may do. Hosts are
 // written as example.com (with its subdomains), an address, or either with a port.

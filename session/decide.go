@@ -3,16 +3,25 @@ package session
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"slices"
 )
 
+// approver decides whether a prepared step runs at once, and otherwise asks the operator.
+type approver struct {
+	*services
+	page        *livePage
+	scheduler   *scheduler
+	preparer    *preparer
+	path        *stepPath
+	agent       *currentAgent
+	breakpoints *breakpointWatch
+}
+
 // decide returns nil once the step may run: at once, or on the operator's word.
-func (s *Session) decide(a *attempt) error {
-	mode := locked(s, s.approval)
-	breakpoint := s.breakpointAt(a)
+func (v *approver) decide(a *attempt) error {
+	mode := v.state.run().approval()
+	breakpoint := v.breakpoints.hit(a, v.page.frame)
 	if mode != ApproveNone {
-		a.step.Risk = riskOf(a.step.Action, a.step.Target, s.frame.Dialog, s.config.RiskyWords)
+		a.step.Risk = riskOf(a.step.Action, a.step.Target, v.page.frame.Dialog, v.config.RiskyWords)
 	}
 	if breakpoint != "" {
 		a.step.Risk = joinNonEmpty("; ", "breakpoint "+string(breakpoint), a.step.Risk)
@@ -22,66 +31,69 @@ func (s *Session) decide(a *attempt) error {
 		return nil
 	}
 	for {
-		settled, err := s.consult(a)
-		if settled || err != nil {
+		decided, err := v.consult(a)
+		if decided || err != nil {
 			return err
 		}
 	}
 }
 
-// consult puts the step to the operator. It is not settled if an edit leads to
+// consult puts the step to the operator. It is not decided if an edit leads to
 // a new site, which is a question of its own.
-func (s *Session) consult(a *attempt) (settled bool, err error) {
-	mask := s.secrets.mask()
+func (v *approver) consult(a *attempt) (decided bool, err error) {
+	mask := v.secrets.mask()
 	q := &question{Pending: Pending{Kind: PendingStep, Step: a.step.ID, Summary: mask.Step(&a.step).Headline()}, ofStep: true}
 	if a.newSite != nil {
-		q.Pending = s.siteQuestion(a.newSite, a.order.Action.Value)
+		q.Pending = siteQuestion(a.newSite, a.order.Action.Value, mask)
 		q.Step, a.step.Risk = a.step.ID, "goes to a new site, "+a.newSite.site()
 	}
-	err = s.commitStep(a, stepCommit{publish: func() {
-		s.phase, s.continuing = StateWaiting, false
-		s.enqueue(q)
+	err = v.path.commitStep(a, stepCommit{publish: func(st *liveState) {
+		st.apply(startedWaiting)
+		st.questions.add(q)
 	}})
 	if err != nil {
 		return false, err
 	}
 	for {
-		reply, err := s.awaitAnswer(a, q)
+		reply, err := v.awaitAnswer(a, q)
 		if err != nil {
 			return false, err
 		}
 		if reply.Verb != Edit {
-			return true, s.obey(a, reply)
+			return true, v.obey(a, reply)
 		}
-		err = s.edit(a, *reply.Action)
+		err = v.edit(a, *reply.Action)
 		if refused, isRejection := errors.AsType[*rejection](err); !isRejection || refused.status != Failed {
 			return a.newSite == nil, err
 		}
-		// A slip in an edit costs nothing: the same question stays open.
-		s.update(func() { s.reopen(q) })
+		// The edit was malformed or missed, so the same question stays open.
+		v.state.update(func(st *liveState) {
+			st.apply(startedWaiting)
+			st.questions.reopen(q)
+		})
 		a.acknowledge(errors.New(mask.Text(err.Error())))
 	}
 }
 
 // awaitAnswer takes the question off the queue however the wait ends.
-func (s *Session) awaitAnswer(a *attempt, q *question) (*answer, error) {
-	withdrawn, err := s.await(func() bool { return q.answer != nil }, a.proposal.Withdraw)
+func (v *approver) awaitAnswer(a *attempt, q *question) (*answer, error) {
+	withdrawn, err := v.scheduler.await(func(*liveState) bool { return q.answer != nil }, a.proposal.Withdraw)
 	if withdrawn {
 		err = takenBack()
 	}
 	var reply *answer
-	s.update(func() {
-		s.dequeue(q)
+	v.state.update(func(st *liveState) {
+		st.questions.remove(q)
 		reply = q.answer
 		if err == nil && reply.Verb != Veto && reply.Verb != AskAgain {
-			s.phase = StateActing
+			st.apply(startedActing)
 		} else {
-			s.phase = StateObserving
+			st.apply(startedObserving)
 		}
 	})
 	if reply != nil {
 		a.answered = reply.done
-		s.logEvent(Event{Kind: EventOperator, Text: reply.describe(q)})
+		v.journal.log.add(Event{Kind: EventOperator, Text: reply.describe(q)})
 		if err != nil {
 			a.acknowledge(errors.New("the step was withdrawn just before that answer"))
 		}
@@ -89,23 +101,23 @@ func (s *Session) awaitAnswer(a *attempt, q *question) (*answer, error) {
 	return reply, err
 }
 
-func (s *Session) obey(a *attempt, reply *answer) error {
+func (v *approver) obey(a *attempt, reply *answer) error {
 	a.step.DecidedBy, a.step.Note = ByOperator, reply.Text
 	switch reply.Verb {
 	case Veto:
 		if a.newSite != nil && reply.Always {
-			s.sites.refuse(a.newSite)
+			v.sites.refuse(a.newSite)
 		}
 		return &rejection{Vetoed, ByOperator, joinNonEmpty(" ", "The operator vetoed this action, so it was not executed.", noted(reply.Text))}
 	case AskAgain:
-		if err := s.switchAgent(reply.agent, reply.Model); err != nil {
+		if err := v.agent.switchTo(reply.agent, reply.Model); err != nil {
 			return err
 		}
-		s.update(func() { s.instruct(reply.Text) })
+		v.state.update(func(st *liveState) { st.briefing.instruct(reply.Text) })
 		return &rejection{Withdrawn, ByOperator, "Not executed: the operator asks you to decide again."}
 	}
 	if a.newSite != nil {
-		s.sites.grant(a.newSite, byNavigate, reply.Always)
+		v.sites.grant(a.newSite, byNavigate, reply.Always)
 	}
 	return nil
 }
@@ -119,36 +131,19 @@ func noted(note string) string {
 
 // edit puts the operator's action in the step's place, through policy again. If
 // the action is malformed or misses, the step stays as it was.
-func (s *Session) edit(a *attempt, action Action) error {
-	if err := s.thaw(); err != nil {
+func (v *approver) edit(a *attempt, action Action) error {
+	if err := v.page.thaw(); err != nil {
 		return err
 	}
 	was := *a
 	a.step.Proposed = cmp.Or(a.step.Proposed, new(a.step.Action))
 	a.step.Action, a.step.DecidedBy = action, ByOperator
-	err := s.prepare(a)
+	err := v.preparer.prepare(a)
 	if refused, isRejection := errors.AsType[*rejection](err); err != nil && (!isRejection || refused.status == Failed) {
 		was.secrets = a.secrets
 		*a = was
 		return err
 	}
-	a.step.Risk = riskOf(action, a.step.Target, s.frame.Dialog, s.config.RiskyWords)
+	a.step.Risk = riskOf(action, a.step.Target, v.page.frame.Dialog, v.config.RiskyWords)
 	return err
-}
-
-// switchAgent does nothing if agent is nil.
-func (s *Session) switchAgent(agent Agent, model string) error {
-	if agent == nil {
-		return nil
-	}
-	s.agent = agent
-	s.logEvent(Event{Kind: EventOperator, Text: fmt.Sprintf("switch to %s", model)})
-	return s.commit(Change{}, func(run *Run) { run.Agent = model })
-}
-
-// instruct needs mu.
-func (s *Session) instruct(text string) {
-	if text != "" {
-		s.instructions = append(slices.Clip(s.instructions), text)
-	}
 }

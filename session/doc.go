@@ -12,4 +12,20 @@
 // so write their literals with field names. The sets of named strings, such as
 // [Kind], [Status] and [EventKind], gain members: a Screen answers a Kind that it
 // does not know with a [Miss]. The interfaces that callers implement stay as they are.
+//
+// # Goroutines and locks
+//
+// This section is for those who change the package. A Session has two kinds of
+// part. Those in the struct services may be used from any goroutine. Those in
+// the struct loop belong to the goroutine inside [Session.Run], have no locks,
+// and make every call of the Screen but Freeze. A command that needs them is
+// sent to the loop as a job.
+//
+// Locks are taken in this order, and never the other way round:
+//
+//  1. journal.mu orders commits. It is the only lock that is held during I/O,
+//     and a stop takes effect without it.
+//  2. stopLatch.mu makes a change of state and Screen.Freeze one act.
+//  3. sharedState.mu guards everything that a [Snapshot] shows.
+//  4. eventLog.mu, vault.mu and sitePolicy.mu. Nothing is locked under these.
 package session

@@ -8,74 +8,84 @@ import (
 	"time"
 )
 
+// executor dispatches a step that may run, and judges what came of it.
+type executor struct {
+	*services
+	page     *livePage
+	path     *stepPath
+	guards   *guardState
+	outcomes *outcomes
+}
+
 // execute dispatches a step that may run, observes, and records the result.
-func (s *Session) execute(a *attempt) error {
-	work := s.currentWork()
-	baseline, err := s.lastLook(a)
+func (e *executor) execute(a *attempt) error {
+	work := e.state.run().work
+	baseline, err := e.lastLook(a)
 	if err != nil {
 		return err
 	}
 	if a.step.Action.Kind == Done {
-		return s.finishTask(a)
+		return e.finishTask(a)
 	}
-	if err := s.orInterrupted(work, work.Err()); err != nil {
+	if err := e.life.orInterrupted(work, work.Err()); err != nil {
 		return err
 	}
 	a.step.Status, a.step.Started = Running, time.Now()
-	err = s.commitStep(a, stepCommit{publish: func() {
-		s.noticeRefusals()
-		s.phase, s.started, s.log.pageEvents = StateActing, a.step.ID, 0
+	err = e.path.commitStep(a, stepCommit{publish: func(st *liveState) {
+		st.briefing.noticeRefusals()
+		st.apply(startedActing)
+		e.journal.log.startStep(a.step.ID)
 	}})
 	if err != nil {
 		return err
 	}
 	if work.Err() != nil {
-		return s.reject(a, Withdrawn, ByOperator, "Not executed: the operator stopped the run first.")
+		return e.path.reject(a, Withdrawn, ByOperator, "Not executed: the operator stopped the run first.")
 	}
-	outcome, err := s.screen.Do(work, a.order)
+	outcome, err := e.config.Screen.Do(work, a.order)
 	miss, missed := errors.AsType[Miss](err)
 	if err != nil && (!missed || work.Err() != nil) {
-		return s.finishInterrupted(a, s.orInterrupted(work, err))
+		return e.finishInterrupted(a, e.life.orInterrupted(work, err))
 	}
-	s.enter(StateObserving)
-	after, err := s.capture(s.life, s.screen.Observe)
+	e.state.apply(startedObserving)
+	after, err := e.page.observe(e.life.ctx)
 	if err != nil {
-		return s.finishInterrupted(a, err)
+		return e.finishInterrupted(a, err)
 	}
-	return s.finish(a, s.judge(a, outcome, miss, baseline, after), after)
+	return e.finish(a, e.judge(a, outcome, miss, baseline, after), after)
 }
 
 // lastLook returns the page as it is just before the dispatch, having checked
 // that it is still what the operator approved.
-func (s *Session) lastLook(a *attempt) (*Frame, error) {
+func (e *executor) lastLook(a *attempt) (*Frame, error) {
 	select {
 	case <-a.proposal.Withdraw:
 		return nil, takenBack()
 	default:
 	}
-	if err := s.thaw(); err != nil {
+	if err := e.page.thaw(); err != nil {
 		return nil, err
 	}
 	if a.step.DecidedBy != ByOperator || a.step.Manual {
-		return s.frame, nil
+		return e.page.frame, nil
 	}
-	now, err := s.look()
+	now, err := e.page.look()
 	if err != nil {
 		return nil, err
 	}
-	return now, s.recheck(a, now)
+	return now, e.recheck(a, now)
 }
 
 // judge sets the step's status and result from all that followed the action.
-func (s *Session) judge(a *attempt, outcome Outcome, miss Miss, baseline, after *Frame) guardVerdict {
+func (e *executor) judge(a *attempt, outcome Outcome, miss Miss, baseline, after *Frame) guardVerdict {
 	step, kind := &a.step, a.step.Action.Kind
 	step.Changed = Changed(baseline.Picture, after.Picture)
 	moved := step.Changed
 	if len(outcome.Restless) > 0 {
 		moved = changedOutside(baseline.Picture, after.Picture, outcome.Restless)
 	}
-	repainted := moved > s.guards.NoChange
-	refusals := locked(s, s.takeRefusals)
+	repainted := moved > e.guards.NoChange
+	refusals := read(e.state, func(st *liveState) []refusal { return st.briefing.takeRefusals() })
 
 	sentences := slices.Concat([]string{sentence(string(miss)), outcome.Text}, outcome.Effects, describeRefusals(refusals))
 	if repainted && !kind.reads() {
@@ -104,7 +114,7 @@ func (s *Session) judge(a *attempt, outcome Outcome, miss Miss, baseline, after 
 	var stuck guardVerdict
 	if !kind.Passive() && !step.Manual {
 		page := after.fingerprint()
-		stuck = s.guards.note(guardStep{
+		stuck = e.guards.note(guardStep{
 			action: step.Action.signature(), page: page, missed: !step.Status.Succeeded(),
 			changed: step.Status == OK && (repainted || page != baseline.fingerprint()),
 		})
@@ -121,31 +131,72 @@ func (s *Session) judge(a *attempt, outcome Outcome, miss Miss, baseline, after 
 func (k Kind) reads() bool { return k.Passive() && k != Wait || k == JavaScript }
 
 // finish commits an executed step with the frame that followed it.
-func (s *Session) finish(a *attempt, stuck guardVerdict, after *Frame) error {
+func (e *executor) finish(a *attempt, stuck guardVerdict, after *Frame) error {
 	a.step.After, a.step.URL, a.step.Ended = after.ID, after.URL, time.Now()
-	if err := s.commitStep(a, stepCommit{after: after, publish: s.sendToBackground}); err != nil {
+	if err := e.path.commitStep(a, stepCommit{after: after, publish: endStep}); err != nil {
 		return err
 	}
-	return s.enforceGuard(stuck)
+	return e.enforceGuard(stuck)
 }
 
 // finishInterrupted records a step that a stop or a lost screen cut short.
-func (s *Session) finishInterrupted(a *attempt, cause error) error {
+func (e *executor) finishInterrupted(a *attempt, cause error) error {
 	why := "The operator stopped the run"
-	if !errors.Is(cause, errUnwind) && !errors.Is(cause, errQuit) {
+	if !errors.Is(cause, errInterrupted) && !errors.Is(cause, errQuit) {
 		why = fmt.Sprintf("The run broke off (%v)", cause)
 	}
 	a.step.Status = Unknown
 	a.step.Result = a.editNote() + why + " in the middle of this action. It may have taken effect in part or in full: look at the page before you repeat it."
-	if errors.Is(cause, errUnwind) {
-		if after := s.lookAtStoppedPage(); after != nil {
-			a.step.Changed = Changed(s.frame.Picture, after.Picture)
-			return s.finish(a, guardVerdict{}, after)
+	if errors.Is(cause, errInterrupted) {
+		if after := e.page.lookAtStoppedPage(); after != nil {
+			a.step.Changed = Changed(e.page.frame.Picture, after.Picture)
+			return e.finish(a, guardVerdict{}, after)
 		}
 	}
-	a.step.URL, a.step.Ended = s.frame.URL, time.Now()
-	if err := s.commitStep(a, stepCommit{publish: s.sendToBackground}); err != nil {
+	a.step.URL, a.step.Ended = e.page.frame.URL, time.Now()
+	if err := e.path.commitStep(a, stepCommit{publish: endStep}); err != nil {
 		return err
 	}
 	return cause
+}
+
+// endStep lets the loop go on past the requests that are still held.
+func endStep(st *liveState) { st.questions.sendToBackground() }
+
+// finishTask runs the checks, and records the done step and the outcome as one.
+func (e *executor) finishTask(a *attempt) error {
+	e.state.apply(startedObserving)
+	status, checks, err := e.page.runChecks()
+	if err != nil {
+		return err
+	}
+	after, err := e.page.observe(e.life.ctx)
+	if err != nil {
+		return err
+	}
+	step := &a.step
+	step.Status, step.After, step.URL, step.Ended = OK, after.ID, after.URL, time.Now()
+	summary := summarize(step.Action.Value, checks)
+	step.Result = a.editNote() + joinNonEmpty(" ", "Done.", summary)
+	return e.path.commitStep(a, stepCommit{after: after, edit: outcome(status, summary, checks), publish: func(st *liveState) { st.apply(outcomeRecorded) }})
+}
+
+// reject finishes a step that was refused, and counts a miss towards the guards.
+func (e *executor) reject(a *attempt, refused *rejection) error {
+	var stuck guardVerdict
+	if refused.status == Failed || refused.status == Blocked {
+		stuck = e.guards.note(guardStep{action: a.step.Action.signature(), page: e.page.frame.fingerprint(), missed: true})
+	}
+	if err := e.path.reject(a, refused.status, refused.by, refused.result+stuck.advice()); err != nil {
+		return err
+	}
+	return e.enforceGuard(stuck)
+}
+
+func (e *executor) enforceGuard(verdict guardVerdict) error {
+	if !verdict.tripped {
+		return nil
+	}
+	e.guards.reset()
+	return e.outcomes.needHuman("the agent is stuck: " + verdict.symptom)
 }

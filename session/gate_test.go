@@ -148,7 +148,7 @@ func TestANewSiteAsksOnceAlwaysOrNo(t *testing.T) {
 
 func TestNobodyIsAskedAboutANewSiteWhenUnattended(t *testing.T) {
 	navigate := `{"action": "navigate", "url": "other.example/a"}`
-	wantText(t, unattended(t, session.Config{}, navigate).ends(session.RunDone, "blocked").Steps[0].Result, "--site other.example")
+	wantText(t, unattended(t, session.Config{}, navigate).ends(session.RunDone, "blocked").Steps[0].Result, "add other.example to Policy.Sites")
 	r := unattended(t, session.Config{Policy: session.Policy{Sites: []string{"*"}}}, navigate, `{"action": "navigate", "url": "/cart"}`)
 	r.ends(session.RunDone, "ok ok")
 	if orders := r.screen.done(); orders[0].Action.Value != "https://other.example/a" || orders[1].Action.Value != fakescreen.URL+"cart" {

@@ -29,8 +29,8 @@ type guardVerdict struct {
 	tripped bool
 }
 
-func newGuards(settings Guards) guardState {
-	return guardState{Guards: Guards{
+func newGuards(settings Guards) *guardState {
+	return &guardState{Guards: Guards{
 		Repeats: cmp.Or(settings.Repeats, 3), Stalls: cmp.Or(settings.Stalls, 5),
 		Cycles: cmp.Or(settings.Cycles, 2), NoChange: cmp.Or(settings.NoChange, 0.0001),
 	}}
@@ -82,12 +82,4 @@ func (v guardVerdict) advice() string {
 		return ""
 	}
 	return " You seem to be stuck: " + v.symptom + ". Try another way."
-}
-
-func (s *Session) enforceGuard(verdict guardVerdict) error {
-	if !verdict.tripped {
-		return nil
-	}
-	s.guards.reset()
-	return s.needHuman("the agent is stuck: " + verdict.symptom)
 }

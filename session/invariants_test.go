@@ -71,7 +71,7 @@ func TestPolicyComesBeforeTheOperatorAndAgainAfterAnEdit(t *testing.T) {
 	r.send(session.Command{Verb: session.Edit, ID: waiting.ID, Action: action(t, `{"action": "javascript_exec", "value": "1"}`)})
 	snapshot := r.ends(session.RunDone, "blocked blocked")
 	wantText(t, snapshot.Steps[0].Result, "file: URLs are never opened")
-	wantText(t, snapshot.Steps[1].Result, "replaced your action", "--javascript")
+	wantText(t, snapshot.Steps[1].Result, "replaced your action", "Policy.JavaScript")
 	if len(r.screen.done()) != 0 {
 		t.Errorf("the screen got %v", r.screen.done())
 	}
@@ -180,7 +180,7 @@ func TestAMissARefusalAndAVetoAreResults(t *testing.T) {
 	}
 	path := agent.lastTold().Path
 	wantText(t, path[0].Result, "no element E99", "[E1]")
-	wantText(t, path[1].Result, "--upload-dir")
+	wantText(t, path[1].Result, "Policy.UploadDir")
 	wantText(t, path[2].Result, "vetoed", "not yet")
 }
 

@@ -87,13 +87,13 @@ func TestOnlyAClockMakesDifferentTextClose(t *testing.T) {
 }
 
 func TestTheTapeLeavesMediaOutFirst(t *testing.T) {
-	s := &Session{config: Config{TapeLimit: 100}}
+	log := newEventLog(1, 100)
 	var gaps []string
 	for _, entry := range []TapeEntry{{Body: make([]byte, 40), Media: true}, {Body: make([]byte, 20), Media: true}, {Body: make([]byte, 50)}, {Body: make([]byte, 11)}} {
-		s.logTape(entry)
-		gaps = append(gaps, s.log.tapeGaps)
+		log.addTape(entry)
+		gaps = append(gaps, log.tapeGaps)
 	}
-	if len(s.log.tape) != 2 || gaps[0] != "" || gaps[2] != tapeNoMedia || gaps[3] != tapeFull {
-		t.Errorf("%d entries, gaps %q", len(s.log.tape), gaps)
+	if len(log.tape) != 2 || gaps[0] != "" || gaps[2] != tapeNoMedia || gaps[3] != tapeFull {
+		t.Errorf("%d entries, gaps %q", len(log.tape), gaps)
 	}
 }

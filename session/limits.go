@@ -5,10 +5,10 @@ import (
 	"time"
 )
 
-// spent returns what the run has used, in the shape of its limits. It needs mu.
-func (s *Session) spent() Limits {
-	usage := s.recording.Usage
-	return Limits{Steps: len(s.recording.Steps), Time: s.runningTime(), Tokens: usage.Tokens(), Cost: orZero(usage.Cost)}
+// spent returns what the run has used, in the shape of its limits.
+func (st *liveState) spent() Limits {
+	usage := st.recording.Usage
+	return Limits{Steps: len(st.recording.Steps), Time: st.clock.now(), Tokens: usage.Tokens(), Cost: orZero(usage.Cost)}
 }
 
 // after returns the limits counted from what is spent already.
@@ -41,28 +41,28 @@ func renew[N amount](allowance *N, spent, limit N) bool {
 }
 
 // enforceLimits asks for a human when a limit is reached.
-func (s *Session) enforceLimits() error {
-	limits := s.config.Limits
+func (o *outcomes) enforceLimits() error {
+	limits := o.config.Limits
 	var today Usage
 	if limits.DayTokens > 0 || limits.DayCost > 0 {
 		var err error
-		if today, err = s.config.SpentToday(s.life); err != nil {
-			return s.orInterrupted(s.life, fmt.Errorf("read today's spending: %w", err))
+		if today, err = o.config.SpentToday(o.life.ctx); err != nil {
+			return o.life.orInterrupted(o.life.ctx, fmt.Errorf("read today's spending: %w", err))
 		}
 	}
-	s.mu.Lock()
-	spent, next := s.spent(), s.allowance
-	s.mu.Unlock()
+	var spent, next Limits
+	o.state.with(func(st *liveState) { spent, next = st.spent(), st.allowance })
 	var reached string
+	var setting Setting
 	switch {
 	case renew(&next.Steps, spent.Steps, limits.Steps):
-		reached = fmt.Sprintf("the limit of %d steps (--max-steps)", limits.Steps)
+		setting, reached = SettingMaxSteps, fmt.Sprintf("the limit of %d steps", limits.Steps)
 	case renew(&next.Time, spent.Time, limits.Time):
-		reached = fmt.Sprintf("the time limit of %s (--max-time)", limits.Time)
+		setting, reached = SettingMaxTime, fmt.Sprintf("the time limit of %s", limits.Time)
 	case renew(&next.Tokens, spent.Tokens, limits.Tokens):
-		reached = fmt.Sprintf("the limit of %d tokens (--max-tokens)", limits.Tokens)
+		setting, reached = SettingMaxTokens, fmt.Sprintf("the limit of %d tokens", limits.Tokens)
 	case renew(&next.Cost, spent.Cost, limits.Cost):
-		reached = fmt.Sprintf("the cost limit of $%g (--max-cost)", limits.Cost)
+		setting, reached = SettingMaxCost, fmt.Sprintf("the cost limit of $%g", limits.Cost)
 	case renew(&next.DayTokens, today.Tokens(), limits.DayTokens):
 		reached = fmt.Sprintf("today's limit of %d tokens", limits.DayTokens)
 	case renew(&next.DayCost, orZero(today.Cost), limits.DayCost):
@@ -70,8 +70,12 @@ func (s *Session) enforceLimits() error {
 	default:
 		return nil
 	}
-	if locked(s, s.attended) {
-		s.update(func() { s.allowance = next })
+	if o.state.run().attended() {
+		o.state.update(func(st *liveState) { st.allowance = next })
 	}
-	return s.needHuman("the run has reached " + reached)
+	why := "the run has reached " + reached
+	if setting != "" {
+		why = explained(o.config.Explain, SettingError{Setting: setting, Problem: why}).Error()
+	}
+	return o.needHuman(why)
 }

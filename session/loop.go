@@ -2,69 +2,115 @@ package session
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"sync"
 	"time"
 )
 
-var (
-	// errUnwind abandons what the loop was doing; the loop starts over.
-	errUnwind = errors.New("interrupted")
-	// errQuit and errOver are the causes of a run's end that are no failure.
-	errQuit = errors.New("the operator ended the run")
-	errOver = errors.New("the run has ended")
-)
-
-// Run drives the run to its end and closes the Screen. Ending ctx is a stop
-// followed by a quit. The outcome is the Status and Summary of the last
-// snapshot; Run returns an error only if that status is [RunFailed].
-func (s *Session) Run(ctx context.Context) error {
-	defer close(s.ended)
-	defer context.AfterFunc(ctx, s.quit)()
-	var background sync.WaitGroup
-	background.Go(s.commitLogUntilEnd)
-
-	err := s.open()
-	for err == nil || errors.Is(err, errUnwind) {
-		err = s.advance()
-	}
-	s.end(err)
-	s.freeze(func() {})
-	closeErr := s.screen.Close()
-	background.Wait()
-	return s.conclude(context.Cause(s.life), closeErr)
+// loop holds the parts that belong to the goroutine inside Session.Run, and
+// takes a run from its opening page to its outcome.
+type loop struct {
+	*services
+	page      *livePage
+	scheduler *scheduler
+	outcomes  *outcomes
+	agent     *currentAgent
+	turns     *turnRunner
+	manual    *manualSteps
+	rewinder  *rewinder
 }
 
-func (s *Session) open() error {
-	if s.config.Past != nil {
-		return s.openFork()
+func newLoop(s *services, jobs <-chan *job) *loop {
+	page, agent := &livePage{services: s}, &currentAgent{services: s, Agent: s.config.Agent}
+	if past := s.config.Past; past != nil {
+		page.lastFrame, agent.lastTurn = past.LastFrame, past.LastTurn
 	}
-	err := s.commit(Change{Branches: []Branch{{ID: 1}}, Secrets: s.config.Secrets}, func(run *Run) { run.Started = time.Now() })
+	outcomes := &outcomes{s}
+	scheduler := &scheduler{services: s, page: page, outcomes: outcomes, jobs: jobs}
+	preparer := &preparer{services: s, page: page}
+	path := &stepPath{services: s, page: page, preparer: preparer}
+	guards, breakpoints := newGuards(s.config.Guards), &breakpointWatch{services: s, matched: map[Breakpoint]bool{}}
+	approver := &approver{services: s, page: page, scheduler: scheduler, preparer: preparer, path: path, agent: agent, breakpoints: breakpoints}
+	executor := &executor{services: s, page: page, path: path, guards: guards, outcomes: outcomes}
+	steps := &stepRunner{services: s, page: page, scheduler: scheduler, preparer: preparer, approver: approver, executor: executor}
+	return &loop{
+		services: s, page: page, scheduler: scheduler, outcomes: outcomes, agent: agent,
+		turns:    &turnRunner{services: s, page: page, scheduler: scheduler, outcomes: outcomes, agent: agent, path: path, steps: steps},
+		manual:   &manualSteps{services: s, page: page, path: path, preparer: preparer, executor: executor, guards: guards},
+		rewinder: &rewinder{services: s, page: page, path: path, agent: agent, guards: guards, breakpoints: breakpoints, rebuilder: &rebuilder{services: s, page: page, preparer: preparer}},
+	}
+}
+
+func (l *loop) run() error {
+	var background sync.WaitGroup
+	background.Go(func() { l.journal.flushUntil(l.life.ctx) })
+
+	open := l.openNew
+	if l.config.Past != nil {
+		open = l.openFork
+	}
+	err := open()
+	for err == nil || errors.Is(err, errInterrupted) {
+		err = l.advance()
+	}
+	l.latch.abort(err)
+	closeErr := l.config.Screen.Close()
+	background.Wait()
+	return l.outcomes.conclude(l.life.cause(), closeErr)
+}
+
+func (l *loop) openNew() error {
+	err := l.journal.commit(Change{Branches: []Branch{{ID: 1}}, Secrets: l.config.Secrets}, func(run *Run) { run.Started = time.Now() })
 	if err != nil {
 		return err
 	}
-	if err := s.openScreen(s.config.Run.URL); err != nil {
+	if err := l.openScreen(l.config.Run.URL); err != nil {
 		return err
 	}
 	var task string
-	if s.config.Prepare != nil {
-		if task, err = s.config.Prepare(s.life, s.screen); err != nil {
-			return s.orInterrupted(s.life, err)
+	if l.config.Prepare != nil {
+		if task, err = l.config.Prepare(l.life.ctx, l.config.Screen); err != nil {
+			return l.life.orInterrupted(l.life.ctx, err)
 		}
 	}
-	frame, err := s.capture(s.life, s.screen.Observe)
+	frame, err := l.page.observe(l.life.ctx)
 	if err != nil {
 		return err
 	}
-	s.sites.startAt(frame.URL)
-	return s.show(frame, Change{}, func(run *Run) { run.Opening, run.Task = frame.ID, cmp.Or(task, run.Task) })
+	l.sites.startAt(frame.URL)
+	return l.page.show(frame, func(run *Run) { run.Opening, run.Task = frame.ID, cmp.Or(task, run.Task) })
+}
+
+// openFork rebuilds a stored run. The stored run is untouched if that fails.
+func (l *loop) openFork() error {
+	if err := l.openScreen(""); err != nil {
+		return err
+	}
+	if err := l.journal.commit(Change{Secrets: l.config.Secrets}, nil); err != nil {
+		return err
+	}
+	err := l.rewinder.rewind(Command{Step: l.config.ForkAt, Text: l.config.ForkHint}, nil, 0)
+	if err != nil && l.state.run().work.Err() != nil {
+		return errQuit
+	} else if err != nil {
+		return err
+	}
+	if name := l.config.Run.Agent; name != "" {
+		if err := l.journal.commit(Change{}, func(run *Run) { run.Agent = name }); err != nil {
+			return err
+		}
+	}
+	l.sites.startAt(l.page.frame.URL)
+	if comparison := read(l.state, func(st *liveState) Comparison { return st.rewind.Comparison }); comparison.Fidelity == FidelityDiverged {
+		return l.outcomes.needHuman(comparison.summary())
+	}
+	return nil
 }
 
 // openScreen treats a stop as a quit: there is no page yet to come back to.
-func (s *Session) openScreen(url string) error {
-	work := s.currentWork()
-	err := s.screen.Open(work, url, gate{s})
+func (l *loop) openScreen(url string) error {
+	work := l.state.run().work
+	err := l.config.Screen.Open(work, url, gate{l.services})
 	if err != nil && work.Err() != nil {
 		return errQuit
 	}
@@ -72,76 +118,30 @@ func (s *Session) openScreen(url string) error {
 }
 
 // advance runs one job, or one turn with its steps.
-func (s *Session) advance() error {
-	if s.life.Err() != nil {
-		return context.Cause(s.life)
+func (l *loop) advance() error {
+	if cause := l.life.cause(); cause != nil {
+		return cause
 	}
-	if job := s.nextJob; job != nil {
-		s.nextJob = nil
-		return s.runJob(job)
+	if l.scheduler.redirected() {
+		return l.scheduler.runRedirect()
 	}
-	if s.record().Status != RunLive {
-		return s.linger()
+	if l.state.recording().Status != RunLive {
+		return l.linger()
 	}
-	if _, err := s.boundary(nil); err != nil {
+	if _, err := l.scheduler.awaitBoundary(nil); err != nil {
 		return err
 	}
-	if err := s.refresh(); err != nil {
+	if err := l.page.refresh(); err != nil {
 		return err
 	}
-	return s.takeTurn()
+	return l.turns.takeTurn()
 }
 
-func (s *Session) linger() error {
-	if !s.config.Linger {
+// linger keeps a run that has its outcome open for the operator, if the config asks for that.
+func (l *loop) linger() error {
+	if !l.config.Linger {
 		return errOver
 	}
-	s.enter(StateDone)
-	_, err := s.await(func() bool { return false }, nil)
-	return err
-}
-
-// boundary returns when a step may begin, or when cancel closes. Besides a pause
-// and a stop, it waits out a navigation that is held for the operator, until
-// the answer is recorded.
-func (s *Session) boundary(cancel <-chan struct{}) (cancelled bool, err error) {
-	if err := s.enforceLimits(); err != nil {
-		return false, err
-	}
-	if locked(s, func() bool { return s.paused }) {
-		s.enter(StatePaused)
-	}
-	return s.await(func() bool {
-		held := s.blockedOnOperator() || s.unrecorded > 0
-		if held {
-			s.observedAt = time.Time{}
-		}
-		return !held && !s.paused && !s.stopped && !s.frozen
-	}, cancel)
-}
-
-// await blocks the loop until ready, which runs under mu, or until wake closes.
-// Meanwhile it serves jobs and keeps the screen in step with a stop.
-func (s *Session) await(ready func() bool, wake <-chan struct{}) (woken bool, err error) {
-	for {
-		// Taken first, since a resume may come while followStop is busy.
-		changed := locked(s, func() chan struct{} { return s.changed })
-		if err := s.followStop(); err != nil {
-			return false, err
-		}
-		if locked(s, ready) {
-			return false, s.serveWaitingJob()
-		}
-		select {
-		case <-changed:
-		case <-wake:
-			return true, nil
-		case <-s.life.Done():
-			return false, context.Cause(s.life)
-		case job := <-s.jobs:
-			if err := s.accept(job); err != nil {
-				return false, err
-			}
-		}
-	}
+	l.state.apply(startedLingering)
+	return l.scheduler.awaitClose(nil)
 }

@@ -224,7 +224,7 @@ func TestLimitsEndAnUnattendedRun(t *testing.T) {
 
 func TestResumingGrantsALimitAgain(t *testing.T) {
 	r := start(t, session.Config{Agent: agentOf(t, typeHello, typeBye, done), Approval: session.ApproveRisky, Limits: session.Limits{Steps: 2}})
-	wantText(t, r.in(session.StatePaused).Notice, "--max-steps")
+	wantText(t, r.in(session.StatePaused).Notice, "Limits.Steps")
 	r.send(session.Command{Verb: session.Resume})
 	r.ends(session.RunDone, "ok ok ok")
 }

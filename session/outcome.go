@@ -6,28 +6,34 @@ import (
 	"time"
 )
 
+// outcomes decides when a run pauses by itself or ends, and records how it ended.
+type outcomes struct{ *services }
+
 // needHuman pauses the run for the operator, or ends it if there is none.
-func (s *Session) needHuman(why string) error {
-	s.logEvent(Event{Kind: EventNotice, Text: why})
-	if !locked(s, s.attended) {
-		if err := s.settle(RunNeedsHuman, why, nil); err != nil {
+func (o *outcomes) needHuman(why string) error {
+	o.journal.log.add(Event{Kind: EventNotice, Text: why})
+	if !o.state.run().attended() {
+		if err := o.record(RunNeedsHuman, why, nil); err != nil {
 			return err
 		}
-		return errUnwind
+		return errInterrupted
 	}
-	return s.pause(why)
+	return o.pause(why)
 }
 
-func (s *Session) pause(why string) error {
-	err := s.commit(Change{}, nil)
-	s.update(func() { s.paused, s.continuing, s.notice = true, false, s.secrets.mask().Text(why) })
+func (o *outcomes) pause(why string) error {
+	err := o.journal.flush()
+	o.state.update(func(st *liveState) {
+		st.apply(pauseRequested)
+		st.notice = o.secrets.mask().Text(why)
+	})
 	return err
 }
 
-// settle records the run's outcome.
-func (s *Session) settle(status RunStatus, summary string, checks []Check) error {
-	err := s.commit(Change{}, outcome(status, summary, checks))
-	s.update(func() { s.paused = false })
+// record stores the run's outcome.
+func (o *outcomes) record(status RunStatus, summary string, checks []Check) error {
+	err := o.journal.commit(Change{}, outcome(status, summary, checks))
+	o.state.apply(outcomeRecorded)
 	return err
 }
 
@@ -39,9 +45,9 @@ func outcome(status RunStatus, summary string, checks []Check) func(*Run) {
 func revive(run *Run) { run.Status, run.Summary, run.Checks, run.Ended = RunLive, "", nil, time.Time{} }
 
 // conclude records why the run ended, unless it already has its outcome.
-func (s *Session) conclude(cause, closeErr error) error {
+func (o *outcomes) conclude(cause, closeErr error) error {
 	if closeErr != nil {
-		s.logEvent(Event{Kind: EventNotice, Text: fmt.Sprintf("closing the screen: %v", closeErr)})
+		o.journal.log.add(Event{Kind: EventNotice, Text: fmt.Sprintf("closing the screen: %v", closeErr)})
 	}
 	var failure error
 	var edit func(*Run)
@@ -49,71 +55,32 @@ func (s *Session) conclude(cause, closeErr error) error {
 		failure = cause
 	}
 	switch {
-	case s.record().Status != RunLive:
+	case o.state.recording().Status != RunLive:
 	case failure != nil:
 		edit = outcome(RunFailed, failure.Error(), nil)
 	default:
 		edit = outcome(RunStopped, errQuit.Error(), nil)
 	}
-	if err := s.commit(Change{}, edit); failure == nil {
+	if err := o.journal.commit(Change{}, edit); failure == nil {
 		failure = err
 	}
 	if failure != nil {
-		failure = maskedError{s.secrets.mask().Text(failure.Error()), failure}
+		failure = reworded{o.secrets.mask().Text(failure.Error()), failure}
 	}
-	s.update(func() {
-		s.live, s.paused, s.queue, s.phase = false, false, nil, StateDone
-		if failure != nil {
-			s.phase, s.recording.Status, s.recording.Summary = StateFailed, RunFailed, failure.Error()
-		} else if s.recording.Status == RunStopped {
-			s.phase = StateStopped
+	o.state.update(func(st *liveState) {
+		st.questions.waiting = nil
+		switch {
+		case failure != nil:
+			st.apply(endedFailed)
+			st.recording.Status, st.recording.Summary = RunFailed, failure.Error()
+		case st.recording.Status == RunStopped:
+			st.apply(endedStopped)
+		default:
+			st.apply(endedDone)
 		}
-		s.notice = s.recording.Summary
+		st.notice = st.recording.Summary
 	})
 	return failure
-}
-
-// maskedError keeps an error's identity and hides the secrets in its text.
-type maskedError struct {
-	text  string
-	cause error
-}
-
-func (e maskedError) Error() string { return e.text }
-func (e maskedError) Unwrap() error { return e.cause }
-
-// finishTask runs the checks, and records the done step and the outcome as one.
-func (s *Session) finishTask(a *attempt) error {
-	s.enter(StateObserving)
-	status, checks, err := s.runChecks()
-	if err != nil {
-		return err
-	}
-	after, err := s.capture(s.life, s.screen.Observe)
-	if err != nil {
-		return err
-	}
-	step := &a.step
-	step.Status, step.After, step.URL, step.Ended = OK, after.ID, after.URL, time.Now()
-	summary := summarize(step.Action.Value, checks)
-	step.Result = a.editNote() + joinNonEmpty(" ", "Done.", summary)
-	return s.commitStep(a, stepCommit{after: after, edit: outcome(status, summary, checks), publish: func() { s.paused = false }})
-}
-
-func (s *Session) runChecks() (RunStatus, []Check, error) {
-	status := RunDone
-	var checks []Check
-	for _, check := range s.config.Checks {
-		result, err := s.check(check)
-		if err != nil {
-			return "", nil, err
-		}
-		if !result.Passed {
-			status = RunNeedsHuman
-		}
-		checks = append(checks, result)
-	}
-	return status, checks, nil
 }
 
 // summarize gives the agent's answer and the checks that contradict it.

@@ -69,20 +69,20 @@ func (a Action) entersLiteralText() bool {
 }
 
 // hidePassword replaces the password that a step spells out with its placeholder.
-func (s *Session) hidePassword(a *attempt) {
+func (p *preparer) hidePassword(a *attempt) {
 	stem := agentsPassword
 	if a.step.Manual || a.step.Proposed != nil {
 		stem = operatorsPassword
 	}
-	written, fresh := s.secrets.learn(stem, a.step.Action.Value)
+	written, fresh := p.secrets.learn(stem, a.step.Action.Value)
 	a.step.Action.Value, a.secrets = written, append(a.secrets, fresh...)
 }
 
 // hideUnsentPassword covers a step that ends before its target was ever looked for.
-func (s *Session) hideUnsentPassword(a *attempt) {
+func (p *preparer) hideUnsentPassword(a *attempt) {
 	if action := a.step.Action; a.page == nil && action.entersLiteralText() && action.Validate() == nil {
-		if target, err := s.locate(action); err == nil && target != nil && target.Password {
-			s.hidePassword(a)
+		if target, err := p.page.locate(action); err == nil && target != nil && target.Password {
+			p.hidePassword(a)
 		}
 	}
 }

@@ -26,6 +26,7 @@ type sitePolicy struct {
 	sites       []address
 	anyPublic   bool
 	ownPorts    []int
+	explain     func(*SettingError) string
 
 	mu        sync.Mutex
 	startSite string
@@ -39,15 +40,15 @@ type sitePolicy struct {
 	public map[string]bool
 }
 
-func newSitePolicy(policy Policy, startURL string) (*sitePolicy, error) {
+func newSitePolicy(policy Policy, startURL string, explain func(*SettingError) string) (*sitePolicy, error) {
 	p := &sitePolicy{
 		strict: policy.Allow != nil, ownPorts: policy.OwnPorts, anyPublic: slices.Contains(policy.Sites, "*"),
-		standing: map[string]bool{}, public: map[string]bool{},
+		standing: map[string]bool{}, public: map[string]bool{}, explain: explain,
 	}
 	var allowErr, denyErr, siteErr error
-	p.allow, allowErr = parseRules("allow", policy.Allow)
-	p.deny, denyErr = parseRules("deny", policy.Deny)
-	p.sites, siteErr = parseRules("site", slices.DeleteFunc(slices.Clone(policy.Sites), func(site string) bool { return site == "*" }))
+	p.allow, allowErr = p.parseRules(SettingAllow, policy.Allow)
+	p.deny, denyErr = p.parseRules(SettingDeny, policy.Deny)
+	p.sites, siteErr = p.parseRules(SettingSites, slices.DeleteFunc(slices.Clone(policy.Sites), func(site string) bool { return site == "*" }))
 	if err := errors.Join(allowErr, denyErr, siteErr); err != nil {
 		return nil, err
 	}
@@ -62,12 +63,12 @@ func newSitePolicy(policy Policy, startURL string) (*sitePolicy, error) {
 	return p, nil
 }
 
-func parseRules(flag string, texts []string) ([]address, error) {
+func (p *sitePolicy) parseRules(setting Setting, texts []string) ([]address, error) {
 	var rules []address
 	for _, text := range texts {
 		rule, err := parseRule(text)
 		if err != nil {
-			return nil, fmt.Errorf("--%s: %w", flag, err)
+			return nil, explained(p.explain, SettingError{Setting: setting, Invalid: true, Problem: err.Error()})
 		}
 		rules = append(rules, rule)
 	}
@@ -102,7 +103,7 @@ func (p *sitePolicy) judge(url string, how origin) (ask *address, refused error)
 	unnamed := place.isLocal() && !anyCovers(p.named, place)
 	// Developers test their own apps, so navigate may ask; link-local addresses serve cloud credentials.
 	if unnamed && (how != byNavigate || place.ip().IsLinkLocalUnicast()) {
-		return nil, localAddress(place.host)
+		return nil, p.localAddress(place.host)
 	}
 	if how == bySubresource {
 		return nil, nil
@@ -132,13 +133,18 @@ func (p *sitePolicy) judgeLists(place *address) error {
 	case anyCovers(p.deny, place):
 		return fmt.Errorf("%s is on the deny list", place.host)
 	case p.strict && !anyCovers(p.allow, place):
-		return fmt.Errorf("%s is not on the allow list; the operator can add it with --allow %[1]s", place.host)
+		return explained(p.explain, SettingError{Setting: SettingAllow, Problem: place.host + " is not on the allow list", Add: place.host})
 	}
 	return nil
 }
 
-func localAddress(host string) error {
-	return fmt.Errorf("%s is a loopback, private or link-local address; the operator can allow it with --site %[1]s", host)
+func (p *sitePolicy) localAddress(host string) error {
+	return explained(p.explain, SettingError{Setting: SettingSites, Problem: host + " is a loopback, private or link-local address", Add: host})
+}
+
+// unaskable is the refusal of a new site in a run that has no operator.
+func (p *sitePolicy) unaskable(place *address) error {
+	return explained(p.explain, SettingError{Setting: SettingSites, Problem: place.site() + " is a new site and nobody can be asked", Add: place.site()})
 }
 
 // judgeDial decides on a connection by the address that is really dialled.
@@ -161,7 +167,7 @@ func (p *sitePolicy) judgeDial(host string, dialled netip.AddrPort) error {
 	case !real.isLocal():
 		p.public[place.host] = p.public[place.host] || dialled.Addr().IsValid()
 	case !anyCovers(p.named, place):
-		return localAddress(place.host)
+		return p.localAddress(place.host)
 	case p.public[place.host]:
 		return fmt.Errorf("%s was at a public address and now points at a local one", place.host)
 	}

@@ -15,7 +15,7 @@ import (
 
 func policyOf(t *testing.T, policy Policy, start string) *sitePolicy {
 	t.Helper()
-	sites, err := newSitePolicy(policy, start)
+	sites, err := newSitePolicy(policy, start, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -158,11 +158,11 @@ func TestNormalizeURL(t *testing.T) {
 
 func TestABadHostOrStartURLIsAnError(t *testing.T) {
 	for _, host := range []string{"", "*", "a.example,b.example", "example.com/admin", "10.0.0.0/8", "a b", "host:99999"} {
-		if _, err := newSitePolicy(Policy{Allow: []string{host}}, ""); err == nil {
+		if _, err := newSitePolicy(Policy{Allow: []string{host}}, "", nil); err == nil {
 			t.Errorf("%q was taken for a host", host)
 		}
 	}
-	if _, err := newSitePolicy(Policy{Allow: []string{"a.example"}}, "https://b.example/"); err == nil || !strings.Contains(err.Error(), "--allow b.example") {
+	if _, err := newSitePolicy(Policy{Allow: []string{"a.example"}}, "https://b.example/", nil); err == nil || !strings.Contains(err.Error(), "add b.example to Policy.Allow") {
 		t.Errorf("err = %v", err)
 	}
 }

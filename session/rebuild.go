@@ -20,12 +20,20 @@ type rebuiltPage struct {
 	frame, differing *Frame
 }
 
-func (s *Session) rebuild(work context.Context, target StepID) (*rebuiltPage, error) {
+// rebuilder redoes a path on a second page, and compares each step with its recording.
+type rebuilder struct {
+	*services
+	page     *livePage
+	preparer *preparer
+}
+
+// rebuild returns the page as it was just before target.
+func (r *rebuilder) rebuild(work context.Context, target StepID) (*rebuiltPage, error) {
 	// The tape that is still in the log may be needed.
-	if err := s.commit(Change{}, nil); err != nil {
+	if err := r.journal.flush(); err != nil {
 		return nil, err
 	}
-	page, err := s.redoPath(work, s.record(), target)
+	page, err := r.redoPath(work, r.state.recording(), target)
 	if err == nil {
 		return page, nil
 	}
@@ -33,60 +41,60 @@ func (s *Session) rebuild(work context.Context, target StepID) (*rebuiltPage, er
 		page.Discard()
 	}
 	if work.Err() != nil {
-		return nil, s.orInterrupted(work, err)
+		return nil, r.life.orInterrupted(work, err)
 	}
 	return nil, declined{fmt.Errorf("the rewind failed, and the page is as it was: %w", err)}
 }
 
 // redoPath returns the page, if one was opened, even with an error.
-func (s *Session) redoPath(ctx context.Context, recording Recording, target StepID) (*rebuiltPage, error) {
+func (r *rebuilder) redoPath(ctx context.Context, recording Recording, target StepID) (*rebuiltPage, error) {
 	steps := slices.DeleteFunc(recording.Path(recording.Step(target).Parent), func(step *Step) bool {
 		return step.Started.IsZero() || step.Action.Kind.Passive() && step.Action.Kind != Wait
 	})
-	tape, err := s.recorder.Tape(ctx, recording.history(target))
+	tape, err := r.config.Recorder.Tape(ctx, recording.history(target))
 	if err != nil {
 		return nil, err
 	}
-	opening, err := s.recorder.Frame(ctx, recording.Opening)
+	opening, err := r.config.Recorder.Frame(ctx, recording.Opening)
 	if err != nil {
 		return nil, err
 	}
-	rebuild, err := s.screen.(Restorer).Restore(ctx, Opening{URL: s.secrets.expand(recording.URL), Span: Span{recording.Started, opening.At}, Tape: tape})
+	rebuild, err := r.config.Screen.(Restorer).Restore(ctx, Opening{URL: r.secrets.expand(recording.URL), Span: Span{recording.Started, opening.At}, Tape: tape})
 	if err != nil {
 		return nil, err
 	}
 	page := &rebuiltPage{Rebuild: rebuild}
-	if err := s.verify(ctx, page, 0, opening, ""); err != nil {
+	if err := r.verify(ctx, page, 0, opening, ""); err != nil {
 		return page, err
 	}
 	for done, step := range steps {
-		s.update(func() { s.rewind = &RewindProgress{Step: target, Done: done, Total: len(steps)} })
-		if err := s.redo(ctx, page, step); err != nil {
+		r.state.update(func(st *liveState) { st.rewind = &RewindProgress{Step: target, Done: done, Total: len(steps)} })
+		if err := r.redo(ctx, page, step); err != nil {
 			return page, err
 		}
 	}
-	s.update(func() { s.rewind = &RewindProgress{Step: target, Done: len(steps), Total: len(steps)} })
+	r.state.update(func(st *liveState) { st.rewind = &RewindProgress{Step: target, Done: len(steps), Total: len(steps)} })
 	if page.comparison.Fidelity != FidelityExact && recording.TapeGaps != "" {
 		page.comparison.Differences = append(page.comparison.Differences, recording.TapeGaps)
 	}
 	return page, ctx.Err()
 }
 
-func (s *Session) redo(ctx context.Context, page *rebuiltPage, step *Step) error {
+func (r *rebuilder) redo(ctx context.Context, page *rebuiltPage, step *Step) error {
 	var recorded *Frame
 	span := Span{step.Started, cmp.Or(step.Ended, step.Started)}
 	if step.After != 0 {
 		var err error
-		if recorded, err = s.recorder.Frame(ctx, step.After); err != nil {
+		if recorded, err = r.config.Recorder.Frame(ctx, step.After); err != nil {
 			return err
 		}
 		span.Observed = recorded.At
 	}
-	action, err := s.resolve(s.secrets.expandGiven(s.secrets.expandTyped(step.Action), step.Target), page.frame)
+	action, err := r.preparer.resolve(r.secrets.expandGiven(r.secrets.expandTyped(step.Action), step.Target), page.frame)
 	if err != nil {
 		err = Miss(err.Error())
 	} else {
-		err = page.Redo(ctx, Order{Step: step.ID, Action: action, Target: step.Target.forRedo(s.secrets)}, span)
+		err = page.Redo(ctx, Order{Step: step.ID, Action: action, Target: step.Target.forRedo(r.secrets)}, span)
 	}
 	miss, missed := errors.AsType[Miss](err)
 	if err != nil && (!missed || ctx.Err() != nil) {
@@ -95,7 +103,7 @@ func (s *Session) redo(ctx context.Context, page *rebuiltPage, step *Step) error
 	if !step.Status.Succeeded() {
 		miss = ""
 	}
-	return s.verify(ctx, page, step.ID, recorded, miss)
+	return r.verify(ctx, page, step.ID, recorded, miss)
 }
 
 func (t *Target) forRedo(secrets *vault) *Target {
@@ -106,12 +114,12 @@ func (t *Target) forRedo(secrets *vault) *Target {
 }
 
 // verify compares the rebuilt page with what was recorded after a step.
-func (s *Session) verify(ctx context.Context, page *rebuiltPage, step StepID, recorded *Frame, miss Miss) error {
-	mask := s.secrets.mask()
+func (r *rebuilder) verify(ctx context.Context, page *rebuiltPage, step StepID, recorded *Frame, miss Miss) error {
+	mask := r.secrets.mask()
 	found := finding{fidelity: FidelityClose, differences: []string{"it was interrupted, and left no frame to compare with"}}
 	for range maxLooks {
 		var err error
-		if page.frame, err = s.capture(ctx, page.Observe); err != nil {
+		if page.frame, err = r.page.capture(ctx, page.Observe); err != nil {
 			return err
 		}
 		if recorded == nil {

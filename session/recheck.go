@@ -22,7 +22,7 @@ func (a *attempt) pointsAtAnotherPage(now *Frame) bool {
 }
 
 // recheck withdraws a step whose page changed under the operator.
-func (s *Session) recheck(a *attempt, now *Frame) error {
+func (e *executor) recheck(a *attempt, now *Frame) error {
 	withdrawn := func(what string) error {
 		return &rejection{Withdrawn, ByPage, "Not executed: " + what + " while the step waited. Look at the page again."}
 	}
@@ -36,7 +36,7 @@ func (s *Session) recheck(a *attempt, now *Frame) error {
 		return withdrawn("the page went to " + now.URL)
 	}
 	was := a.step.Target
-	is, err := s.locate(a.order.Action)
+	is, err := e.page.locate(a.order.Action)
 	_, gone := errors.AsType[*rejection](err)
 	switch {
 	case err != nil && !gone:

@@ -6,7 +6,7 @@ import (
 )
 
 // TapeEntry is one thing that a rewind needs in place of a server, a clock or
-// chance. Only the screen that wrote it reads Meta and Body.
+// randomness. Only the screen that wrote it reads Meta and Body.
 type TapeEntry struct {
 	// The session sets Step, Branch and At, as for an [Event].
 	Step   StepID

@@ -81,7 +81,7 @@ func TestRewindRefusesWhatItCannotDo(t *testing.T) {
 	r := unattended(t, session.Config{Linger: true, TapeLimit: -1}, done)
 	r.in(session.StateDone)
 	r.refuses(session.Command{Verb: session.Rewind, Step: 9}, "no step 9")
-	r.refuses(session.Command{Verb: session.Rewind, Step: 1}, "--no-tape")
+	r.refuses(session.Command{Verb: session.Rewind, Step: 1}, "TapeLimit")
 }
 
 func TestRandomOperatorsKeepTheInvariants(t *testing.T) {

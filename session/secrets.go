@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -16,10 +15,10 @@ var (
 	lonePlaceholder = regexp.MustCompile(`^` + anyPlaceholder.String() + `$`)
 )
 
-func validateSecrets(secrets []Secret) error {
+func validateSecrets(secrets []Secret, explain func(*SettingError) string) error {
 	for _, secret := range secrets {
 		if !secretName.MatchString(secret.Name) {
-			return errors.New("--secret takes the name of an environment variable, such as SHOP_PASSWORD, never its value")
+			return explained(explain, SettingError{Setting: SettingSecrets, Invalid: true, Problem: "give a secret's name, such as SHOP_PASSWORD, never its value"})
 		}
 		if secret.Value == "" {
 			return fmt.Errorf("the secret %s is empty; export %[1]s before the run", secret.Name)
@@ -106,26 +105,29 @@ func (k Kind) entersText() bool { return k == Type || k == FormInput || k == Sel
 
 // fillSecrets returns the action with given secrets in place, and hides a
 // password that the step spells out.
-func (s *Session) fillSecrets(a *attempt, action Action) (Action, error) {
+func (p *preparer) fillSecrets(a *attempt, action Action) (Action, error) {
 	target := a.step.Target
 	intoPassword := target != nil && target.Password
 	if intoPassword && a.step.Action.entersLiteralText() {
-		s.hidePassword(a)
+		p.hidePassword(a)
 		return action, nil
 	}
-	filled := s.secrets.expandGiven(action, target)
+	filled := p.secrets.expandGiven(action, target)
 	if name := lonePlaceholder.FindStringSubmatch(filled.Value); name != nil && intoPassword && filled.Value == action.Value {
-		return action, &rejection{Failed, ByAgent, fmt.Sprintf("Not executed: there is no secret %s; the operator can give it with --secret %[1]s.", name[1])}
+		missing := explained(p.config.Explain, SettingError{Setting: SettingSecrets, Problem: "there is no secret " + name[1], Add: name[1]})
+		return action, &rejection{Failed, ByAgent, fmt.Sprintf("Not executed: %v.", missing)}
 	}
 	if filled.Value == action.Value && filled.Answer == action.Answer {
 		return action, nil
 	}
-	url := s.secrets.expand(s.frame.URL)
+	url := p.secrets.expand(p.page.frame.URL)
 	if target != nil {
 		url = cmp.Or(target.FrameURL, url)
 	}
-	if !s.sites.trusts(url) {
-		return action, blocked(fmt.Errorf("a secret is typed only on the start site or an --allow host, and this field is at %s", url))
+	if !p.sites.trusts(url) {
+		return action, blocked(explained(p.config.Explain, SettingError{
+			Setting: SettingAllow, Problem: "a secret is typed only on the start site or a host on the allow list, and this field is at " + url,
+		}))
 	}
 	return filled, nil
 }

@@ -5,102 +5,29 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 )
 
 // Session drives one live run. Create it with [New], call [Session.Run] once,
 // and steer it from any goroutine as a [Controller].
 type Session struct {
-	config   Config
-	screen   Screen
-	recorder Recorder
-	sites    *sitePolicy
-	secrets  *vault
-
-	// life ends with the run; its cause says why.
-	life context.Context
-	end  context.CancelCauseFunc
-	// ended closes when Run returns.
-	ended chan struct{}
-	// jobs carries the commands that need the screen to the loop.
-	jobs chan *job
-	// logged wakes the goroutine that commits the log between steps.
-	logged chan struct{}
-
-	// commitMu orders commits. It is held during I/O; Stop never needs it to stop.
-	commitMu sync.Mutex
-	// freezeMu makes latching and freezing one act, so a resume cannot slip between them.
-	freezeMu sync.Mutex
-	// mu guards shared, and is never held during I/O.
-	mu sync.Mutex
-	shared
-
-	loopState
+	*services
+	// loop may be used only by Run, and by the jobs that are sent to it.
+	loop *loop
+	jobs chan<- *job
 }
 
-// shared is what the loop, the gate and the operator's commands all touch.
-type shared struct {
-	recording Recording
-	changed   chan struct{}
-	live      bool
-	phase     State
-	notice    string
-	frameID   FrameID
-	checklist string
-	rewind    *RewindProgress
-
-	// work ends at a stop; leaving the stop makes a new one.
-	work     context.Context
-	stopWork context.CancelFunc
-	stopped  bool
-	frozen   bool
-	paused   bool
-	// stops counts the calls of Stop, so that a command sent before one cannot undo it.
-	stops int
-	// stepping makes every step wait after a stop; continuing lets harmless ones run.
-	stepping, continuing bool
-
-	queue        []*question
-	lastQuestion int
-	// unrecorded counts the answers that hold the loop until they are recorded.
-	unrecorded  int
-	breakpoints []Breakpoint
-	// endpoints holds the operator's standing answers on writes: true is send.
-	endpoints map[string]bool
-
-	instructions []string
-	notices      []string
-	refusals     []refusal
-
-	// started is the step that events and tape entries are stamped with.
-	started StepID
-	log     pageLog
-
-	allowance Limits
-	elapsed   time.Duration
-	elapsedAt time.Time
-}
-
-// loopState belongs to the goroutine inside Run.
-type loopState struct {
-	agent Agent
-	// head is the last step on the current path.
-	head       StepID
-	frame      *Frame
-	observedAt time.Time
-	lastFrame  FrameID
-	lastTurn   TurnID
-	guards     guardState
-	// met holds the url and text breakpoints that matched at the last step.
-	met map[Breakpoint]bool
-	// stopSeen is set once the page has been observed after a stop.
-	stopSeen bool
-	// nextJob has interrupted the loop, and runs once the loop has unwound.
-	nextJob *job
+// services are the parts of a session that any goroutine may use.
+type services struct {
+	config    Config
+	life      *lifetime
+	state     *sharedState
+	latch     *stopLatch
+	journal   *journal
+	questions *questions
+	sites     *sitePolicy
+	secrets   *vault
 }
 
 // NewRunID returns a short random id for a run.
@@ -111,66 +38,45 @@ func New(config Config) (*Session, error) {
 	if config.Screen == nil || config.Agent == nil {
 		return nil, errors.New("a session needs a Screen and an Agent")
 	}
-	config.Approval = cmp.Or(config.Approval, ApproveAll)
-	config.TapeLimit = cmp.Or(config.TapeLimit, defaultTapeLimit)
-	if config.RiskyWords == nil {
-		config.RiskyWords = DefaultRiskyWords()
-	}
+	config = config.withDefaults()
 	if err := config.validate(); err != nil {
 		return nil, err
 	}
-	s := &Session{
-		config: config, screen: config.Screen, recorder: config.Recorder, secrets: &vault{},
-		ended: make(chan struct{}), jobs: make(chan *job), logged: make(chan struct{}, 1),
-	}
-	if s.recorder == nil {
-		s.recorder = newMemoryRecorder()
-	}
-	s.life, s.end = context.WithCancelCause(context.Background())
-	s.shared = shared{
-		changed: make(chan struct{}), live: true, phase: StateObserving,
-		breakpoints: slices.Clone(config.Breakpoints), endpoints: map[string]bool{},
-	}
-	s.renewWork()
-	s.loopState = loopState{agent: config.Agent, guards: newGuards(config.Guards), met: map[Breakpoint]bool{}}
-
-	startURL, err := s.loadRun()
+	s := &services{config: config, life: newLifetime(), secrets: &vault{}}
+	recording, err := s.loadRun()
 	if err != nil {
 		return nil, err
 	}
-	if s.sites, err = newSitePolicy(s.config.Policy, startURL); err != nil {
+	if s.sites, err = newSitePolicy(s.config.Policy, s.secrets.expand(recording.URL), config.Explain); err != nil {
 		return nil, err
 	}
 	s.secrets.add(config.Secrets...)
-	s.recording.Run = s.secrets.mask().Run(s.recording.Run)
-	s.allowance = config.Limits.after(s.spent())
-	return s, nil
+	recording.Run = s.secrets.mask().Run(recording.Run)
+
+	live := liveState{
+		recording: recording, run: newRunState(s.life.ctx, config.Approval),
+		questions: newQuestionQueue(), breakpoints: slices.Clone(config.Breakpoints),
+	}
+	live.allowance = config.Limits.after(live.spent())
+	s.state = newSharedState(live)
+	s.latch = &stopLatch{screen: config.Screen, state: s.state, life: s.life}
+	s.journal = &journal{
+		recorder: config.Recorder, state: s.state, secrets: s.secrets, abort: s.latch.abort,
+		log: newEventLog(recording.Branch, config.TapeLimit),
+	}
+	s.questions = &questions{state: s.state, life: s.life, log: s.journal.log}
+	jobs := make(chan *job)
+	return &Session{services: s, loop: newLoop(s, jobs), jobs: jobs}, nil
 }
 
-func (c Config) validate() error {
-	if c.Approval != ApproveAll && c.Approval != ApproveRisky && c.Approval != ApproveNone {
-		return fmt.Errorf("unknown approval mode %q; use all, risky or none", c.Approval)
-	}
-	for _, breakpoint := range c.Breakpoints {
-		if _, err := ParseBreakpoint(string(breakpoint)); err != nil {
-			return err
-		}
-	}
-	if c.SpentToday == nil && (c.Limits.DayTokens > 0 || c.Limits.DayCost > 0) {
-		return errors.New("a daily limit needs Config.SpentToday")
-	}
-	return errors.Join(validateSecrets(c.Secrets), validateUploadDir(c.Policy.UploadDir))
-}
-
-// loadRun sets up the recording, new or stored, and returns its start URL.
-func (s *Session) loadRun() (string, error) {
+// loadRun returns the recording to start from, new or stored, and completes the config.
+func (s *services) loadRun() (Recording, error) {
 	if past := s.config.Past; past != nil {
-		s.recording, s.lastFrame, s.lastTurn = past.Recording, past.LastFrame, past.LastTurn
 		s.secrets.add(past.Secrets...)
 		// Lists that were taken from the stored run are masked.
 		policy := &s.config.Policy
 		policy.Allow, policy.Deny = mapped(policy.Allow, s.secrets.expand), mapped(policy.Deny, s.secrets.expand)
-		return s.secrets.expand(past.Recording.URL), s.canRewindTo(s.recording, s.config.ForkAt)
+		return past.Recording, s.config.canRewindTo(past.Recording, s.config.ForkAt)
 	}
 	run := s.config.Run
 	run.ID, run.Status, run.Branch = cmp.Or(run.ID, NewRunID()), RunLive, 1
@@ -178,106 +84,82 @@ func (s *Session) loadRun() (string, error) {
 	if run.URL != "" {
 		var err error
 		if run.URL, err = NormalizeURL(run.URL); err != nil {
-			return "", err
+			return Recording{}, err
 		}
 	}
 	if s.config.TapeLimit < 0 {
 		run.TapeGaps = noTape
 	}
-	s.config.Run, s.recording.Run = run, run
-	return run.URL, nil
+	s.config.Run = run
+	return Recording{Run: run}, nil
+}
+
+// Run drives the run to its end and closes the Screen. Ending ctx is a stop
+// followed by a quit. The outcome is the Status and Summary of the last
+// snapshot; Run returns an error only if that status is [RunFailed].
+func (s *Session) Run(ctx context.Context) error {
+	defer close(s.life.ended)
+	defer context.AfterFunc(ctx, s.latch.quit)()
+	return s.loop.run()
 }
 
 // Snapshot implements [Controller].
-func (s *Session) Snapshot() (Snapshot, <-chan struct{}) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return Snapshot{
-		Recording: s.recording, Live: s.live, State: s.state(), Notice: s.notice, Frame: s.frameID,
-		Queue: s.pending(), Approval: s.approval(), Pausing: s.paused && s.state() != StatePaused,
-		Breakpoints: s.breakpoints, Checklist: s.checklist, Limits: s.allowance,
-		Elapsed: s.elapsed, ElapsedAt: s.elapsedAt, Rewind: s.rewind,
-	}, s.changed
-}
+func (s *Session) Snapshot() (Snapshot, <-chan struct{}) { return s.state.snapshot() }
 
 // Frame implements [Reader].
 func (s *Session) Frame(ctx context.Context, id FrameID) (*Frame, error) {
-	return s.recorder.Frame(ctx, id)
+	return s.config.Recorder.Frame(ctx, id)
 }
 
 // Turn implements [Reader].
 func (s *Session) Turn(ctx context.Context, id TurnID) (*Turn, error) {
-	return s.recorder.Turn(ctx, id)
+	return s.config.Recorder.Turn(ctx, id)
 }
 
 // Events implements [Reader].
 func (s *Session) Events(ctx context.Context, step StepID) ([]Event, error) {
-	return s.recorder.Events(ctx, step)
+	return s.config.Recorder.Events(ctx, step)
 }
 
 // SetBackend records the backend's name, for a run that chooses it after its start.
 func (s *Session) SetBackend(name string) error {
-	return s.commit(Change{}, func(run *Run) { run.Backend = name })
+	return s.journal.commit(Change{}, func(run *Run) { run.Backend = name })
 }
 
-// update changes shared state and tells every reader.
-func (s *Session) update(change func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	change()
-	s.elapsed, s.elapsedAt = s.runningTime(), time.Time{}
-	if state := s.state(); state == StateObserving || state == StateThinking || state == StateActing {
-		s.elapsedAt = time.Now()
+// Stop implements [Controller]. The run has stopped even if recording that fails.
+func (s *Session) Stop() error {
+	if wasRunning := s.latch.stop(); !wasRunning || s.life.cause() != nil {
+		return nil
 	}
-	close(s.changed)
-	s.changed = make(chan struct{})
+	return s.journal.commitEvent(Event{Kind: EventOperator, Text: "stop"})
 }
 
-// locked returns what read finds in the shared state.
-func locked[T any](s *Session, read func() T) T {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return read()
-}
-
-func (s *Session) record() Recording {
-	return locked(s, func() Recording { return s.recording })
-}
-
-func (s *Session) enter(phase State) { s.update(func() { s.phase = phase }) }
-
-// The methods below need mu.
-
-func (s *Session) state() State {
-	switch {
-	case s.stopped && s.live:
-		return StateStopped
-	case s.phase == StateRewinding:
-		return StateRewinding
-	case s.blockedOnOperator():
-		return StateWaiting
-	case s.paused && s.phase == StateThinking:
-		// Whatever the agent answers is held until the pause ends.
-		return StatePaused
+// Check tests the live page between steps, and records nothing.
+func (s *Session) Check(ctx context.Context, check Check) (Check, error) {
+	checked := make(chan Check, 1)
+	err := s.submit(ctx, &job{run: func() error {
+		if s.state.run().frozen {
+			return declined{errors.New("the page is frozen until the operator resumes the run")}
+		}
+		result, err := s.loop.page.check(check)
+		checked <- s.secrets.mask().Run(Run{Checks: []Check{result}}).Checks[0]
+		return err
+	}})
+	if err != nil {
+		return check, err
 	}
-	return s.phase
+	return <-checked, nil
 }
 
-func (s *Session) approval() Approval {
-	switch {
-	case s.stepping:
-		return ApproveAll
-	case s.continuing && s.config.Approval == ApproveAll:
-		return ApproveRisky
+// submit hands a job to the loop and waits for its result.
+func (s *Session) submit(ctx context.Context, job *job) error {
+	job.result = make(chan error, 1)
+	select {
+	case s.jobs <- job:
+		return s.life.awaitResult(ctx, job.result)
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-s.life.ctx.Done():
+		return errOver
 	}
-	return s.config.Approval
-}
-
-func (s *Session) attended() bool { return s.approval() != ApproveNone }
-
-func (s *Session) runningTime() time.Duration {
-	if s.elapsedAt.IsZero() {
-		return s.elapsed
-	}
-	return s.elapsed + time.Since(s.elapsedAt)
 }

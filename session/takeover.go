@@ -2,50 +2,67 @@ package session
 
 import "errors"
 
+// manualSteps runs the operator's own actions.
+type manualSteps struct {
+	*services
+	page     *livePage
+	path     *stepPath
+	preparer *preparer
+	executor *executor
+	guards   *guardState
+}
+
 // takeOver runs the operator's own action, and leaves the run paused. A stopped
-// page is thawed only for an action that will run.
-func (s *Session) takeOver(action Action, stops int) (err error) {
+// page is thawed only for an action that will run. stopCount is the number of
+// stops when the command was sent; a later stop cancels it.
+func (m *manualSteps) takeOver(action Action, stopCount int) (err error) {
 	var wasStopped bool
-	s.unlatch(func() {
-		wasStopped = s.stopped
-		if err = s.leaveStopFor(stops); err == nil {
-			s.paused, s.phase, s.rewind = true, StateObserving, nil
+	m.latch.update(func(st *liveState) {
+		if st.run.stopCount != stopCount {
+			err = errInterrupted
+			return
 		}
+		wasStopped, st.rewind = st.run.stopped, nil
+		st.apply(takeOverStarted)
 	})
 	if err == nil {
-		err = s.refresh()
+		err = m.page.refresh()
 	}
 	if err != nil {
 		return err
 	}
-	a := s.newAttempt(nil, Proposal{Action: action})
+	a := m.path.newAttempt(nil, Proposal{Action: action})
 	a.step.DecidedBy = ByOperator
 	// A frozen page has no focus, so the action is prepared again once it is thawed.
 	for prepared := false; !prepared; {
-		prepared = !locked(s, func() bool { return s.frozen })
+		prepared = !m.state.run().frozen
 		a.step.Action = action
-		err = s.prepare(a)
+		err = m.preparer.prepare(a)
 		if refused, isRejection := errors.AsType[*rejection](err); isRejection {
-			s.unlatch(func() { s.returnToStop(wasStopped && s.frozen) })
+			m.latch.update(func(st *liveState) {
+				if wasStopped && st.run.frozen {
+					st.apply(stopRestored)
+				}
+			})
 			return declined{refused}
 		}
 		if err == nil {
-			err = s.thaw()
+			err = m.page.thaw()
 		}
 		if err != nil {
 			return err
 		}
 	}
 	if a.newSite != nil {
-		s.sites.grant(a.newSite, byNavigate, false)
+		m.sites.grant(a.newSite, byNavigate, false)
 	}
-	if s.record().Status != RunLive {
-		if err := s.commit(Change{}, revive); err != nil {
+	if m.state.recording().Status != RunLive {
+		if err := m.journal.commit(Change{}, revive); err != nil {
 			return err
 		}
 	}
-	s.guards.reset()
-	err = s.execute(a)
-	s.enter(StatePaused)
+	m.guards.reset()
+	err = m.executor.execute(a)
+	m.state.apply(reachedPause)
 	return err
 }

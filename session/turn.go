@@ -1,11 +1,6 @@
 package session
 
-import (
-	"context"
-	"errors"
-	"fmt"
-	"time"
-)
+import "errors"
 
 // liveTurn is a turn whose proposals are becoming steps.
 type liveTurn struct {
@@ -19,82 +14,56 @@ type liveTurn struct {
 	secrets  []Secret
 }
 
-type agentAnswer struct {
-	turn *Turn
-	err  error
+// turnRunner asks the agent for a turn, and makes a step of each of its proposals.
+type turnRunner struct {
+	*services
+	page      *livePage
+	scheduler *scheduler
+	outcomes  *outcomes
+	agent     *currentAgent
+	path      *stepPath
+	steps     *stepRunner
 }
 
 // takeTurn asks the agent and runs what it proposes.
-func (s *Session) takeTurn() error {
-	situation := s.situation()
-	answer, interruption := s.think(situation)
+func (r *turnRunner) takeTurn() error {
+	situation := r.situation()
+	answer, interruption := r.agent.think(situation, r.scheduler)
 	if answer.err == nil && (answer.turn == nil || len(answer.turn.Proposals) == 0) {
 		answer.err = errors.New("the agent proposed no action")
 	}
 	if answer.err != nil {
 		if answer.turn != nil {
-			if err := s.commit(Change{Turns: []*Turn{answer.turn}}, spend(answer.turn.Usage)); err != nil {
+			if err := r.journal.commit(Change{Turns: []*Turn{answer.turn}}, spend(answer.turn.Usage)); err != nil {
 				return err
 			}
 		}
 		if interruption != nil {
 			return interruption
 		}
-		return s.agentFailed(answer.err)
+		return r.agentFailed(answer.err)
 	}
-	s.update(func() {
-		s.notice, s.rewind = "", nil
-		s.instructions, s.notices = s.instructions[len(situation.Instructions):], s.notices[len(situation.Notices):]
+	r.state.update(func(st *liveState) {
+		st.notice, st.rewind = "", nil
+		st.briefing.delivered(situation)
 	})
 	turn := &liveTurn{Turn: answer.turn, seen: situation.Frame, instructions: situation.Instructions}
-	turn.secrets = s.secrets.learnAhead(turn.Proposals, situation.Frame)
-	return s.runProposals(turn, interruption)
+	turn.secrets = r.secrets.learnAhead(turn.Proposals, situation.Frame)
+	return r.runProposals(turn, interruption)
 }
 
-func (s *Session) situation() Situation {
+func (r *turnRunner) situation() Situation {
 	situation := Situation{
-		Frame: s.secrets.mask().Frame(s.frame), Secrets: s.secrets.givenNames(), Reader: struct{ Reader }{s},
-		Report: func(status string) { s.update(func() { s.notice = s.secrets.mask().Text(status) }) },
+		Frame: r.secrets.mask().Frame(r.page.frame), Secrets: r.secrets.givenNames(), Reader: struct{ Reader }{r.config.Recorder},
+		Report: func(status string) { r.state.update(func(st *liveState) { st.notice = r.secrets.mask().Text(status) }) },
 	}
-	s.update(func() {
-		s.noticeRefusals()
-		s.phase = StateThinking
-		situation.Task, situation.Path, situation.Attended = s.recording.Task, s.recording.Path(s.head), s.attended()
-		situation.Instructions = mapped(s.instructions, s.secrets.mask().Text)
-		situation.Notices = mapped(s.notices, s.secrets.mask().Text)
+	r.state.update(func(st *liveState) {
+		st.briefing.noticeRefusals()
+		st.apply(startedThinking)
+		situation.Task, situation.Path, situation.Attended = st.recording.Task, st.recording.Path(r.path.head), st.run.attended()
+		st.briefing.fill(&situation, r.secrets.mask())
 	})
 	return situation
-}
-
-// think calls the agent while the loop stays open to commands. It returns what
-// the agent said and, apart from that, what interrupted the wait.
-func (s *Session) think(situation Situation) (answer agentAnswer, interruption error) {
-	work := s.currentWork()
-	ctx, cancel := context.WithCancel(work)
-	defer cancel()
-	agent, began, answered := s.agent, time.Now(), make(chan struct{})
-	go func() {
-		defer close(answered)
-		defer func() {
-			if fault := recover(); fault != nil {
-				answer.err = fmt.Errorf("the agent crashed: %v", fault)
-			}
-		}()
-		answer.turn, answer.err = agent.Next(ctx, situation)
-	}()
-	_, interruption = s.await(func() bool { return false }, answered)
-	cancel()
-	<-answered
-	if answer.turn != nil {
-		s.lastTurn++
-		answer.turn = new(*answer.turn)
-		answer.turn.ID, answer.turn.Frame = s.lastTurn, situation.Frame.ID
-		answer.turn.At, answer.turn.Latency = began, time.Since(began)
-	}
-	if interruption == nil && answer.err != nil && work.Err() != nil {
-		interruption = s.orInterrupted(work, answer.err)
-	}
-	return answer, interruption
 }
 
 func spend(usage Usage) func(*Run) {
@@ -104,38 +73,38 @@ func spend(usage Usage) func(*Run) {
 	return func(run *Run) { run.Usage = run.Usage.Plus(usage) }
 }
 
-func (s *Session) agentFailed(err error) error {
+func (r *turnRunner) agentFailed(err error) error {
 	switch {
 	case errors.Is(err, ErrFinished):
-		status, checks, checkErr := s.runChecks()
+		status, checks, checkErr := r.page.runChecks()
 		if checkErr != nil {
 			return checkErr
 		}
-		return s.settle(status, summarize("", checks), checks)
-	case errors.Is(err, ErrUnavailable) || locked(s, s.attended):
-		return s.needHuman(err.Error())
-	case s.config.Linger:
-		s.logEvent(Event{Kind: EventNotice, Text: err.Error()})
-		return s.pause(err.Error())
+		return r.outcomes.record(status, summarize("", checks), checks)
+	case errors.Is(err, ErrUnavailable) || r.state.run().attended():
+		return r.outcomes.needHuman(err.Error())
+	case r.config.Linger:
+		r.journal.log.add(Event{Kind: EventNotice, Text: err.Error()})
+		return r.outcomes.pause(err.Error())
 	}
 	return err
 }
 
 // runProposals makes a step of every proposal, whatever happens: once one does
 // not succeed, or the loop is interrupted, the rest are skipped.
-func (s *Session) runProposals(turn *liveTurn, interruption error) error {
+func (r *turnRunner) runProposals(turn *liveTurn, interruption error) error {
 	for i, proposal := range turn.Proposals {
-		attempt := s.newAttempt(turn, proposal)
+		attempt := r.path.newAttempt(turn, proposal)
 		if interruption == nil {
-			interruption = s.runProposal(attempt)
+			interruption = r.steps.run(attempt)
 		}
 		if !attempt.step.Status.Finished() {
-			if err := s.abandon(attempt); err != nil {
+			if err := r.abandon(attempt); err != nil {
 				return err
 			}
 		}
 		if interruption != nil || attempt.step.endsTurn() {
-			if err := s.skip(turn, turn.Proposals[i+1:]); err != nil {
+			if err := r.skip(turn, turn.Proposals[i+1:]); err != nil {
 				return err
 			}
 			break
@@ -150,16 +119,16 @@ func (s *Step) endsTurn() bool {
 }
 
 // abandon withdraws a step that the loop was pulled away from.
-func (s *Session) abandon(attempt *attempt) error {
-	if s.nextJob != nil {
-		return s.reject(attempt, Withdrawn, ByOperator, "Not executed: the operator stepped in.")
+func (r *turnRunner) abandon(attempt *attempt) error {
+	if r.scheduler.redirected() {
+		return r.path.reject(attempt, Withdrawn, ByOperator, "Not executed: the operator stepped in.")
 	}
-	return s.reject(attempt, Withdrawn, ByAuto, "Not executed: the run ended first.")
+	return r.path.reject(attempt, Withdrawn, ByAuto, "Not executed: the run ended first.")
 }
 
-func (s *Session) skip(turn *liveTurn, proposals []Proposal) error {
+func (r *turnRunner) skip(turn *liveTurn, proposals []Proposal) error {
 	for _, proposal := range proposals {
-		if err := s.reject(s.newAttempt(turn, proposal), Skipped, ByAuto, "Not executed: an earlier action in this turn failed."); err != nil {
+		if err := r.path.reject(r.path.newAttempt(turn, proposal), Skipped, ByAuto, "Not executed: an earlier action in this turn failed."); err != nil {
 			return err
 		}
 	}

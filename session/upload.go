@@ -7,12 +7,12 @@ import (
 	"path/filepath"
 )
 
-func validateUploadDir(dir string) error {
+func validateUploadDir(dir string, explain func(*SettingError) string) error {
 	if dir == "" {
 		return nil
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return fmt.Errorf("--upload-dir: %s is not a folder; name the one that holds the files to upload", dir)
+		return explained(explain, SettingError{Setting: SettingUploadDir, Invalid: true, Problem: dir + " is not a folder; name the one that holds the files to upload"})
 	}
 	return nil
 }
@@ -21,9 +21,6 @@ func validateUploadDir(dir string) error {
 // the agent, so they name no local path, and do not tell a missing file from
 // one outside.
 func resolveUploads(dir string, paths []string) ([]string, error) {
-	if dir == "" {
-		return nil, errors.New("uploads are off; the operator can start the run with --upload-dir")
-	}
 	root, err := realPath(dir)
 	if err != nil {
 		return nil, errors.New("the upload folder cannot be read")

@@ -73,6 +73,7 @@ func (pl planner) plan(s *settings, chosen launch.Agent, task string) (*plan, er
 			SlowMo:      time.Duration(s.SlowMo),
 			TapeLimit:   s.tapeLimit(),
 			NewAgent:    func(model string) (session.Agent, error) { return pl.newModel(s, model) },
+			Explain:     explainSetting,
 		},
 		Browser: rodscreen.Options{
 			Browser: s.Browser, Headful: s.Headful, NoSandbox: s.NoSandbox, CDP: s.CDP,

@@ -6,7 +6,6 @@ package outside
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/tabstep/tabstep/internal/broadcast"
@@ -64,15 +63,13 @@ func (a *Agent) Next(ctx context.Context, situation session.Situation) (*session
 	return nil, ctx.Err()
 }
 
-// rewindNotice starts the session's own word of a rewind. That comes only after
-// the resume, when the caller has long been told, and would read as a second one.
-const rewindNotice = "The operator rewound"
-
 func (a *Agent) collect(situation session.Situation) {
 	var messages []string
-	for _, notice := range situation.Notices {
-		if !strings.HasPrefix(notice, rewindNotice) {
-			messages = append(messages, "Notice: "+notice)
+	for _, notice := range situation.TypedNotices {
+		// The notice of a rewind comes only after the resume. The caller has long
+		// been told by then, and would take it for a second rewind.
+		if notice.Kind != session.NoticeRewind {
+			messages = append(messages, "Notice: "+notice.Text)
 		}
 	}
 	for _, instruction := range situation.Instructions {

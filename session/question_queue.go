@@ -1,0 +1,126 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+// question is a pending item and, once given, its answer. The sharedState's lock guards it.
+type question struct {
+	Pending
+	// ofStep is set if the loop asks, about a step that has not started.
+	ofStep bool
+	// navigates is set for a tab's own document. No step can run while that is
+	// held, so it never goes to the background.
+	navigates bool
+	// topic is the endpoint or site that an "always" would cover.
+	topic  string
+	answer *answer
+	// answered closes with the answer, for a request's goroutine.
+	answered chan struct{}
+}
+
+type answer struct {
+	Command
+	// agent is the model to switch to, if any.
+	agent Agent
+	// holdsLoop is set if the loop was waiting for this answer to a request.
+	holdsLoop bool
+	// done receives one value, when the answer has taken effect and is recorded.
+	done chan error
+}
+
+func newAnswer(command Command, agent Agent) *answer {
+	return &answer{Command: command, agent: agent, done: make(chan error, 1)}
+}
+
+func (a *answer) agrees() bool { return a.Verb == Approve || a.Verb == Continue }
+
+func (a *answer) describe(q *question) string {
+	verb := string(a.Verb)
+	if a.Always {
+		verb += " always"
+	}
+	return joinNonEmpty(": ", fmt.Sprintf("%s %s %s", verb, q.Kind, q.Summary), a.Text)
+}
+
+// questionQueue holds what waits for the operator. It is part of liveState.
+type questionQueue struct {
+	waiting []*question
+	lastID  int
+	// unrecorded counts the answers that hold the loop until they are recorded.
+	unrecorded int
+	// standing holds the operator's "always" and "never" for writes, by endpoint: true is send.
+	standing map[string]bool
+}
+
+func newQuestionQueue() questionQueue { return questionQueue{standing: map[string]bool{}} }
+
+func (u *questionQueue) add(q *question) {
+	u.lastID++
+	// The letter keeps an item's id from being taken for a step's.
+	q.ID = "p" + strconv.Itoa(u.lastID)
+	u.reopen(q)
+}
+
+// reopen makes an answered question wait again, under its old id.
+func (u *questionQueue) reopen(q *question) {
+	q.answer, q.answered = nil, make(chan struct{})
+	u.waiting = append(u.waiting, q)
+}
+
+func (u *questionQueue) remove(q *question) {
+	u.waiting = slices.DeleteFunc(u.waiting, func(other *question) bool { return other == q })
+}
+
+// find returns nil if nothing waits under id.
+func (u *questionQueue) find(id string) *question {
+	if index := slices.IndexFunc(u.waiting, func(q *question) bool { return q.ID == id }); index >= 0 {
+		return u.waiting[index]
+	}
+	return nil
+}
+
+func (u *questionQueue) pending() []Pending {
+	var own, background []Pending
+	for _, q := range u.waiting {
+		if q.Background {
+			background = append(background, q.Pending)
+		} else {
+			own = append(own, q.Pending)
+		}
+	}
+	return append(own, background...)
+}
+
+func (u *questionQueue) blocksLoop() bool {
+	return slices.ContainsFunc(u.waiting, func(q *question) bool { return !q.Background })
+}
+
+// sendToBackground lets the loop go on past what is still held when a step ends.
+func (u *questionQueue) sendToBackground() {
+	for _, q := range u.waiting {
+		q.Background = !q.navigates
+	}
+}
+
+// give answers a question and takes it off the queue.
+func (u *questionQueue) give(q *question, reply *answer) {
+	q.answer = reply
+	close(q.answered)
+	u.remove(q)
+	if !q.ofStep && !q.Background {
+		reply.holdsLoop = true
+		u.unrecorded++
+	}
+}
+
+// giveAll answers every question that matches with the same command.
+func (u *questionQueue) giveAll(command Command, matches func(*question) bool) {
+	for _, q := range slices.Clone(u.waiting) {
+		if matches(q) {
+			u.give(q, newAnswer(command, nil))
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package session
+
+import (
+	"sync"
+	"time"
+)
+
+// liveState is what the loop, the gate and the operator's commands all touch.
+// It is reached only through a sharedState, whose lock is then held.
+type liveState struct {
+	recording Recording
+	run       runState
+	questions questionQueue
+	briefing  briefing
+
+	// These are shown as the Snapshot's fields of the same meaning.
+	notice      string
+	frame       FrameID
+	checklist   string
+	rewind      *RewindProgress
+	breakpoints []Breakpoint
+	allowance   Limits
+	clock       runningClock
+}
+
+func (st *liveState) apply(t transition) { st.run.apply(t, st.recording.Status != RunLive) }
+
+// shown returns the state as front ends see it.
+func (st *liveState) shown() State {
+	switch {
+	case st.run.stopped && st.run.live:
+		return StateStopped
+	case st.run.phase == StateRewinding:
+		return StateRewinding
+	case st.questions.blocksLoop():
+		return StateWaiting
+	case st.run.paused && st.run.phase == StateThinking:
+		// Whatever the agent answers is held until the pause ends.
+		return StatePaused
+	}
+	return st.run.phase
+}
+
+// sharedState guards a liveState, and tells readers of each change. The
+// functions that it is given run under its lock, and must do no I/O.
+type sharedState struct {
+	mu      sync.Mutex
+	locked  liveState
+	changed chan struct{}
+}
+
+func newSharedState(initial liveState) *sharedState {
+	return &sharedState{locked: initial, changed: make(chan struct{})}
+}
+
+// update changes the state and wakes every reader.
+func (s *sharedState) update(change func(*liveState)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change(&s.locked)
+	shown := s.locked.shown()
+	s.locked.clock.set(shown == StateObserving || shown == StateThinking || shown == StateActing)
+	close(s.changed)
+	s.changed = make(chan struct{})
+}
+
+// with reads the state, or changes it without waking readers.
+func (s *sharedState) with(use func(*liveState)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	use(&s.locked)
+}
+
+// read returns what get finds in the state.
+func read[T any](s *sharedState, get func(*liveState) T) T {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return get(&s.locked)
+}
+
+func (s *sharedState) apply(t transition) { s.update(func(st *liveState) { st.apply(t) }) }
+
+// run returns a copy of the run state.
+func (s *sharedState) run() runState { return read(s, func(st *liveState) runState { return st.run }) }
+
+func (s *sharedState) recording() Recording {
+	return read(s, func(st *liveState) Recording { return st.recording })
+}
+
+// nextChange returns a channel that closes at the next update.
+func (s *sharedState) nextChange() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.changed
+}
+
+func (s *sharedState) snapshot() (Snapshot, <-chan struct{}) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	st := &s.locked
+	return Snapshot{
+		Recording: st.recording, Live: st.run.live, State: st.shown(), Notice: st.notice, Frame: st.frame,
+		Queue: st.questions.pending(), Approval: st.run.approval(), Pausing: st.run.paused && st.shown() != StatePaused,
+		Breakpoints: st.breakpoints, Checklist: st.checklist, Limits: st.allowance,
+		Elapsed: st.clock.elapsed, ElapsedAt: st.clock.since, Rewind: st.rewind,
+	}, s.changed
+}
+
+// runningClock measures a run's time without its waits for the operator.
+type runningClock struct {
+	elapsed time.Duration
+	// since is when elapsed was last brought up to date; it is zero while the clock stands still.
+	since time.Time
+}
+
+func (c runningClock) now() time.Duration {
+	if c.since.IsZero() {
+		return c.elapsed
+	}
+	return c.elapsed + time.Since(c.since)
+}
+
+func (c *runningClock) set(running bool) {
+	c.elapsed, c.since = c.now(), time.Time{}
+	if running {
+		c.since = time.Now()
+	}
+}
