@@ -1,6 +1,15 @@
 package tui
 
-import "time"
+import (
+	"strconv"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/tabstep/tabstep/tui/internal/async"
+	"github.com/tabstep/tabstep/tui/internal/console"
+	"github.com/tabstep/tabstep/tui/internal/format"
+)
 
 const (
 	// armDelay is how long a question is on the screen before it can be approved.
@@ -8,8 +17,8 @@ const (
 	// repeatGap is the longest gap between two repeats of a held key. macOS
 	// repeats every 90 ms by default.
 	repeatGap = 100 * time.Millisecond
-	// hiccup is the longest gap that a network may put into a run of repeats.
-	hiccup = 250 * time.Millisecond
+	// networkGap is the longest gap that a network may put into a run of repeats.
+	networkGap = 250 * time.Millisecond
 	// firstRepeat is the longest that a keyboard waits before it starts to repeat.
 	firstRepeat = 1200 * time.Millisecond
 )
@@ -23,15 +32,15 @@ type arming struct {
 	// question is what the screen shows in full, or "".
 	question string
 	armed    bool
-	// epoch tells one showing of a question from the next.
-	epoch int
+	// showing counts the times that a question has come on the screen.
+	showing int
 
 	lastKey   string
 	lastPress time.Time
 	repeating bool
-	// intent numbers the press that waits to act, while waiting is set.
-	intent  int
-	waiting bool
+	// pressCount numbers the press that waits to act, while waiting is set.
+	pressCount int
+	waiting    bool
 	// doubtful is set if that press may be a first repeat.
 	doubtful bool
 }
@@ -40,7 +49,7 @@ type arming struct {
 func (a *arming) show(question string) {
 	if question != a.question {
 		a.question, a.armed = question, false
-		a.epoch++
+		a.showing++
 	}
 }
 
@@ -49,7 +58,7 @@ func (a *arming) press(key string, now time.Time) bool {
 	gap := now.Sub(a.lastPress)
 	same := key == a.lastKey
 	a.lastKey, a.lastPress = key, now
-	if a.repeating = same && (gap <= repeatGap || a.repeating && gap <= hiccup); a.repeating {
+	if a.repeating = same && (gap <= repeatGap || a.repeating && gap <= networkGap); a.repeating {
 		a.waiting = a.waiting && !a.doubtful
 		return false
 	}
@@ -59,18 +68,40 @@ func (a *arming) press(key string, now time.Time) bool {
 	return true
 }
 
-// intend starts the wait of the key just pressed, and returns its number.
-func (a *arming) intend() int {
-	a.intent++
+// delay starts the wait of the key just pressed, and returns its number.
+func (a *arming) delay() int {
+	a.pressCount++
 	a.waiting = true
-	return a.intent
+	return a.pressCount
 }
 
-// settle reports whether that press is to act.
-func (a *arming) settle(intent int) bool {
-	if intent != a.intent || !a.waiting {
+// confirm reports whether that press is to act.
+func (a *arming) confirm(press int) bool {
+	if press != a.pressCount || !a.waiting {
 		return false
 	}
 	a.waiting = false
 	return true
+}
+
+// cancel drops the press that waits to act, if there is one.
+func (a *arming) cancel() { a.waiting = false }
+
+// mark names this showing of the question, for the console to report back once it is on the terminal.
+func (a *arming) mark() string { return format.Unless(a.question == "", strconv.Itoa(a.showing)) }
+
+// armingDue says that this showing of a question has lasted long enough.
+type armingDue int
+
+// update arms the question armDelay after it has reached the terminal.
+func (a *arming) update(message tea.Msg) tea.Cmd {
+	switch message := message.(type) {
+	case console.Shown:
+		if message.Mark != "" && message.Mark == a.mark() {
+			return async.After(armDelay, armingDue(a.showing))
+		}
+	case armingDue:
+		a.armed = a.armed || int(message) == a.showing
+	}
+	return nil
 }

@@ -11,7 +11,7 @@ func acted(presses []int) (count int) {
 	intent, due := 0, -1
 	settle := func(now int) {
 		if due >= 0 && now > due {
-			if due = -1; keys.settle(intent) {
+			if due = -1; keys.confirm(intent) {
 				count++
 			}
 		}
@@ -19,7 +19,7 @@ func acted(presses []int) (count int) {
 	for _, now := range presses {
 		settle(now)
 		if keys.press("a", time.UnixMilli(int64(now))) {
-			intent, due = keys.intend(), now+int(repeatGap.Milliseconds())
+			intent, due = keys.delay(), now+int(repeatGap.Milliseconds())
 		}
 	}
 	settle(1 << 30)

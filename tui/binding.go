@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tabstep/tabstep/tui/internal/console"
+	"github.com/tabstep/tabstep/tui/internal/widget"
 )
 
 // binding is one line of a model's table of keys, which feeds dispatch, the
@@ -34,13 +35,6 @@ type keymap[Model any] []bindingGroup[Model]
 
 func always[Model any](word string) func(Model) string { return func(Model) string { return word } }
 
-func keyName(key tea.KeyMsg) string {
-	if key.Type == tea.KeySpace && !key.Alt {
-		return "space"
-	}
-	return key.String() // in brackets if pasted, so a paste presses nothing
-}
-
 func (b binding[Model]) refused(model Model) string {
 	if b.refusal == nil {
 		return ""
@@ -56,7 +50,7 @@ func (b binding[Model]) label() string {
 }
 
 // press runs the first enabled binding of a key, or says why there is none.
-func (k keymap[Model]) press(model Model, stage *stage, key string) tea.Cmd {
+func (k keymap[Model]) press(model Model, w *window, key string) tea.Cmd {
 	refusal := ""
 	for _, group := range k {
 		for _, binding := range group.bindings {
@@ -64,7 +58,7 @@ func (k keymap[Model]) press(model Model, stage *stage, key string) tea.Cmd {
 				continue
 			}
 			if refusal = binding.refused(model); refusal == "" {
-				stage.message.text = ""
+				w.message.text = ""
 				return binding.do(model, key)
 			}
 		}
@@ -72,17 +66,11 @@ func (k keymap[Model]) press(model Model, stage *stage, key string) tea.Cmd {
 	if refusal == "" {
 		return nil
 	}
-	return stage.say(key + ": " + refusal)
+	return w.say(key + ": " + refusal)
 }
 
-// keyHint is a key with what it does.
-type keyHint struct {
-	key, meaning string
-	disabled     bool
-}
-
-func (k keymap[Model]) hints(model Model) []keyHint {
-	var hints []keyHint
+func (k keymap[Model]) hints(model Model) []widget.Hint {
+	var hints []widget.Hint
 	for _, group := range k {
 		for _, binding := range group.bindings {
 			if binding.footer == nil {
@@ -90,7 +78,7 @@ func (k keymap[Model]) hints(model Model) []keyHint {
 			}
 			if word := binding.footer(model); word != "" {
 				key, _, _ := strings.Cut(binding.label(), " ")
-				hints = append(hints, keyHint{key, word, binding.refused(model) != ""})
+				hints = append(hints, widget.Hint{Key: key, Meaning: word, Disabled: binding.refused(model) != ""})
 			}
 		}
 	}
@@ -100,7 +88,7 @@ func (k keymap[Model]) hints(model Model) []keyHint {
 // helpGroup is a group of bindings as the help and the manual list it.
 type helpGroup struct {
 	name  string
-	hints []keyHint
+	hints []widget.Hint
 }
 
 func (k keymap[Model]) help() []helpGroup {
@@ -108,30 +96,23 @@ func (k keymap[Model]) help() []helpGroup {
 	for i, group := range k {
 		groups[i].name = group.name
 		for _, binding := range group.bindings {
-			groups[i].hints = append(groups[i].hints, keyHint{key: binding.label(), meaning: binding.help})
+			groups[i].hints = append(groups[i].hints, widget.Hint{Key: binding.label(), Meaning: binding.help})
 		}
 	}
 	return groups
 }
 
-func (t *theme) hint(hint keyHint) string {
-	if hint.disabled {
-		return t.faint.on(hint.key + " " + hint.meaning)
-	}
-	return t.heading.on(hint.key) + " " + t.muted.on(hint.meaning)
-}
-
 // drawFooter puts as many hints as fit on the last row. Help and quit always do.
-func (s *stage) drawFooter(canvas *console.Canvas, hints []keyHint) {
+func (w *window) drawFooter(canvas *console.Canvas, hints []widget.Hint) {
 	var left, right string
 	for _, hint := range hints {
-		if hint.key == "?" || hint.key == "q" {
-			right += " " + s.hint(hint) + " "
+		if hint.Key == "?" || hint.Key == "q" {
+			right += " " + w.RenderHint(hint) + " "
 		}
 	}
 	room := canvas.Width - ansi.StringWidth(right)
 	for _, hint := range hints {
-		if next := left + " " + s.hint(hint) + " "; hint.key != "?" && hint.key != "q" && ansi.StringWidth(next) <= room {
+		if next := left + " " + w.RenderHint(hint) + " "; hint.Key != "?" && hint.Key != "q" && ansi.StringWidth(next) <= room {
 			left = next
 		}
 	}

@@ -3,6 +3,7 @@ package tui
 import (
 	"fmt"
 	"image"
+	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -11,102 +12,153 @@ import (
 	"github.com/tabstep/tabstep/internal/safetext"
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui/internal/console"
+	"github.com/tabstep/tabstep/tui/internal/format"
+	"github.com/tabstep/tabstep/tui/internal/panes"
+	"github.com/tabstep/tabstep/tui/internal/runview"
+	"github.com/tabstep/tabstep/tui/internal/widget"
 )
-
-// pane is one of the card's tabs.
-type pane int
-
-const (
-	actionPane pane = iota
-	resultPane
-	pagePane
-	netPane
-	consolePane
-	modelPane
-	runPane
-	paneCount
-)
-
-func (p pane) String() string {
-	return [paneCount]string{"Action", "Result", "Page", "Net", "Console", "Model", "Run"}[p]
-}
 
 // card is the text about the selected step: a head that stays, and a pane that scrolls.
 type card struct {
-	pane   pane
-	top    int
-	height int
+	*window
+	panes []panes.Pane
+	// index is the pane in view.
+	index       int
+	top, height int
 
+	// revision counts the changes within panes: loads that ended, and keys that they took.
+	revision int
 	// body is kept, since wrapping a long prompt takes longer than a frame.
-	body    *sheet
-	madeFor cardKey
+	body    *widget.Text
+	bodyKey bodyKey
+	// revealed is the selected line that was last scrolled into view.
+	revealed int
 }
 
-type cardKey struct {
-	topic    cardTopic
-	revision int
-	width    int
+// bodyKey is all that a pane's text depends on.
+type bodyKey struct {
+	topic             cardTopic
+	version, revision int
+	width             int
 	// A low pane has its JSON on one line, and a tight one no blank lines either.
-	low, tight bool
-	live       bool
+	low, tight      bool
+	live, inspected bool
 }
 
 // cardTopic is what the text is about. Only a new topic resets the scroll position.
 type cardTopic struct {
-	pane    pane
+	pane    int
 	step    session.StepID
 	request string
 }
 
-func (v *viewer) drawCard(canvas *console.Canvas) {
-	frame, card := v.layout.card, &v.card
-	room := frame.text()
-	tight := room.Dy() < 12
-	head := v.cardHead(room.Dx(), max(room.Dy()/3, 1), tight)
-	fill(canvas, room, head)
-	_, room = cutTop(room, len(head))
+// available returns the panes that this run has.
+func (c *card) available(ctx *panes.Context) []panes.Pane {
+	return slices.DeleteFunc(slices.Clone(c.panes), func(pane panes.Pane) bool {
+		optional, ok := pane.(panes.Optional)
+		return ok && !optional.Applies(ctx)
+	})
+}
 
-	lines := v.cardBody(room.Dx(), tight).lines
-	card.height, card.top = room.Dy(), clamp(card.top, 0, len(lines)-room.Dy())
-	fill(canvas, room, lines[card.top:])
+func (c *card) showFirst() { c.index = 0 }
 
-	border := v.faint
-	if v.question() != nil {
-		border = v.warn
+// show goes to the tab at a position, if there is one.
+func (c *card) show(ctx *panes.Context, position int) {
+	if tabs := c.available(ctx); position < len(tabs) {
+		c.index = slices.Index(c.panes, tabs[position])
 	}
-	note := v.more(len(lines) - card.top - room.Dy())
-	titleRoom := frame.titleRoom()
-	if frame.open {
+}
+
+// turn goes to a neighbouring tab.
+func (c *card) turn(ctx *panes.Context, by int) {
+	tabs := c.available(ctx)
+	c.show(ctx, (slices.Index(tabs, c.panes[c.index])+by+len(tabs))%len(tabs))
+}
+
+func (c *card) scrollPage(direction int) { c.top += direction * max(c.height-1, 1) }
+
+func (c *card) load(ctx *panes.Context) tea.Cmd {
+	if loader, ok := c.panes[c.index].(panes.Loader); ok {
+		return loader.Load(ctx)
+	}
+	return nil
+}
+
+// press offers a key to a pane that is being inspected.
+func (c *card) press(ctx *panes.Context, key tea.KeyMsg) (command tea.Cmd, taken bool) {
+	if pane, ok := c.panes[c.index].(panes.Interactive); ok && ctx.Inspected {
+		if command, taken = pane.Press(ctx, key); taken {
+			c.revision++
+		}
+	}
+	return command, taken
+}
+
+func (c *card) hints(ctx *panes.Context) []widget.Hint {
+	if pane, ok := c.panes[c.index].(panes.Interactive); ok && ctx.Inspected {
+		return pane.Hints(ctx)
+	}
+	return nil
+}
+
+func (c *card) copy(ctx *panes.Context) tea.Cmd {
+	text := strings.Join(c.paneText(ctx, max(c.bodyKey.width, minWidth), c.bodyKey.tight).Source, "\n")
+	return c.copyText(strings.TrimSpace(text), "the "+c.panes[c.index].Name()+" pane")
+}
+
+func (c *card) draw(canvas *console.Canvas, frame widget.Box, ctx *panes.Context) {
+	room := frame.TextArea()
+	tight := room.Dy() < 12
+	head := c.head(ctx.View, room.Dx(), max(room.Dy()/3, 1), tight)
+	widget.Fill(canvas, room, head)
+	_, room = widget.CutTop(room, len(head))
+
+	body := c.paneText(ctx, room.Dx(), tight)
+	if body.HasSelection && body.SelectedLine != c.revealed {
+		c.top, c.revealed = widget.ScrollTo(c.top, body.SelectedLine, len(body.Lines), room.Dy()), body.SelectedLine
+	}
+	c.height, c.top = room.Dy(), widget.Clamp(c.top, 0, len(body.Lines)-room.Dy())
+	widget.Fill(canvas, room, body.Lines[c.top:])
+
+	border := c.Faint
+	if ctx.Question() != nil {
+		border = c.Warn
+	}
+	note := c.MoreBelow(len(body.Lines) - c.top - room.Dy())
+	titleRoom := frame.TitleRoom()
+	if frame.Open {
 		titleRoom -= ansi.StringWidth(note) + 2
 	}
-	frame.draw(canvas, border, v.tabs(frame.area.Min.Add(image.Pt(3, 0)), titleRoom), note)
-	v.zones = append(v.zones, zone{area: frame.area, wheel: func(direction int) tea.Cmd {
-		card.top += 3 * direction
+	frame.Draw(canvas, border, c.tabs(ctx, frame.Area.Min.Add(image.Pt(3, 0)), titleRoom), note)
+	c.zones = append(c.zones, zone{area: frame.Area, wheel: func(direction int) tea.Cmd {
+		c.top += 3 * direction
 		return nil
 	}})
 }
 
 // tabs returns the row of pane names, which starts at a cell, and makes them clickable.
-func (v *viewer) tabs(at image.Point, width int) string {
-	gap := v.faint.on(" · ")
+func (c *card) tabs(ctx *panes.Context, at image.Point, width int) string {
+	gap := c.Faint.Render(" · ")
 	if width < 46 {
 		gap = " "
 	} else if width < 52 {
 		gap = "  "
 	}
-	names := make([]string, paneCount)
-	for pane := range paneCount {
-		names[pane] = v.muted.on(pane.String())
+	tabs := c.available(ctx)
+	active := max(slices.Index(tabs, c.panes[c.index]), 0)
+	names := make([]string, len(tabs))
+	for i, pane := range tabs {
+		names[i] = c.Muted.Render(pane.Name())
 	}
-	names[v.card.pane] = v.activeTab.on(v.card.pane.String())
-	first := pane(0)
-	for first < v.card.pane && ansi.StringWidth(strings.Join(names[first:v.card.pane+1], gap)) >= width {
+	names[active] = c.ActiveTab.Render(tabs[active].Name())
+	first := 0
+	for first < active && ansi.StringWidth(strings.Join(names[first:active+1], gap)) >= width {
 		first++
 	}
-	for pane := first; pane < paneCount; pane++ {
-		area := image.Rectangle{Min: at, Max: at.Add(image.Pt(len(pane.String()), 1))}
-		v.zones = append(v.zones, zone{area: area, click: func(image.Point) tea.Cmd {
-			v.card.pane = pane
+	for i := first; i < len(tabs); i++ {
+		area := image.Rectangle{Min: at, Max: at.Add(image.Pt(ansi.StringWidth(names[i]), 1))}
+		c.zones = append(c.zones, zone{area: area, click: func(image.Point) tea.Cmd {
+			c.show(ctx, i)
 			return nil
 		}})
 		at.X = area.Max.X + ansi.StringWidth(gap)
@@ -114,51 +166,48 @@ func (v *viewer) tabs(at image.Point, width int) string {
 	return strings.Join(names[first:], gap)
 }
 
-// cardHead names what the card is about in every pane, so that whatever can be approved is in view.
-func (v *viewer) cardHead(width, most int, tight bool) []string {
-	head := v.newSheet(width, tight)
-	step, question := v.trail.step(), v.question()
+// head names what the card is about in every pane, so that whatever can be approved is in view.
+func (c *card) head(run *runview.View, width, most int, tight bool) []string {
+	head := c.NewText(width, tight)
+	step, question := run.Cursor.Step(), run.Question()
 	switch {
 	case question != nil && question.Kind == session.PendingRequest:
-		head.item(v.warn.on("↑ Send?"), v.strong, firstBytes(question.Summary, 4*width*(most+1)))
+		head.Item(c.Warn.Render("↑ Send?"), c.Strong, format.FirstBytes(question.Summary, 4*width*(most+1)))
 	case question != nil && question.Kind == session.PendingSite:
-		head.item(v.warn.on("→ New site?"), v.strong, question.Summary)
+		head.Item(c.Warn.Render("→ New site?"), c.Strong, question.Summary)
 	case step != nil:
-		sign, color := v.statusLook(step.Status)
-		head.item(color.on(fmt.Sprintf("%s Step %d", sign, step.ID)), v.strong, firstBytes(step.Headline(), 4*width*(most+1)))
+		sign, color := c.StatusLook(step.Status)
+		head.Item(color.Render(fmt.Sprintf("%s Step %d", sign, step.ID)), c.Strong, format.FirstBytes(step.Headline(), 4*width*(most+1)))
 	default:
-		head.item(v.muted.on("◇ Start"), v.strong, " "+bareURL(v.snapshot.URL))
+		head.Item(c.Muted.Render("◇ Start"), c.Strong, " "+format.BareURL(run.URL))
 	}
-	if len(head.lines) > most {
-		head.lines = head.lines[:most]
-		head.lines[most-1] = ansi.Truncate(head.lines[most-1], width-1, "") + "…"
+	if len(head.Lines) > most {
+		head.Lines = head.Lines[:most]
+		head.Lines[most-1] = ansi.Truncate(head.Lines[most-1], width-1, "") + "…"
 	}
 	if question != nil && question.Kind == session.PendingStep && step != nil && step.Risk != "" {
-		head.item(v.warn.on("▲"), v.warn, shorten("Why it waits: "+safetext.Line(step.Risk), 2*width))
+		head.Item(c.Warn.Render("▲"), c.Warn, format.Shorten("Why it waits: "+safetext.Line(step.Risk), 2*width))
 	}
-	head.gap()
-	return head.lines
+	head.Gap()
+	return head.Lines
 }
 
-func (v *viewer) cardBody(width int, tight bool) *sheet {
-	card := &v.card
-	key := cardKey{
-		topic: cardTopic{pane: card.pane, step: v.trail.stepID()}, revision: v.revision,
-		width: width, low: v.layout.card.text().Dy() < 18, tight: tight, live: v.atLiveEdge(),
+// paneText returns the pane's text, and writes it again only if something that it depends on has changed.
+func (c *card) paneText(ctx *panes.Context, width int, tight bool) *widget.Text {
+	key := bodyKey{
+		topic: cardTopic{pane: c.index, step: ctx.Cursor.StepID()}, version: ctx.Version, revision: c.revision,
+		width: width, low: ctx.Low, tight: tight, live: ctx.AtLiveEdge(), inspected: ctx.Inspected,
 	}
-	if v.asksAboutNetwork() {
-		key.topic.request = v.question().ID
+	if ctx.AsksAboutNetwork() {
+		key.topic.request = ctx.Question().ID
 	}
-	if card.body != nil && key == card.madeFor {
-		return card.body
+	if c.body != nil && key == c.bodyKey {
+		return c.body
 	}
-	if key.topic != card.madeFor.topic {
-		card.top = 0
+	if key.topic != c.bodyKey.topic {
+		c.top, c.revealed = 0, -1
 	}
-	card.body, card.madeFor = v.newSheet(width, tight), key
-	write := [paneCount]func(*sheet){
-		v.writeAction, v.writeResult, v.writePage, v.writeNet, v.writeConsole, v.writeModel, v.writeRun,
-	}
-	write[card.pane](card.body)
-	return card.body
+	c.body, c.bodyKey = c.NewText(width, tight), key
+	c.panes[c.index].Write(c.body, ctx)
+	return c.body
 }

@@ -9,44 +9,47 @@ import (
 	"github.com/tabstep/tabstep/internal/diff"
 	"github.com/tabstep/tabstep/internal/safetext"
 	"github.com/tabstep/tabstep/tui/internal/console"
+	"github.com/tabstep/tabstep/tui/internal/format"
+	"github.com/tabstep/tabstep/tui/internal/picture"
+	"github.com/tabstep/tabstep/tui/internal/widget"
 )
 
-type comparerLayout struct{ picture, facts, list box }
+type comparerLayout struct{ picture, facts, list widget.Box }
 
 func (c *comparer) arrange() comparerLayout {
 	var l comparerLayout
-	if c.cramped() || c.help != nil {
+	if c.tooSmall() || c.help != nil {
 		return l
 	}
 	body := image.Rect(0, headerRows, c.size.X, c.size.Y-2)
 	open := body.Dy() < 32
 	page := image.Pt(c.sides[0].recording.Width, c.sides[0].recording.Height)
-	if c.view == bothFrames {
+	if c.view == picture.BothFrames {
 		page.X *= 2
 	}
-	if rows := min(c.rowsFor(page, body.Dx()-2)+2, body.Dy()*3/5, body.Dy()-11); rows >= 5 {
-		l.picture.area, body = cutTop(body, rows)
+	if rows := min(picture.RowsFor(c.terminal, page, body.Dx()-2)+2, body.Dy()*3/5, body.Dy()-11); rows >= 5 {
+		l.picture.Area, body = widget.CutTop(body, rows)
 	}
-	l.facts.area, l.list.area = cutTop(body, clamp(body.Dy()/2, 5, 14))
-	l.picture.open, l.facts.open, l.list.open = open, open, open
+	l.facts.Area, l.list.Area = widget.CutTop(body, widget.Clamp(body.Dy()/2, 5, 14))
+	l.picture.Open, l.facts.Open, l.list.Open = open, open, open
 	return l
 }
 
 func (c *comparer) Draw(canvas *console.Canvas) {
 	c.zones, canvas.Title = c.zones[:0], "diff · tabstep"
-	if c.cramped() {
-		c.drawCramped(canvas, "")
+	if c.tooSmall() {
+		c.drawTooSmall(canvas, "")
 		return
 	}
 	c.drawHeader(canvas)
 	if c.help != nil {
-		c.help.draw(canvas, c.stage, headerRows)
+		c.help.draw(canvas, c.window, headerRows)
 		return
 	}
 	layout := c.arrange()
-	if !layout.picture.hidden() {
-		c.drawPhoto(canvas, layout.picture.inside(), "No image was recorded")
-		layout.picture.draw(canvas, c.faint, c.strong.on(c.caption), "")
+	if !layout.picture.Hidden() {
+		c.drawPicture(canvas, layout.picture.Inside(), "No image was recorded")
+		layout.picture.Draw(canvas, c.Faint, c.Strong.Render(c.caption), "")
 	}
 	c.drawFacts(canvas, layout.facts)
 	c.drawRows(canvas, layout.list)
@@ -55,7 +58,7 @@ func (c *comparer) Draw(canvas *console.Canvas) {
 }
 
 func (c *comparer) drawHeader(canvas *console.Canvas) {
-	verdict := c.good.on("✓ the same steps, with the same outcomes")
+	verdict := c.Good.Render("✓ the same steps, with the same outcomes")
 	if c.report.First >= 0 {
 		count := 0
 		for _, row := range c.report.Rows {
@@ -63,70 +66,70 @@ func (c *comparer) drawHeader(canvas *console.Canvas) {
 				count++
 			}
 		}
-		verdict = c.warn.on(fmt.Sprintf("≠ they part at row %d", c.report.First+1)) + c.muted.on(fmt.Sprintf("  %d of %d differ", count, len(c.report.Rows)))
+		verdict = c.Warn.Render(fmt.Sprintf("≠ they part at row %d", c.report.First+1)) + c.Muted.Render(fmt.Sprintf("  %d of %d differ", count, len(c.report.Rows)))
 	}
-	canvas.Put(0, 0, canvas.Width, badge(c.infoBadge, "DIFF")+"  "+verdict+"  "+c.strong.on(safetext.Line(c.sides[0].recording.Task)))
+	canvas.Put(0, 0, canvas.Width, widget.Badge(c.InfoBadge, "DIFF")+"  "+verdict+"  "+c.Strong.Render(safetext.Line(c.sides[0].recording.Task)))
 	half := canvas.Width / 2
 	for i, line := range []diff.Line{c.report.A, c.report.B} {
 		side := &c.sides[i]
 		run := &side.recording
-		sign, color := c.runLook(run.Status)
-		outcome := unless(line.Branch != max(run.Branch, 1), color.on(sign+" "+words(run.Status)))
-		id := safetext.Line(run.ID) + unless(len(run.Branches) < 2, fmt.Sprintf(":%d", line.Branch))
-		facts := c.muted.on(joined(" · ", plural(line.Steps, "step"), usageLine(line.Usage), safetext.Line(run.Agent)))
-		canvas.Put(i*half, 1, half, " "+joined(" ", c.heading.on(side.name), id, outcome, facts))
+		sign, color := c.RunLook(run.Status)
+		outcome := format.Unless(line.Branch != max(run.Branch, 1), color.Render(sign+" "+format.Words(run.Status)))
+		id := safetext.Line(run.ID) + format.Unless(len(run.Branches) < 2, fmt.Sprintf(":%d", line.Branch))
+		facts := c.Muted.Render(format.Join(" · ", format.Plural(line.Steps, "step"), format.UsageLine(line.Usage), safetext.Line(run.Agent)))
+		canvas.Put(i*half, 1, half, " "+format.Join(" ", c.Heading.Render(side.name), id, outcome, facts))
 	}
 }
 
-func (c *comparer) drawFacts(canvas *console.Canvas, frame box) {
-	room, title := frame.text(), c.good.on("= alike")
+func (c *comparer) drawFacts(canvas *console.Canvas, frame widget.Box) {
+	room, title := frame.TextArea(), c.Good.Render("= alike")
 	if len(c.report.Rows) == 0 {
-		centre(canvas, room, c.muted, "Neither side has a step.")
-		frame.draw(canvas, c.faint, "", "")
+		widget.Centre(canvas, room, c.Muted, "Neither side has a step.")
+		frame.Draw(canvas, c.Faint, "", "")
 		return
 	}
-	if row := c.report.Rows[c.list.index]; differs(row) {
-		title = c.warn.on("≠ " + safetext.Line(row.Explanation()))
+	if row := c.report.Rows[c.list.Index]; differs(row) {
+		title = c.Warn.Render("≠ " + safetext.Line(row.Explanation()))
 	}
-	frame.draw(canvas, c.faint, title, "")
-	left, right := cutRight(room, room.Dx()/2-1)
+	frame.Draw(canvas, c.Faint, title, "")
+	left, right := widget.CutRight(room, room.Dx()/2-1)
 	left.Max.X -= 2
-	for i, step := range c.stepsAt(c.list.index) {
+	for i, step := range c.stepsAt(c.list.Index) {
 		area := [2]image.Rectangle{left, right}[i]
-		s := c.newSheet(area.Dx(), true)
+		s := c.NewText(area.Dx(), true)
 		if step == nil {
-			s.text(c.muted, c.sides[i].name+" has no such step.")
+			s.Paragraph(c.Muted, c.sides[i].name+" has no such step.")
 		} else {
-			sign, color := c.statusLook(step.Status)
-			s.item(color.on(fmt.Sprintf("%s %d", sign, step.ID)), c.strong, shorten(step.Headline(), 2*area.Dx()))
-			s.quote(shorten(step.Reason, area.Dx()*area.Dy()/3))
-			s.item(color.on(words(step.Status)), c.plain, shorten(step.Result, area.Dx()*area.Dy()/3))
-			s.text(c.muted, joined(" · ", usageLine(step.Usage), took(step), bareURL(step.URL)))
+			sign, color := c.StatusLook(step.Status)
+			s.Item(color.Render(fmt.Sprintf("%s %d", sign, step.ID)), c.Strong, format.Shorten(step.Headline(), 2*area.Dx()))
+			s.Quote(format.Shorten(step.Reason, area.Dx()*area.Dy()/3))
+			s.Item(color.Render(format.Words(step.Status)), c.Plain, format.Shorten(step.Result, area.Dx()*area.Dy()/3))
+			s.Paragraph(c.Muted, format.Join(" · ", format.UsageLine(step.Usage), format.Took(step), format.BareURL(step.URL)))
 		}
-		fill(canvas, area, s.lines)
+		widget.Fill(canvas, area, s.Lines)
 	}
 }
 
-func (c *comparer) drawRows(canvas *console.Canvas, frame box) {
-	room := frame.inside()
+func (c *comparer) drawRows(canvas *console.Canvas, frame widget.Box) {
+	room := frame.Inside()
 	half := (room.Dx() - 5) / 2
-	fill(canvas, room, c.list.rows(len(c.report.Rows), room.Size(), func(index int) (string, string) {
+	widget.Fill(canvas, room, c.list.Rows(len(c.report.Rows), room.Size(), func(index int) (string, string) {
 		var cells [2]string
 		for i, step := range c.stepsAt(index) {
 			if step != nil {
-				cells[i] = c.muted.on(fmt.Sprintf("%3d ", step.ID)) + c.stepLine(step, half, index == c.list.index)
+				cells[i] = c.Muted.Render(fmt.Sprintf("%3d ", step.ID)) + c.StepLine(step, half, index == c.list.Index)
 			}
 		}
-		sign := c.faint.on(" = ")
+		sign := c.Faint.Render(" = ")
 		if differs(c.report.Rows[index]) {
-			sign = c.warn.on(" ≠ ")
+			sign = c.Warn.Render(" ≠ ")
 		}
 		return console.Fit(cells[0], half) + sign + console.Fit(cells[1], half), ""
-	}, c.theme))
-	frame.draw(canvas, c.faint, c.strong.on("Steps"), c.muted.on(fmt.Sprintf("%d/%d", min(c.list.index+1, len(c.report.Rows)), len(c.report.Rows))))
+	}, c.Theme))
+	frame.Draw(canvas, c.Faint, c.Strong.Render("Steps"), c.Muted.Render(fmt.Sprintf("%d/%d", min(c.list.Index+1, len(c.report.Rows)), len(c.report.Rows))))
 	move := func(by int) tea.Cmd {
-		c.list.move(by, len(c.report.Rows))
+		c.list.Move(by, len(c.report.Rows))
 		return nil
 	}
-	c.zones = append(c.zones, zone{area: room, wheel: move, click: func(at image.Point) tea.Cmd { return move(c.list.top + at.Y - c.list.index) }})
+	c.zones = append(c.zones, zone{area: room, wheel: move, click: func(at image.Point) tea.Cmd { return move(c.list.Top + at.Y - c.list.Index) }})
 }

@@ -7,148 +7,144 @@ import (
 	"time"
 
 	"github.com/charmbracelet/bubbles/spinner"
+	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tabstep/tabstep/internal/safetext"
 	"github.com/tabstep/tabstep/session"
+	"github.com/tabstep/tabstep/tui/internal/async"
 	"github.com/tabstep/tabstep/tui/internal/console"
+	"github.com/tabstep/tabstep/tui/internal/format"
+	"github.com/tabstep/tabstep/tui/internal/runview"
+	"github.com/tabstep/tabstep/tui/internal/widget"
 )
 
-func (v *viewer) drawHeader(canvas *console.Canvas) {
-	mode, corner := badge(v.infoBadge, "REPLAY"), v.muted.on(safetext.Line(v.snapshot.ID))+" "
-	if v.snapshot.Live {
-		mode, corner = badge(v.accentBadge, "LIVE"), v.bad.on("ctrl+c STOP")+" "
-		if !v.trail.following {
-			mode = badge(v.infoBadge, "HISTORY")
+// header draws the two top rows: the mode, the run's state, its task and its totals.
+type header struct {
+	*window
+	run    *runview.View
+	arming *arming
+	player *player
+
+	spinning bool
+	spin     int
+}
+
+type spinnerTick struct{}
+
+// keepSpinning starts the spinner's next tick while the run is busy. An idle UI has no timer.
+func (h *header) keepSpinning() tea.Cmd {
+	if !h.run.Busy() || h.spinning {
+		return nil
+	}
+	h.spinning = true
+	return async.After(125*time.Millisecond, spinnerTick{})
+}
+
+func (h *header) tick() {
+	h.spinning = false
+	h.spin++
+}
+
+func (h *header) draw(canvas *console.Canvas) {
+	mode, corner := widget.Badge(h.InfoBadge, "REPLAY"), h.Muted.Render(safetext.Line(h.run.ID))+" "
+	if h.run.Live {
+		mode, corner = widget.Badge(h.AccentBadge, "LIVE"), h.Bad.Render("ctrl+c STOP")+" "
+		if !h.run.Cursor.Following {
+			mode = widget.Badge(h.InfoBadge, "HISTORY")
 		}
 	}
-	line := mode + v.stateBadge()
-	for _, fact := range v.facts() {
+	line := mode + h.stateBadge()
+	for _, fact := range h.facts() {
 		if longer := line + "  " + fact; ansi.StringWidth(longer+corner) < canvas.Width {
 			line = longer
 		}
 	}
-	if ansi.StringWidth(line+corner) >= canvas.Width && !v.snapshot.Live {
+	if ansi.StringWidth(line+corner) >= canvas.Width && !h.run.Live {
 		corner = ""
 	}
-	canvas.Put(0, 0, canvas.Width, spread(line, corner, canvas.Width))
+	canvas.Put(0, 0, canvas.Width, widget.Spread(line, corner, canvas.Width))
 
-	task := " " + v.strong.on(safetext.Line(cmp.Or(v.snapshot.Task, bareURL(v.snapshot.URL), "No task given")))
-	totals := v.totals()
+	task := " " + h.Strong.Render(safetext.Line(cmp.Or(h.run.Task, format.BareURL(h.run.URL), "No task given")))
+	totals := h.run.Totals()
 	for len(totals) > 1 && ansi.StringWidth(strings.Join(totals, " · ")) > max(canvas.Width*3/5, canvas.Width-ansi.StringWidth(task)-3) {
 		totals = totals[:len(totals)-1]
 	}
-	canvas.Put(0, 1, canvas.Width, spread(task, " "+v.muted.on(strings.Join(totals, " · "))+" ", canvas.Width))
+	canvas.Put(0, 1, canvas.Width, widget.Spread(task, " "+h.Muted.Render(strings.Join(totals, " · "))+" ", canvas.Width))
 }
 
 // stateBadge pads the states that come at every step alike, so that what follows stays put.
-func (v *viewer) stateBadge() string {
-	snapshot := &v.snapshot
+func (h *header) stateBadge() string {
+	snapshot := &h.run.Snapshot
 	switch {
 	case !snapshot.Live:
-		return v.outcomeBadge()
+		return h.outcomeBadge()
 	case snapshot.State == session.StateStopped:
-		return badge(v.badBadge, "■ STOPPED")
-	case v.arming.armed:
-		return badge(v.warnBadge, "WAITING FOR YOU")
-	case v.busy():
+		return widget.Badge(h.BadBadge, "■ STOPPED")
+	case h.arming.armed:
+		return widget.Badge(h.WarnBadge, "WAITING FOR YOU")
+	case h.run.Busy():
 		frames := spinner.MiniDot.Frames
-		word := strings.ToUpper(words(snapshot.State)) + unless(!snapshot.Pausing, ", THEN PAUSING")
-		return badge(v.quietBadge, frames[v.spin%len(frames)]+" "+word) + strings.Repeat(" ", max(len("WAITING FOR YOU")-2-len(word), 0))
+		word := strings.ToUpper(format.Words(snapshot.State)) + format.Unless(!snapshot.Pausing, ", THEN PAUSING")
+		return widget.Badge(h.QuietBadge, frames[h.spin%len(frames)]+" "+word) + strings.Repeat(" ", max(len("WAITING FOR YOU")-2-len(word), 0))
 	case snapshot.State == session.StatePaused:
-		return badge(v.warnBadge, "PAUSED")
+		return widget.Badge(h.WarnBadge, "PAUSED")
 	case len(snapshot.Queue) > 0 || snapshot.State == session.StateWaiting:
-		return badge(v.warnBadge, "WAITING") + strings.Repeat(" ", len(" FOR YOU"))
+		return widget.Badge(h.WarnBadge, "WAITING") + strings.Repeat(" ", len(" FOR YOU"))
 	case snapshot.State == session.StateFailed:
-		return badge(v.badBadge, "! FAILED")
-	case v.failedChecks() > 0:
-		return badge(v.warnBadge, "DONE, "+strings.ToUpper(plural(v.failedChecks(), "check"))+" FAILED")
+		return widget.Badge(h.BadBadge, "! FAILED")
+	case h.run.FailedChecks() > 0:
+		return widget.Badge(h.WarnBadge, "DONE, "+strings.ToUpper(format.Plural(h.run.FailedChecks(), "check"))+" FAILED")
 	}
-	return badge(v.goodBadge, "✓ DONE")
+	return widget.Badge(h.GoodBadge, "✓ DONE")
 }
 
-func (v *viewer) failedChecks() (count int) {
-	for _, check := range v.snapshot.Checks {
-		if !check.Passed {
-			count++
-		}
+func (h *header) outcomeBadge() string {
+	sign, color := h.RunLook(h.run.Status)
+	word := format.Words(h.run.Status)
+	if h.run.Status == session.RunLive {
+		word = "still live" + format.Unless(!h.run.Cursor.Following, ", following")
 	}
-	return count
-}
-
-func (v *viewer) outcomeBadge() string {
-	sign, color := v.runLook(v.snapshot.Status)
-	word := words(v.snapshot.Status)
-	if v.snapshot.Status == session.RunLive {
-		word = "still live" + unless(!v.trail.following, ", following")
-	}
-	return v.quietBadge.under(" " + color.on(sign+" "+word) + " ")
+	return h.QuietBadge.Behind(" " + color.Render(sign+" "+word) + " ")
 }
 
 // facts are what the header adds where there is room, the most important first.
-func (v *viewer) facts() []string {
-	snapshot := &v.snapshot
+func (h *header) facts() []string {
+	snapshot := &h.run.Snapshot
 	var facts []string
-	if v.player.playing {
-		facts = append(facts, v.good.on("▶ playing "+v.player.speedLabel()))
+	if h.player.playing {
+		facts = append(facts, h.Good.Render("▶ playing "+h.player.speedLabel()))
 	}
-	if snapshot.Pausing && !v.busy() && !v.halted() {
-		facts = append(facts, v.warn.on("pauses after this"))
+	if snapshot.Pausing && !h.run.Busy() && !h.run.Halted() {
+		facts = append(facts, h.Warn.Render("pauses after this"))
 	}
-	if waiting := len(snapshot.Queue); waiting > 1 || waiting == 1 && v.busy() {
-		facts = append(facts, v.warn.on(fmt.Sprintf("%d in the queue", waiting)))
+	if waiting := len(snapshot.Queue); waiting > 1 || waiting == 1 && h.run.Busy() {
+		facts = append(facts, h.Warn.Render(fmt.Sprintf("%d in the queue", waiting)))
 	}
 	if count := len(snapshot.Branches); count > 1 {
-		facts = append(facts, v.accent.on(fmt.Sprintf("branch %d/%d", v.trail.branch, count)))
+		facts = append(facts, h.Accent.Render(fmt.Sprintf("branch %d/%d", h.run.Cursor.Branch, count)))
 	}
 	if snapshot.Live {
-		facts = append(facts, v.muted.on("approve: ")+words(snapshot.Approval))
+		facts = append(facts, h.Muted.Render("approve: ")+format.Words(snapshot.Approval))
 	}
 	if count := len(snapshot.Breakpoints); count > 0 {
-		facts = append(facts, v.muted.on(plural(count, "breakpoint")))
+		facts = append(facts, h.Muted.Render(format.Plural(count, "breakpoint")))
 	}
-	if origin := joined(" · ", snapshot.Agent, snapshot.Backend); origin != "" {
-		facts = append(facts, v.muted.on(safetext.Line(origin)))
+	if origin := format.Join(" · ", snapshot.Agent, snapshot.Backend); origin != "" {
+		facts = append(facts, h.Muted.Render(safetext.Line(origin)))
 	}
 	return facts
 }
 
-func (v *viewer) totals() []string {
-	snapshot := &v.snapshot
-	steps := plural(len(snapshot.Steps), "step")
-	if limit := snapshot.Limits.Steps; limit > 0 {
-		steps = fmt.Sprintf("%d/%d steps", len(snapshot.Steps), limit)
-	}
-	totals := append([]string{steps}, usageWords(snapshot.Usage, snapshot.Limits)...)
-	if elapsed := v.elapsed().Truncate(time.Second); elapsed > 0 {
-		totals = append(totals, elapsed.String())
-	}
-	return totals
-}
-
-func (v *viewer) elapsed() time.Duration {
-	snapshot := &v.snapshot
+func (h *header) windowTitle() string {
+	state := "replay"
 	switch {
-	case !snapshot.ElapsedAt.IsZero():
-		return snapshot.Elapsed + time.Since(snapshot.ElapsedAt)
-	case !snapshot.Live && !snapshot.Ended.IsZero() && !snapshot.Started.IsZero():
-		return snapshot.Ended.Sub(snapshot.Started)
+	case len(h.run.Queue) > 0:
+		return "▶ waiting: " + format.Shorten(safetext.Line(h.run.Queue[0].Summary), 60) + " · tabstep"
+	case h.run.Busy():
+		state = "running"
+	case h.run.Live:
+		state = format.Words(h.run.State)
 	}
-	return snapshot.Elapsed
-}
-
-// drawStatus fills the line above the keys: a message, else the caller's advice, else the timeline.
-func (v *viewer) drawStatus(canvas *console.Canvas) {
-	line, area := v.messageLine(), v.layout.status
-	if line == "" && v.options.Advice != nil && v.dialog == nil && (v.trail.following || !v.snapshot.Live) {
-		if advice := v.options.Advice(v.snapshot); advice != "" {
-			line = " " + v.info.on("» "+safetext.Line(advice))
-		}
-	}
-	switch {
-	case line != "":
-		canvas.Put(0, area.Min.Y, area.Dx(), line)
-	case v.layout.timeline.Empty():
-		v.drawTimeline(canvas, area)
-	}
+	return format.Join(" · ", state, format.Shorten(safetext.Line(h.run.Task), 60), "tabstep")
 }

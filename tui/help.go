@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tabstep/tabstep/tui/internal/console"
+	"github.com/tabstep/tabstep/tui/internal/widget"
 )
 
 // helpPage lists a model's keys over the whole window.
@@ -30,32 +31,32 @@ func (h *helpPage) press(key string) bool {
 	return true
 }
 
-func (h *helpPage) draw(canvas *console.Canvas, stage *stage, top int) {
+func (h *helpPage) draw(canvas *console.Canvas, w *window, top int) {
 	const columnWidth, gutter = 52, 3
-	frame := box{area: image.Rect(0, top, canvas.Width, canvas.Height-1)}
-	room := frame.text()
-	count := clamp(room.Dx()/columnWidth, 1, min(3, len(h.groups)))
+	frame := widget.Box{Area: image.Rect(0, top, canvas.Width, canvas.Height-1)}
+	room := frame.TextArea()
+	count := widget.Clamp(room.Dx()/columnWidth, 1, min(3, len(h.groups)))
 	width := (room.Dx() - gutter*(count-1)) / count
-	columns := h.columns(stage.theme, count, width)
+	columns := h.columns(w.Theme, count, width)
 	longest := len(slices.MaxFunc(columns, func(a, b []string) int { return len(a) - len(b) }))
-	h.top = clamp(h.top, 0, longest-room.Dy())
+	h.top = widget.Clamp(h.top, 0, longest-room.Dy())
 	for i, lines := range columns {
 		left := room.Min.X + i*(width+gutter)
-		fill(canvas, image.Rect(left, room.Min.Y, left+width, room.Max.Y), lines[min(h.top, len(lines)):])
+		widget.Fill(canvas, image.Rect(left, room.Min.Y, left+width, room.Max.Y), lines[min(h.top, len(lines)):])
 	}
-	frame.draw(canvas, stage.accent, stage.heading.on("Keys"), stage.more(longest-h.top-room.Dy()))
-	stage.drawFooter(canvas, []keyHint{{key: "j/k", meaning: "scroll"}, {key: "esc", meaning: "back"}})
+	frame.Draw(canvas, w.Accent, w.Heading.Render("Keys"), w.MoreBelow(longest-h.top-room.Dy()))
+	w.drawFooter(canvas, []widget.Hint{{Key: "j/k", Meaning: "scroll"}, {Key: "esc", Meaning: "back"}})
 }
 
 // columns gives each group to the shortest column so far.
-func (h *helpPage) columns(theme *theme, count, width int) [][]string {
+func (h *helpPage) columns(theme *widget.Theme, count, width int) [][]string {
 	const keyWidth = 13
 	columns := make([][]string, count)
 	for _, group := range h.groups {
-		sheet := theme.newSheet(width, false)
-		sheet.text(theme.strong, group.name)
+		s := theme.NewText(width, false)
+		s.Paragraph(theme.Strong, group.name)
 		for _, hint := range group.hints {
-			sheet.item(console.Fit(theme.heading.on(hint.key), keyWidth), theme.plain, hint.meaning)
+			s.Item(console.Fit(theme.Heading.Render(hint.Key), keyWidth), theme.Plain, hint.Meaning)
 		}
 		shortest := 0
 		for i := range columns {
@@ -63,15 +64,7 @@ func (h *helpPage) columns(theme *theme, count, width int) [][]string {
 				shortest = i
 			}
 		}
-		columns[shortest] = append(append(columns[shortest], sheet.lines...), "")
+		columns[shortest] = append(append(columns[shortest], s.Lines...), "")
 	}
 	return columns
-}
-
-// more is the note on a box whose text goes on below.
-func (t *theme) more(lines int) string {
-	if lines <= 0 {
-		return ""
-	}
-	return t.muted.on("↓ " + plural(lines, "line"))
 }

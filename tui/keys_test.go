@@ -17,7 +17,7 @@ func TestTheManualListsTheBindings(t *testing.T) {
 	for _, group := range slices.Concat(viewerKeys().help(), pickerKeys().help(), comparerKeys().help()) {
 		fmt.Fprintf(&tables, "\n## %s\n\n| Key | Meaning |\n|---|---|\n", group.name)
 		for _, hint := range group.hints {
-			fmt.Fprintf(&tables, "| `%s` | %s |\n", strings.ReplaceAll(hint.key, " ", "` `"), hint.meaning)
+			fmt.Fprintf(&tables, "| `%s` | %s |\n", strings.ReplaceAll(hint.Key, " ", "` `"), hint.Meaning)
 		}
 	}
 	page, err := os.ReadFile(path)

@@ -1,10 +1,9 @@
 package tui
 
 import (
-	"fmt"
 	"image"
 
-	"github.com/tabstep/tabstep/tui/internal/console"
+	"github.com/tabstep/tabstep/tui/internal/widget"
 )
 
 const (
@@ -18,119 +17,92 @@ const (
 // layout is where the viewer's parts go. An empty area is not drawn. A dialog
 // takes the card's place, so that nothing ever covers the picture.
 type layout struct {
-	picture, steps, card    box
+	picture, steps, card    widget.Box
 	strip, timeline, status image.Rectangle
 }
 
-func cutTop(area image.Rectangle, rows int) (top, rest image.Rectangle) {
-	top, rest = area, area
-	top.Max.Y = area.Min.Y + clamp(rows, 0, area.Dy())
-	rest.Min.Y = top.Max.Y
-	return top, rest
-}
+// focus is what has been given the whole window.
+type focus int
 
-func cutBottom(area image.Rectangle, rows int) (rest, bottom image.Rectangle) {
-	return cutTop(area, area.Dy()-rows)
-}
+const (
+	onBoth focus = iota
+	onPicture
+	onCard
+)
 
-func cutRight(area image.Rectangle, cols int) (rest, right image.Rectangle) {
-	rest, right = area, area
-	rest.Max.X = area.Max.X - cols
-	right.Min.X = rest.Max.X
-	return rest, right
-}
-
-func (v *viewer) arrange() layout {
-	var l layout
-	if v.cramped() || v.help != nil {
-		return l
+// toggle gives target the whole window, or takes it back.
+func (f *focus) toggle(target focus) {
+	if *f == target {
+		target = onBoth
 	}
-	body := image.Rect(0, headerRows, v.size.X, v.size.Y-1)
-	body, l.status = cutBottom(body, 1)
-	wide := v.size.X >= wideFrom && v.size.Y >= 20
-	if wide && v.options.Advice != nil {
-		body, l.timeline = cutBottom(body, 1)
+	*f = target
+}
+
+// arrangement is what decides the layout.
+type arrangement struct {
+	size  image.Point
+	focus focus
+	// advice is set if the status line is taken by the caller's advice.
+	advice bool
+	// pictureRows gives the picture's height at a width.
+	pictureRows func(cols int) int
+	// dialogRows gives the open dialog's height at a width. It is nil if none is open.
+	dialogRows func(cols int) int
+}
+
+func (a arrangement) layout() layout {
+	var l layout
+	body := image.Rect(0, headerRows, a.size.X, a.size.Y-1)
+	body, l.status = widget.CutBottom(body, 1)
+	wide := a.size.X >= wideFrom && a.size.Y >= 20
+	if wide && a.advice {
+		body, l.timeline = widget.CutBottom(body, 1)
 	}
 	switch {
-	case v.view.focus == onCard && v.dialog == nil:
-		l.card = box{area: body}
-	case v.view.focus == onPicture:
-		v.stack(&l, body, 3)
+	case a.focus == onCard && a.dialogRows == nil:
+		l.card = widget.Box{Area: body}
+	case a.focus == onPicture:
+		a.stack(&l, body, 3)
 	case wide:
-		v.spreadOut(&l, body)
+		a.sideBySide(&l, body)
 	default:
-		v.stack(&l, body, narrowCardRows)
+		a.stack(&l, body, narrowCardRows)
 	}
 	return l
 }
 
 // stack puts the card under the picture, which shrinks first.
-func (v *viewer) stack(l *layout, body image.Rectangle, cardRows int) {
+func (a arrangement) stack(l *layout, body image.Rectangle, cardRows int) {
 	const leastPicture = 5
-	spare := body.Dy() - 2 - v.rowsFor(image.Pt(v.snapshot.Width, v.snapshot.Height), body.Dx())
+	spare := body.Dy() - 2 - a.pictureRows(body.Dx())
 	cardRows = max(cardRows, spare)
-	if v.dialog != nil {
+	if a.dialogRows != nil {
 		// It takes the strip's row too, so that a short one leaves the picture as it is.
-		cardRows = max(cardRows+1, len(v.dialog.lines(v, body.Dx()-2, 0))+1)
+		cardRows = max(cardRows+1, a.dialogRows(body.Dx()-2)+1)
 	}
-	body, card := cutBottom(body, cardRows)
-	if v.dialog == nil {
-		body, l.strip = cutBottom(body, 1)
+	body, card := widget.CutBottom(body, cardRows)
+	if a.dialogRows == nil {
+		body, l.strip = widget.CutBottom(body, 1)
 	}
 	if body.Dy() >= leastPicture {
-		l.picture = box{body, true}
+		l.picture = widget.Box{Area: body, Open: true}
 	} else {
 		l.strip, card = image.Rectangle{}, card.Union(body).Union(l.strip)
 	}
-	l.card = box{card, true}
+	l.card = widget.Box{Area: card, Open: true}
 }
 
-// spreadOut puts the card beside the picture, and the steps where there is more room.
-func (v *viewer) spreadOut(l *layout, body image.Rectangle) {
+// sideBySide puts the card beside the picture, and the steps where there is more room.
+func (a arrangement) sideBySide(l *layout, body image.Rectangle) {
 	const leastList = 9
-	left, right := cutRight(body, clamp(body.Dx()*36/100, 46, 72))
-	pictureRows := v.rowsFor(image.Pt(v.snapshot.Width, v.snapshot.Height), left.Dx()-2) + 2
+	left, right := widget.CutRight(body, widget.Clamp(body.Dx()*36/100, 46, 72))
+	pictureRows := a.pictureRows(left.Dx()-2) + 2
 	listRows := right.Dy() * 3 / 8
 	switch {
 	case left.Dy()-pictureRows >= leastList:
-		left, l.steps.area = cutTop(left, pictureRows)
-	case v.dialog == nil || len(v.dialog.lines(v, right.Dx()-4, 0))+2 <= right.Dy()-listRows:
-		l.steps.area, right = cutTop(right, listRows)
+		left, l.steps.Area = widget.CutTop(left, pictureRows)
+	case a.dialogRows == nil || a.dialogRows(right.Dx()-4)+2 <= right.Dy()-listRows:
+		l.steps.Area, right = widget.CutTop(right, listRows)
 	}
-	l.picture.area, l.card.area = left, right
-}
-
-// mark names the showing of a question, for the console to report back.
-func (v *viewer) mark() string {
-	return unless(v.arming.question == "", fmt.Sprint(v.arming.epoch))
-}
-
-func (v *viewer) Draw(canvas *console.Canvas) {
-	v.zones = v.zones[:0]
-	canvas.Title, canvas.Mark = v.windowTitle(), v.mark()
-	if v.cramped() {
-		v.drawCramped(canvas, unless(!v.snapshot.Live, " ctrl+c still stops the run."))
-		return
-	}
-	v.drawHeader(canvas)
-	if v.help != nil {
-		v.help.draw(canvas, v.stage, headerRows)
-		return
-	}
-	v.drawPicture(canvas)
-	v.drawSteps(canvas)
-	v.drawStrip(canvas)
-	v.drawTimeline(canvas, v.layout.timeline)
-	v.drawStatus(canvas)
-	if v.dialog != nil {
-		v.drawDialog(canvas)
-		return
-	}
-	v.drawCard(canvas)
-	v.drawFooter(canvas, v.footerHints())
-}
-
-func (s *stage) drawCramped(canvas *console.Canvas, more string) {
-	text := fmt.Sprintf("Make the window at least %dx%d.", minWidth, minHeight) + more
-	centre(canvas, image.Rect(0, 0, canvas.Width, canvas.Height), s.warn, text)
+	l.picture.Area, l.card.Area = left, right
 }

@@ -12,6 +12,7 @@ import (
 )
 
 func TestApproveVetoEditAndFinish(t *testing.T) {
+	t.Parallel()
 	for name, terminal := range map[string]ptytest.Options{"80x24": {Cols: 80, Rows: 24}, "200x60": {Cols: 200, Rows: 60, Sixel: true}} {
 		t.Run(name, func(t *testing.T) {
 			u := supervise(t, scene{terminal: terminal, config: func(config *session.Config) {
@@ -128,6 +129,7 @@ func TestInstructPauseAndAskAgain(t *testing.T) {
 }
 
 func TestCtrlCStopsInEveryDialog(t *testing.T) {
+	t.Parallel()
 	for name, keys := range map[string]string{
 		"none": "", "veto": "v", "edit": "e", "instruct": "i", "rewind": "r", "take over": "t", "breakpoints": "b",
 		"search": "/", "help": "?", "quit": "q", "branches": "B", "history": "k", "after continue": "c",
@@ -147,12 +149,12 @@ func TestCtrlCStopsInEveryDialog(t *testing.T) {
 	}
 }
 
+// That no command follows later is shown on a simulated clock, in sender_test.go.
 func TestAKeyJustBeforeCtrlCDoesNotUndoIt(t *testing.T) {
 	u := supervise(t, scene{})
 	u.isAsked(1)
 	u.Press("e", ctrlS, ctrlC, "c", ctrlC)
 	u.WaitFor("STOPPED")
-	time.Sleep(500 * time.Millisecond) // nothing is to happen
 	if snapshot := u.snapshot(); snapshot.State != session.StateStopped {
 		t.Errorf("the run is %s, want stopped", snapshot.State)
 	}

@@ -8,47 +8,35 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tabstep/tabstep/internal/marks"
-	"github.com/tabstep/tabstep/internal/safetext"
 	"github.com/tabstep/tabstep/internal/textfile"
+	"github.com/tabstep/tabstep/tui/internal/async"
+	"github.com/tabstep/tabstep/tui/internal/format"
+	"github.com/tabstep/tabstep/tui/internal/picture"
 )
 
 // copyText asks the terminal to put text on the clipboard, which works over SSH.
-func (s *stage) copyText(text, what string) tea.Cmd {
+func (w *window) copyText(text, what string) tea.Cmd {
 	if text == "" {
-		return s.say("Nothing to copy")
+		return w.say("Nothing to copy")
 	}
-	s.console.Emit(ansi.SetSystemClipboard(text))
-	return s.say("Copied " + what + ", if the terminal allows OSC 52")
+	w.console.Emit(ansi.SetSystemClipboard(text))
+	return w.say("Copied " + what + ", if the terminal allows OSC 52")
 }
 
-func (v *viewer) copyPane() tea.Cmd {
-	text := strings.Join(v.cardBody(max(v.card.madeFor.width, minWidth), v.card.madeFor.tight).source, "\n")
-	return v.copyText(strings.TrimSpace(text), "the "+v.card.pane.String()+" pane")
-}
-
-func (v *viewer) copyAddress() tea.Cmd {
-	address := ""
-	if photo := v.gallery.photo(); photo != nil && photo.frame != nil {
-		address = safetext.Line(photo.frame.URL)
-	}
-	return v.copyText(address, "the address")
-}
-
-func (s *stage) suspend() tea.Cmd {
-	return func() tea.Msg { return report{err: s.console.Suspend()} }
+func (w *window) suspend() tea.Cmd {
+	return func() tea.Msg { return report{err: w.console.Suspend()} }
 }
 
 // openOutside saves the picture at its full size, and opens it where there is a desktop.
-func (s *stage) openOutside() tea.Cmd {
-	shot := s.gallery.wanted
+func (w *window) openOutside() tea.Cmd {
+	spec := w.pictures.Wanted
 	return func() tea.Msg {
-		path, err := s.saveShot(shot)
+		path, err := w.savePicture(spec)
 		if err != nil {
 			return report{err: fmt.Errorf("save the image: %w", err)}
 		}
@@ -67,8 +55,8 @@ func (s *stage) openOutside() tea.Cmd {
 	}
 }
 
-func (s *stage) saveShot(shot shot) (string, error) {
-	view, err := shot.compose(s.ctx)
+func (w *window) savePicture(spec picture.Spec) (string, error) {
+	view, err := spec.Compose(w.ctx)
 	if err != nil {
 		return "", err
 	}
@@ -86,20 +74,20 @@ func (s *stage) saveShot(shot shot) (string, error) {
 }
 
 // editOutside lends the terminal to the user's editor, and passes on what it saved.
-func (s *stage) editOutside(text string, edited func(string)) tea.Cmd {
+func (w *window) editOutside(text string, edited func(string)) tea.Cmd {
 	return func() tea.Msg {
-		text, err := s.runEditor(text)
+		text, err := w.runEditor(text)
 		if err != nil {
 			return report{err: err}
 		}
-		return later(func() tea.Cmd {
+		return async.Result(func() tea.Cmd {
 			edited(text)
 			return nil
 		})
 	}
 }
 
-func (s *stage) runEditor(text string) (string, error) {
+func (w *window) runEditor(text string) (string, error) {
 	file, err := os.CreateTemp("", "tabstep-action-*.json")
 	if err != nil {
 		return "", err
@@ -110,9 +98,9 @@ func (s *stage) runEditor(text string) (string, error) {
 		return "", err
 	}
 	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-	err = s.console.Lend(func(in, out *os.File) error {
+	err = w.console.Lend(func(in, out *os.File) error {
 		// Through a shell, as git does, since the variable may hold arguments.
-		command := exec.CommandContext(s.ctx, "sh", "-c", editor+` "$1"`, "sh", file.Name())
+		command := exec.CommandContext(w.ctx, "sh", "-c", editor+` "$1"`, "sh", file.Name())
 		command.Stdin, command.Stdout, command.Stderr = in, out, out
 		return command.Run()
 	})
@@ -124,4 +112,9 @@ func (s *stage) runEditor(text string) (string, error) {
 		return "", err
 	}
 	return textfile.Decode(saved)
+}
+
+func (w *window) whyNoImage() string {
+	shown := w.pictures.Ready()
+	return format.Unless(shown != nil && shown.Size.X > 0, "there is no image here")
 }

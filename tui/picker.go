@@ -11,7 +11,11 @@ import (
 
 	"github.com/tabstep/tabstep/internal/safetext"
 	"github.com/tabstep/tabstep/session"
+	"github.com/tabstep/tabstep/tui/internal/async"
 	"github.com/tabstep/tabstep/tui/internal/console"
+	"github.com/tabstep/tabstep/tui/internal/format"
+	"github.com/tabstep/tabstep/tui/internal/picture"
+	"github.com/tabstep/tabstep/tui/internal/widget"
 )
 
 // Catalog is what [Pick] chooses from.
@@ -31,29 +35,29 @@ func Pick(ctx context.Context, catalog Catalog, options Options) (string, error)
 	if err != nil {
 		return "", err
 	}
-	var chooser *picker
-	err = perform(ctx, options, func(stage *stage) (console.Model, console.Hooks) {
-		chooser = newPicker(stage, catalog, entries)
-		return chooser, console.Hooks{}
+	var model *picker
+	err = runModel(ctx, options, func(w *window) (console.Model, console.Hooks) {
+		model = newPicker(w, catalog, entries)
+		return model, console.Hooks{}
 	})
 	if err != nil {
 		return "", err
 	}
-	return chooser.picked, nil
+	return model.picked, nil
 }
 
 const listInterval = 2 * time.Second
 
 // picker is the model of the list of runs.
 type picker struct {
-	*stage
+	*window
 	catalog Catalog
 	keymap  keymap[*picker]
 	picked  string
 
 	all, matching []session.ListedRun
-	list          chooser
-	filter        *field
+	list          widget.ListCursor
+	filter        *widget.Field
 	filtering     bool
 	help          *helpPage
 
@@ -65,7 +69,7 @@ type picker struct {
 type preview struct {
 	of      previewKey
 	steps   []*session.Step // the last few
-	subject subject
+	subject picture.Subject
 	err     error
 }
 
@@ -79,26 +83,26 @@ func previewKeyOf(run *session.ListedRun) previewKey {
 	return previewKey{run.ID, run.Steps, run.Status}
 }
 
-func newPicker(stage *stage, catalog Catalog, entries []session.ListedRun) *picker {
-	p := &picker{stage: stage, catalog: catalog, keymap: pickerKeys(), all: entries}
-	p.filter = stage.newField("Filter", "task, outcome, model or id")
+func newPicker(w *window, catalog Catalog, entries []session.ListedRun) *picker {
+	p := &picker{window: w, catalog: catalog, keymap: pickerKeys(), all: entries}
+	p.filter = w.NewField("Filter", "task, outcome, model or id")
 	p.applyFilter(catalog.Selected)
 	return p
 }
 
 func pickerKeys() keymap[*picker] {
 	move := func(by int) func(*picker, string) tea.Cmd {
-		return set(func(p *picker) { p.list.move(by, len(p.matching)) })
+		return set(func(p *picker) { p.list.Move(by, len(p.matching)) })
 	}
-	noRun := func(p *picker) string { return unless(p.selected() != nil, "there is no run to choose") }
+	noRun := func(p *picker) string { return format.Unless(p.selected() != nil, "there is no run to choose") }
 	return keymap[*picker]{{"List of runs", []binding[*picker]{
 		{keys: "enter", help: "Open the run", footer: always[*picker]("open"), refusal: noRun, do: act((*picker).choose)},
 		{keys: "j down", shown: "j ↓", help: "Next run", footer: always[*picker]("next"), do: move(1)},
 		{keys: "k up", shown: "k ↑", help: "Previous run", footer: always[*picker]("previous"), do: move(-1)},
 		{keys: "pgdown ctrl+d", help: "Ten runs down", do: move(10)},
 		{keys: "pgup ctrl+u", help: "Ten runs up", do: move(-10)},
-		{keys: "g home", help: "First run", do: move(-farthest)},
-		{keys: "G end", help: "Last run", do: move(farthest)},
+		{keys: "g home", help: "First run", do: move(-widget.Farthest)},
+		{keys: "G end", help: "Last run", do: move(widget.Farthest)},
 		{keys: "/", help: "Filter by task, outcome, model, address or id", footer: always[*picker]("filter"),
 			do: set(func(p *picker) { p.filtering = true })},
 		{keys: "esc", help: "Clear the filter", do: set((*picker).clearFilter)},
@@ -114,7 +118,7 @@ func (p *picker) selected() *session.ListedRun {
 	if len(p.matching) == 0 {
 		return nil
 	}
-	return &p.matching[p.list.index]
+	return &p.matching[p.list.Index]
 }
 
 func (p *picker) selectedID() string {
@@ -134,18 +138,18 @@ func (p *picker) choose() tea.Cmd {
 // applyFilter narrows the list, and keeps the cursor on a run if it is still there.
 func (p *picker) applyFilter(keep string) {
 	p.matching = p.all
-	if query := p.filter.text(); query != "" {
+	if query := p.filter.Value(); query != "" {
 		p.matching = slices.DeleteFunc(slices.Clone(p.all), func(entry session.ListedRun) bool {
 			run := &entry.Run
-			return !matchesAll(joined(" ", run.ID, run.Task, string(run.Status), run.Agent, run.URL, run.Summary), query)
+			return !format.MatchesAll(format.Join(" ", run.ID, run.Task, string(run.Status), run.Agent, run.URL, run.Summary), query)
 		})
 	}
-	p.list.index = max(slices.IndexFunc(p.matching, func(entry session.ListedRun) bool { return entry.ID == keep }), 0)
+	p.list.Index = max(slices.IndexFunc(p.matching, func(entry session.ListedRun) bool { return entry.ID == keep }), 0)
 }
 
 func (p *picker) clearFilter() {
 	p.filtering = false
-	p.filter.input.Reset()
+	p.filter.Input.Reset()
 	p.applyFilter(p.selectedID())
 }
 
@@ -157,9 +161,9 @@ func (p *picker) refreshLater() tea.Cmd {
 			return nil
 		}
 		entries, err := p.catalog.List(p.ctx)
-		return later(func() tea.Cmd {
+		return async.Result(func() tea.Cmd {
 			if err != nil {
-				return tea.Batch(p.complain(err.Error()), p.refreshLater())
+				return tea.Batch(p.showError(err.Error()), p.refreshLater())
 			}
 			keep := p.selectedID()
 			p.all = entries
@@ -179,20 +183,20 @@ func (p *picker) Update(message tea.Msg) tea.Cmd {
 	default:
 		command = p.update(message)
 	}
-	return tea.Batch(command, p.loadPreview(), p.exhibit(p.arrange().picture.inside(), shot{first: p.preview.subject}))
+	return tea.Batch(command, p.loadPreview(), p.showPicture(p.arrange().picture.Inside(), picture.Spec{First: p.preview.subject}))
 }
 
 func (p *picker) press(key tea.KeyMsg) tea.Cmd {
-	switch name := keyName(key); {
+	switch name := widget.KeyName(key); {
 	case p.help != nil:
 		if !p.help.press(name) {
 			p.help = nil
 		}
 	case p.filtering && !slices.Contains([]string{"enter", "esc", "up", "down"}, name):
-		p.filter.press(key)
+		p.filter.Press(key)
 		p.applyFilter("")
 	default:
-		return p.keymap.press(p, p.stage, name)
+		return p.keymap.press(p, p.window, name)
 	}
 	return nil
 }
@@ -206,7 +210,7 @@ func (p *picker) loadPreview() tea.Cmd {
 	key := previewKeyOf(entry)
 	return func() tea.Msg {
 		loaded := readPreview(p.ctx, p.catalog, key)
-		return later(func() tea.Cmd {
+		return async.Result(func() tea.Cmd {
 			p.preview, p.previewBusy = loaded, false
 			return nil
 		})
@@ -232,8 +236,7 @@ func readPreview(ctx context.Context, catalog Catalog, key previewKey) preview {
 	if last != 0 {
 		var frame *session.Frame
 		if frame, result.err = run.Frame(ctx, last); result.err == nil {
-			loaded := func(context.Context, session.FrameID) (*session.Frame, error) { return frame, nil }
-			result.subject = subject{reader: &source{frame: loaded}, frame: last}
+			result.subject = picture.Loaded(last, frame)
 		}
 	}
 	return result

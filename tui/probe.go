@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tabstep/tabstep/session"
+	"github.com/tabstep/tabstep/tui/internal/picture"
 	"github.com/tabstep/tabstep/tui/internal/termimg"
 )
 
@@ -25,13 +26,13 @@ type Graphics struct {
 
 // inspect asks the terminal about itself, and leaves it as it was.
 func inspect(ctx context.Context, options Options) (terminal termimg.Terminal, cols int, err error) {
-	stage, err := openStage(ctx, options)
+	w, err := openWindow(ctx, options)
 	if err != nil {
 		return terminal, 0, err
 	}
-	defer stage.console.Close()
-	cols, _ = stage.console.Size()
-	return stage.terminal, cols, nil
+	defer w.console.Close()
+	cols, _ = w.console.Size()
+	return w.terminal, cols, nil
 }
 
 // Probe asks the terminal what it can draw.
@@ -40,7 +41,7 @@ func Probe(ctx context.Context, options Options) (Graphics, error) {
 	if err != nil {
 		return Graphics{}, err
 	}
-	return Graphics{string(terminal.Mode), terminal.String(), terminal.Advice, drawsPixels(terminal)}, nil
+	return Graphics{string(terminal.Mode), terminal.String(), terminal.Advice, picture.DrawsPixels(terminal)}, nil
 }
 
 // DrawSample prints a test image at the cursor: a band of colours with an outlined box.

@@ -9,17 +9,25 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/tabstep/tabstep/session"
+	"github.com/tabstep/tabstep/tui/internal/async"
+	"github.com/tabstep/tabstep/tui/internal/format"
+	"github.com/tabstep/tabstep/tui/internal/runview"
 )
 
 // search looks through a branch in the background, since page text is on disk.
 type search struct {
+	*window
+	run    *runview.View
+	reader session.Reader
+	player *player
 	query  string
-	cancel context.CancelFunc
+	stop   context.CancelFunc
 }
 
-func (s *search) abandon() {
-	if s.cancel != nil {
-		s.cancel()
+// cancel ends the search that is under way, if there is one.
+func (s *search) cancel() {
+	if s.stop != nil {
+		s.stop()
 	}
 }
 
@@ -28,26 +36,27 @@ type match struct {
 	where, excerpt string
 }
 
-func (v *viewer) nextMatch(direction int) tea.Cmd {
-	v.search.abandon()
-	ctx, cancel := context.WithCancel(v.ctx)
-	v.search.cancel = cancel
-	query, trail := v.search.query, v.trail
-	finder := newFinder(query, v.controller, v.snapshot.Recording)
-	return tea.Batch(v.say(fmt.Sprintf("Searching for %q… esc cancels", query)), func() tea.Msg {
-		found, err := finder.first(ctx, &trail, direction)
-		return later(func() tea.Cmd {
+// next goes to the next match in a direction.
+func (s *search) next(direction int) tea.Cmd {
+	s.cancel()
+	ctx, cancel := context.WithCancel(s.ctx)
+	s.stop = cancel
+	query, from := s.query, s.run.Cursor
+	finder := newFinder(query, s.reader, s.run.Recording)
+	return tea.Batch(s.say(fmt.Sprintf("Searching for %q… esc cancels", query)), func() tea.Msg {
+		found, err := finder.first(ctx, &from, direction)
+		return async.Result(func() tea.Cmd {
 			switch {
 			case ctx.Err() != nil:
 				return nil
 			case err != nil:
-				return v.complain(err.Error())
+				return s.showError(err.Error())
 			case found == nil:
-				return v.complain(fmt.Sprintf("No match for %q on this branch", query))
+				return s.showError(fmt.Sprintf("No match for %q on this branch", query))
 			}
-			v.player.playing = false
-			v.trail.show(&v.snapshot, found.step)
-			return v.say(fmt.Sprintf("In the %s: %s   (n next, N previous)", found.where, found.excerpt))
+			s.player.playing = false
+			s.run.Cursor.Show(found.step)
+			return s.say(fmt.Sprintf("In the %s: %s   (n next, N previous)", found.where, found.excerpt))
 		})
 	})
 }
@@ -62,9 +71,9 @@ func newFinder(query string, reader session.Reader, recording session.Recording)
 	return finder{regexp.MustCompile("(?i)" + regexp.QuoteMeta(strings.ToValidUTF8(query, ""))), reader, recording}
 }
 
-func (f finder) first(ctx context.Context, trail *trail, direction int) (*match, error) {
-	for _, position := range trail.ring(direction) {
-		step := trail.at(position)
+func (f finder) first(ctx context.Context, from *runview.Cursor, direction int) (*match, error) {
+	for _, position := range from.PositionsFrom(direction) {
+		step := from.At(position)
 		if step == nil {
 			continue
 		}
@@ -72,7 +81,7 @@ func (f finder) first(ctx context.Context, trail *trail, direction int) (*match,
 			return found, nil
 		}
 		frames := []session.FrameID{step.Before}
-		if next := trail.at(position + 1); next == nil || next.Before != step.After {
+		if next := from.At(position + 1); next == nil || next.Before != step.After {
 			frames = append(frames, step.After)
 		}
 		for _, id := range frames {
@@ -128,5 +137,5 @@ func (f finder) excerpt(text string) string {
 		return ""
 	}
 	from, to := max(at[0]-margin, 0), min(at[1]+margin, len(text))
-	return unless(from == 0, "…") + strings.Join(strings.Fields(strings.ToValidUTF8(text[from:to], "")), " ") + unless(to == len(text), "…")
+	return format.Unless(from == 0, "…") + strings.Join(strings.Fields(strings.ToValidUTF8(text[from:to], "")), " ") + format.Unless(to == len(text), "…")
 }

@@ -10,133 +10,103 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tabstep/tabstep/internal/safetext"
-	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui/internal/console"
+	"github.com/tabstep/tabstep/tui/internal/format"
+	"github.com/tabstep/tabstep/tui/internal/runview"
+	"github.com/tabstep/tabstep/tui/internal/widget"
 )
 
-// drawSteps renders only the rows in view, so a long run costs no more than a short one.
-func (v *viewer) drawSteps(canvas *console.Canvas) {
-	frame := v.layout.steps
-	if frame.hidden() {
+// stepList draws the steps of the branch in view: as a list, a strip of one row, or a timeline.
+type stepList struct {
+	*window
+	run *runview.View
+	// moveBy moves the cursor for the mouse.
+	moveBy func(steps int) tea.Cmd
+	top    int
+}
+
+// drawList renders only the rows in view, so a long run costs no more than a short one.
+func (l *stepList) drawList(canvas *console.Canvas, frame widget.Box) {
+	if frame.Hidden() {
 		return
 	}
-	room, count := frame.inside(), len(v.trail.steps)+1
-	v.listTop = window(v.listTop, v.trail.position, count, room.Dy())
-	top := v.listTop
+	room, count := frame.Inside(), len(l.run.Cursor.Steps)+1
+	l.top = widget.ScrollTo(l.top, l.run.Cursor.Position, count, room.Dy())
+	top := l.top
 	for position := top; position < min(count, top+room.Dy()); position++ {
-		canvas.Put(room.Min.X, room.Min.Y+position-top, room.Dx(), v.stepRow(position, room.Dx()))
+		canvas.Put(room.Min.X, room.Min.Y+position-top, room.Dx(), l.row(position, room.Dx()))
 	}
-	frame.draw(canvas, v.faint, v.strong.on("Steps"), v.muted.on(unless(count <= room.Dy(), v.place())))
-	v.zones = append(v.zones, zone{area: room, wheel: v.browseBy, click: func(at image.Point) tea.Cmd {
-		return v.browseBy(top + at.Y - v.trail.position)
+	frame.Draw(canvas, l.Faint, l.Strong.Render("Steps"), l.Muted.Render(format.Unless(count <= room.Dy(), l.place())))
+	l.zones = append(l.zones, zone{area: room, wheel: l.moveBy, click: func(at image.Point) tea.Cmd {
+		return l.moveBy(top + at.Y - l.run.Cursor.Position)
 	}})
 }
 
-// browseBy is the mouse's way to move. An open dialog keeps the step that it is about.
-func (v *viewer) browseBy(steps int) tea.Cmd {
-	if v.dialog == nil {
-		v.goTo(v.trail.position + steps)
-	}
-	return nil
+func (l *stepList) place() string {
+	return fmt.Sprintf("%d/%d", l.run.Cursor.Position, len(l.run.Cursor.Steps))
 }
 
-func (v *viewer) place() string { return fmt.Sprintf("%d/%d", v.trail.position, len(v.trail.steps)) }
-
-func (v *viewer) stepRow(position, width int) string {
-	digits := max(len(strconv.Itoa(len(v.snapshot.Steps))), 2)
-	step, selected := v.trail.at(position), position == v.trail.position
+func (l *stepList) row(position, width int) string {
+	digits := max(len(strconv.Itoa(len(l.run.Steps))), 2)
+	step, selected := l.run.Cursor.At(position), position == l.run.Cursor.Position
 	if step == nil {
-		start := strings.Repeat(" ", digits) + " ◇ start " + safetext.Line(bareURL(v.snapshot.URL))
-		return v.listRow(v.muted.on(start), "", width, selected)
+		start := strings.Repeat(" ", digits) + " ◇ start " + safetext.Line(format.BareURL(l.run.URL))
+		return l.ListRow(l.Muted.Render(start), "", width, selected)
 	}
-	left := v.muted.on(fmt.Sprintf("%*d ", digits, step.ID)) + v.stepLine(step, width, selected)
-	right := joined(" ", v.traitSigns(v.trail.traits[position]), v.stepTag(step))
+	left := l.Muted.Render(fmt.Sprintf("%*d ", digits, step.ID)) + l.StepLine(step, width, selected)
+	right := format.Join(" ", l.flagSigns(l.run.Cursor.Flags[position]), l.StepTag(step))
 	if width >= 110 {
-		reason := v.muted.on(safetext.Line(firstBytes(step.Reason, 4*width)))
+		reason := l.Muted.Render(safetext.Line(format.FirstBytes(step.Reason, 4*width)))
 		// Reasons line up, but give way to a long headline.
 		left = console.Fit(left, max(width*9/20, ansi.StringWidth(left))) + "  " + reason
-		right += v.muted.on(fmt.Sprintf("%7s", took(step)))
+		right += l.Muted.Render(fmt.Sprintf("%7s", format.Took(step)))
 	}
-	return v.listRow(left, right, width, selected)
+	return l.ListRow(left, right, width, selected)
 }
 
-// stepLine is a step's sign and headline, for a row of that width.
-func (t *theme) stepLine(step *session.Step, width int, strong bool) string {
-	sign, color := t.statusLook(step.Status)
-	text := t.plain
-	if strong {
-		text = t.strong
-	} else if step.Status.Finished() && !step.Status.Succeeded() {
-		text = t.muted
-	}
-	return color.on(sign) + " " + text.on(safetext.Line(firstBytes(step.Headline(), 4*width)))
-}
-
-// firstBytes spares measuring the part of a long text that could never be shown.
-func firstBytes(text string, count int) string {
-	if len(text) <= count {
-		return text
-	}
-	return strings.ToValidUTF8(text[:count], "")
-}
-
-func (t *theme) stepTag(step *session.Step) string {
-	_, color := t.statusLook(step.Status)
-	switch {
-	case step.Status != session.OK:
-		return color.on(words(step.Status))
-	case step.Manual:
-		return t.accent.on("yours")
-	case step.Proposed != nil:
-		return t.accent.on("edited")
-	}
-	return ""
-}
-
-func (v *viewer) traitSigns(traits trait) string {
+func (l *stepList) flagSigns(flags runview.Flags) string {
 	var signs []string
-	for _, one := range []trait{noted, wrote, forked} {
-		if traits&one != 0 {
-			signs = append(signs, v.traitSign(one))
+	for _, one := range []runview.Flags{runview.Noted, runview.Wrote, runview.Forked} {
+		if flags&one != 0 {
+			signs = append(signs, l.flagSign(one))
 		}
 	}
 	return strings.Join(signs, " ")
 }
 
-// traitSign returns the sign of the gravest trait, or "".
-func (t *theme) traitSign(traits trait) string {
+// flagSign returns the sign of the most serious flag, or "".
+func (l *stepList) flagSign(flags runview.Flags) string {
 	switch {
-	case traits >= troubled:
-		return t.bad.on("!")
-	case traits >= vetoed:
-		return t.bad.on("✗")
-	case traits >= forked:
-		return t.accent.on("◆")
-	case traits >= wrote:
-		return t.warn.on("↑")
-	case traits >= noted:
-		return t.info.on("#")
+	case flags >= runview.Failed:
+		return l.Bad.Render("!")
+	case flags >= runview.Vetoed:
+		return l.Bad.Render("✗")
+	case flags >= runview.Forked:
+		return l.Accent.Render("◆")
+	case flags >= runview.Wrote:
+		return l.Warn.Render("↑")
+	case flags >= runview.Noted:
+		return l.Info.Render("#")
 	}
 	return ""
 }
 
 // drawStrip is the list of steps in a single row, for a narrow window.
-func (v *viewer) drawStrip(canvas *console.Canvas) {
-	area := v.layout.strip
+func (l *stepList) drawStrip(canvas *console.Canvas, area image.Rectangle) {
 	if area.Empty() {
 		return
 	}
 	const label = " Steps "
-	chip := len(strconv.Itoa(len(v.snapshot.Steps))) + 3
+	chip := len(strconv.Itoa(len(l.run.Steps))) + 3
 	room := (area.Dx() - len(label)) / chip
-	first := clamp(v.trail.position-room/2, 1, len(v.trail.steps)-room+1)
-	line := v.muted.on(label)
-	for position := first; position < first+room && position <= len(v.trail.steps); position++ {
-		step := v.trail.at(position)
-		sign, color := v.statusLook(step.Status)
-		text := color.on(sign) + strconv.Itoa(int(step.ID))
-		if position == v.trail.position {
-			text = v.selected.under(v.accent.on("[") + text + v.accent.on("]"))
+	first := widget.Clamp(l.run.Cursor.Position-room/2, 1, len(l.run.Cursor.Steps)-room+1)
+	line := l.Muted.Render(label)
+	for position := first; position < first+room && position <= len(l.run.Cursor.Steps); position++ {
+		step := l.run.Cursor.At(position)
+		sign, color := l.StatusLook(step.Status)
+		text := color.Render(sign) + strconv.Itoa(int(step.ID))
+		if position == l.run.Cursor.Position {
+			text = l.Selected.Behind(l.Accent.Render("[") + text + l.Accent.Render("]"))
 		} else {
 			text = " " + text
 		}
@@ -144,43 +114,43 @@ func (v *viewer) drawStrip(canvas *console.Canvas) {
 	}
 	canvas.Put(0, area.Min.Y, area.Dx(), line)
 	area.Min.X += len(label)
-	v.zones = append(v.zones, zone{area: area, wheel: v.browseBy, click: func(at image.Point) tea.Cmd {
-		return v.browseBy(first + at.X/chip - v.trail.position)
+	l.zones = append(l.zones, zone{area: area, wheel: l.moveBy, click: func(at image.Point) tea.Cmd {
+		return l.moveBy(first + at.X/chip - l.run.Cursor.Position)
 	}})
 }
 
-// drawTimeline shows the whole branch in one row. Where steps share a cell, the gravest shows.
-func (v *viewer) drawTimeline(canvas *console.Canvas, area image.Rectangle) {
-	last := len(v.trail.steps)
+// drawTimeline shows the whole branch in one row. Where steps share a cell, the most serious shows.
+func (l *stepList) drawTimeline(canvas *console.Canvas, area image.Rectangle) {
+	last := len(l.run.Cursor.Steps)
 	if area.Empty() || last == 0 {
 		return
 	}
-	place := fmt.Sprintf("%*s ", 2*len(strconv.Itoa(last))+2, v.place())
+	place := fmt.Sprintf("%*s ", 2*len(strconv.Itoa(last))+2, l.place())
 	width := area.Dx() - 1 - ansi.StringWidth(place)
 	cellOf := func(position int) int { return position * (width - 1) / last }
-	cells := make([]trait, width)
-	for position, traits := range v.trail.traits {
-		cells[cellOf(position)] |= traits
+	cells := make([]runview.Flags, width)
+	for position, flags := range l.run.Cursor.Flags {
+		cells[cellOf(position)] |= flags
 	}
 	var line strings.Builder
-	cursor := cellOf(v.trail.position)
+	cursor := cellOf(l.run.Cursor.Position)
 	for from := 0; from < width; {
 		to := from + 1
 		switch {
 		case from == cursor:
-			line.WriteString(v.heading.on("●"))
+			line.WriteString(l.Heading.Render("●"))
 		case cells[from] != 0:
-			line.WriteString(v.traitSign(cells[from]))
+			line.WriteString(l.flagSign(cells[from]))
 		default:
 			for to < width && to != cursor && cells[to] == 0 {
 				to++
 			}
-			line.WriteString(progressBar(v.theme, cursor-from, to-from, to-from))
+			line.WriteString(l.ProgressBar(cursor-from, to-from, to-from))
 		}
 		from = to
 	}
-	canvas.Put(0, area.Min.Y, area.Dx(), " "+line.String()+v.muted.on(place))
-	v.zones = append(v.zones, zone{area: area, drags: true, wheel: v.browseBy, click: func(at image.Point) tea.Cmd {
-		return v.browseBy(((at.X-1)*last+(width-1)/2)/(width-1) - v.trail.position)
+	canvas.Put(0, area.Min.Y, area.Dx(), " "+line.String()+l.Muted.Render(place))
+	l.zones = append(l.zones, zone{area: area, drags: true, wheel: l.moveBy, click: func(at image.Point) tea.Cmd {
+		return l.moveBy(((at.X-1)*last+(width-1)/2)/(width-1) - l.run.Cursor.Position)
 	}})
 }

@@ -128,6 +128,7 @@ func TestASlowTerminalGetsOnlyTheNewestFrame(t *testing.T) {
 }
 
 func TestTheTerminalIsRestoredAfterAPanic(t *testing.T) {
+	t.Parallel()
 	for _, role := range []string{"panic in a command", "panic while drawing"} {
 		t.Run(role, func(t *testing.T) {
 			shell := exec.Command("sh", "-c", `before=$(stty -g); "$0"; [ "$(stty -g)" = "$before" ] && echo "modes restored"`, os.Args[0])

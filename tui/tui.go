@@ -11,6 +11,10 @@ import (
 	"github.com/tabstep/tabstep/tui/internal/console"
 )
 
+// Package tui is the terminal UI: it shows a [session.Controller]'s snapshots
+// and sends it the operator's commands. The run may be live in this process,
+// live in another or on disk.
+
 // ErrTerminalLost is returned when the terminal hangs up. A live run has then been stopped.
 var ErrTerminalLost = console.ErrLost
 
@@ -51,11 +55,11 @@ type Result struct {
 // do a lost terminal and a panic in the UI. The terminal is always restored.
 func Run(ctx context.Context, controller session.Controller, options Options) (Result, error) {
 	var model *viewer
-	err := perform(ctx, options, func(stage *stage) (console.Model, console.Hooks) {
-		if model = newViewer(stage, controller, options); !model.snapshot.Live {
+	err := runModel(ctx, options, func(w *window) (console.Model, console.Hooks) {
+		if model = newViewer(w, controller, options); !model.run.Live {
 			return model, console.Hooks{}
 		}
-		return model, console.Hooks{Interrupt: model.brake.pull, Abandon: model.brake.pull}
+		return model, console.Hooks{Interrupt: model.sender.stop.trigger, Abandon: model.sender.stop.trigger}
 	})
 	if err != nil {
 		return Result{}, err

@@ -6,74 +6,86 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/tabstep/tabstep/internal/safetext"
 	"github.com/tabstep/tabstep/session"
+	"github.com/tabstep/tabstep/tui/internal/async"
 	"github.com/tabstep/tabstep/tui/internal/console"
+	"github.com/tabstep/tabstep/tui/internal/dialog"
+	"github.com/tabstep/tabstep/tui/internal/panes"
+	"github.com/tabstep/tabstep/tui/internal/picture"
+	"github.com/tabstep/tabstep/tui/internal/runview"
+	"github.com/tabstep/tabstep/tui/internal/widget"
 )
 
-// viewer is the model of one run: live, attached or replayed.
+// viewer is the model of one run: live, attached or replayed. It passes messages
+// to its parts, which each have one job, and lays them out.
 type viewer struct {
-	*stage
+	*window
 	controller session.Controller
-	source     *source
 	options    Options
 	keymap     keymap[*viewer]
 	result     Result
 
-	snapshot session.Snapshot
-	changed  <-chan struct{}
-	// revision counts the changes to what the card's text is made of.
-	revision int
+	run     *runview.View
+	changed <-chan struct{}
+	sender  sender
 
-	brake *brake
-	// pulls counts the stops that have arrived among the keys.
-	pulls  int64
-	arming arming
-	// chosen is the queue item that the operator picked over the first.
-	chosen        string
-	refusedRewind *refusedRewind
-
-	trail   trail
-	listTop int
+	header  header
+	picture pictureView
+	steps   stepList
 	card    card
-	details details
-	view    pictureView
+	dialogs dialogHost
 	player  player
 	search  search
-	dialog  dialog
 	help    *helpPage
+	focus   focus
 	layout  layout
-
-	spinning bool
-	spin     int
 }
 
-type (
-	snapshotArrived struct {
-		snapshot session.Snapshot
-		changed  <-chan struct{}
-	}
-	spinnerTick struct{}
-	// armingDue carries the epoch of a question that has been shown long enough.
-	armingDue int
-)
+type snapshotArrived struct {
+	snapshot session.Snapshot
+	changed  <-chan struct{}
+}
 
-func newViewer(stage *stage, controller session.Controller, options Options) *viewer {
-	v := &viewer{
-		stage: stage, controller: controller, source: sourceOf(controller), options: options,
-		keymap: viewerKeys(), brake: &brake{controller: controller}, player: player{speed: normalSpeed},
-	}
-	v.snapshot, v.changed = controller.Snapshot()
-	v.trail = trail{position: 1, following: v.snapshot.Live || v.snapshot.Status == session.RunLive}
-	v.trail.sync(&v.snapshot)
+func newViewer(w *window, controller session.Controller, options Options) *viewer {
+	snapshot, changed := controller.Snapshot()
+	run := runview.New(snapshot)
 	if options.Step != 0 {
-		v.trail.show(&v.snapshot, options.Step)
+		run.Cursor.Show(options.Step)
 	}
+	v := &viewer{
+		window: w, controller: controller, options: options, keymap: viewerKeys(), run: run, changed: changed,
+		sender:  sender{window: w, stop: &stopLatch{controller: controller}},
+		picture: pictureView{window: w, run: run, frames: picture.SourceOf(controller)},
+		card:    card{window: w, panes: panes.All()},
+		player:  player{speed: normalSpeed},
+	}
+	v.header = header{window: w, run: run, arming: &v.sender.arming, player: &v.player}
+	v.dialogs = dialogHost{window: w, run: run, sender: &v.sender}
+	v.search = search{window: w, run: run, reader: controller, player: &v.player}
+	v.steps = stepList{window: w, run: run, moveBy: func(steps int) tea.Cmd {
+		if v.dialogs.open == nil { // an open dialog keeps the step that it is about
+			goTo(v, run.Cursor.Position+steps)
+		}
+		return nil
+	}}
 	return v
 }
 
+func (v *viewer) paneContext() *panes.Context {
+	return &panes.Context{
+		View: v.run, Ctx: v.ctx, Reader: v.controller, Pictured: v.picture.pictured(),
+		Inspected: v.focus == onCard, Low: v.layout.card.TextArea().Dy() < 18,
+	}
+}
+
+func (v *viewer) dialogContext() *dialog.Context {
+	return &dialog.Context{Theme: v.Theme, Run: v.run, Ctx: v.ctx, Reader: v.controller, Frames: v.picture.frames, Narrow: v.size.X < wideFrom}
+}
+
+func (v *viewer) openDialog(opened dialog.Dialog) { v.dialogs.open, v.player.playing = opened, false }
+
 func (v *viewer) Init() tea.Cmd {
-	if len(v.snapshot.Queue) > 0 {
+	if len(v.run.Queue) > 0 {
 		v.console.Emit(bell)
 	}
 	return v.watch()
@@ -94,7 +106,7 @@ func (v *viewer) watch() tea.Cmd {
 }
 
 func (v *viewer) Update(message tea.Msg) tea.Cmd {
-	return tea.Batch(v.handle(message), v.settle())
+	return tea.Batch(v.handle(message), v.refresh())
 }
 
 func (v *viewer) handle(message tea.Msg) tea.Cmd {
@@ -104,35 +116,34 @@ func (v *viewer) handle(message tea.Msg) tea.Cmd {
 	case console.Interrupt:
 		return v.interrupted()
 	case snapshotArrived:
-		return v.takeIn(message)
-	case console.Shown:
-		if message.Mark != "" && message.Mark == v.mark() {
-			return after(armDelay, armingDue(v.arming.epoch))
-		}
-	case armingDue:
-		v.arming.armed = v.arming.armed || int(message) == v.arming.epoch
+		return v.receive(message)
+	case console.Shown, armingDue:
+		return v.sender.arming.update(message)
 	case spinnerTick:
-		v.spinning = false
-		v.spin++
+		v.header.tick()
+	case async.Result:
+		v.card.revision++ // it may be a pane's load
 	}
 	return v.update(message)
 }
 
-// settle brings all that follows from the model's state up to date.
-func (v *viewer) settle() tea.Cmd {
+// refresh brings all that follows from the model's state up to date.
+func (v *viewer) refresh() tea.Cmd {
 	v.layout = v.arrange()
-	commands := []tea.Cmd{v.showPicture(), v.loadDetails(), v.keepPlaying()}
-	v.arming.show(v.visibleQuestion())
-	if v.busy() && !v.spinning {
-		v.spinning = true
-		commands = append(commands, after(125*time.Millisecond, spinnerTick{}))
+	commands := []tea.Cmd{v.picture.request(v.layout.picture.Inside(), v.dialogs.open, v.dialogContext()), v.card.load(v.paneContext()), v.header.keepSpinning()}
+	if loader, ok := v.dialogs.open.(dialog.Loader); ok {
+		commands = append(commands, loader.Load(v.dialogContext()))
 	}
+	if v.pictures.Current() {
+		commands = append(commands, v.player.schedule(&v.run.Cursor))
+	}
+	v.sender.arming.show(v.visibleQuestion())
 	return tea.Batch(commands...)
 }
 
 func (v *viewer) press(key tea.KeyMsg) tea.Cmd {
-	name := keyName(key)
-	deliberate := v.arming.press(name, time.Now())
+	name := widget.KeyName(key)
+	deliberate := v.sender.arming.press(name, time.Now())
 	switch {
 	case name == "ctrl+z" || name == "ctrl+l":
 	case v.help != nil:
@@ -140,27 +151,32 @@ func (v *viewer) press(key tea.KeyMsg) tea.Cmd {
 			v.help = nil
 		}
 		return nil
-	case v.dialog != nil:
-		return v.dialog.press(v, key)
-	case !deliberate && slices.Contains([]string{"a", "A", "c", "V"}, name):
-		return nil
+	case v.dialogs.open != nil:
+		return obey(v, v.dialogs.open.Press(v.dialogContext(), key))
+	default:
+		if command, taken := v.card.press(v.paneContext(), key); taken {
+			return command
+		}
+		if !deliberate && slices.Contains([]string{"a", "A", "c", "V"}, name) {
+			return nil
+		}
 	}
-	return v.keymap.press(v, v.stage, name)
+	return v.keymap.press(v, v.window, name)
 }
 
 // interrupted follows ctrl+c, which has stopped a live run already.
 func (v *viewer) interrupted() tea.Cmd {
-	if !v.snapshot.Live {
+	if !v.run.Live {
 		return tea.Quit
 	}
-	v.pulls++
-	v.arming.waiting = false
+	v.sender.stopsSeen++
+	v.sender.arming.cancel()
 	v.help, v.player.playing = nil, false
-	if err := v.brake.failure(); err != nil {
-		return v.complain("ctrl+c: " + err.Error())
+	if err := v.sender.stop.failure(); err != nil {
+		return v.showError("ctrl+c: " + err.Error())
 	}
-	if v.dialog != nil && !v.dialog.hasDraft() {
-		v.dialog = nil
+	if v.dialogs.open != nil && !v.dialogs.open.HasDraft() {
+		v.dialogs.open = nil
 	}
 	v.message.text = ""
 	return nil
@@ -168,19 +184,17 @@ func (v *viewer) interrupted() tea.Cmd {
 
 const bell = "\a"
 
-func (v *viewer) takeIn(arrived snapshotArrived) tea.Cmd {
-	old := v.snapshot
-	v.snapshot, v.changed = arrived.snapshot, arrived.changed
-	if old.Live && !v.snapshot.Live {
+func (v *viewer) receive(arrived snapshotArrived) tea.Cmd {
+	old := v.run.Snapshot
+	v.run.Update(arrived.snapshot)
+	v.changed = arrived.changed
+	if old.Live && !v.run.Live {
 		return tea.Quit
 	}
-	v.revision++
-	v.details.stale = true
-	v.trail.sync(&v.snapshot)
-	if needsAttention(&old, &v.snapshot) {
+	if needsAttention(&old, &v.run.Snapshot) {
 		v.console.Emit(bell)
 	}
-	v.offerDivergence()
+	v.dialogs.offerDivergence()
 	return v.watch()
 }
 
@@ -195,74 +209,15 @@ func needsAttention(old, now *session.Snapshot) bool {
 	return halted && (old.State == session.StateThinking || old.State == session.StateActing || old.State == session.StateObserving)
 }
 
-// atLiveEdge reports whether the screen shows the live page rather than a recording.
-func (v *viewer) atLiveEdge() bool { return v.snapshot.Live && v.trail.following }
-
-// question returns the item that the operator's answer would go to, or nil.
-func (v *viewer) question() *session.Pending {
-	queue := v.snapshot.Queue
-	if !v.atLiveEdge() || len(queue) == 0 {
-		return nil
-	}
-	return &queue[max(slices.IndexFunc(queue, func(item session.Pending) bool { return item.ID == v.chosen }), 0)]
-}
-
-func (v *viewer) asksAboutNetwork() bool {
-	question := v.question()
-	return question != nil && question.Kind != session.PendingStep
-}
-
-// waitingStep returns the step that the question is about, or nil if it is about
-// the page's own request. A navigate to a new site is asked as a site.
-func (v *viewer) waitingStep() *session.Step {
-	question := v.question()
-	if question == nil || question.Kind == session.PendingRequest {
-		return nil
-	}
-	if step := v.snapshot.Step(question.Step); step != nil && step.Status == session.Waiting {
-		return step
-	}
-	return nil
-}
-
 // visibleQuestion returns the question's id if it and its picture are in full view.
 func (v *viewer) visibleQuestion() string {
-	question := v.question()
-	if question == nil || v.dialog != nil || v.help != nil || v.cramped() || !v.gallery.current() {
+	question := v.run.Question()
+	if question == nil || v.dialogs.open != nil || v.help != nil || v.tooSmall() || !v.pictures.Current() {
 		return ""
 	}
-	frozen := v.snapshot.State == session.StateStopped || v.snapshot.State == session.StateRewinding
-	if frozen || question.Kind == session.PendingStep && question.Step != v.trail.stepID() {
+	frozen := v.run.State == session.StateStopped || v.run.State == session.StateRewinding
+	if frozen || question.Kind == session.PendingStep && question.Step != v.run.Cursor.StepID() {
 		return ""
 	}
 	return question.ID
-}
-
-func (v *viewer) busy() bool {
-	switch v.snapshot.State {
-	case session.StateObserving, session.StateThinking, session.StateActing, session.StateRewinding:
-		return len(v.snapshot.Queue) == 0 || v.snapshot.Queue[0].Background
-	}
-	return false
-}
-
-func (v *viewer) finished() bool {
-	return v.snapshot.State == session.StateDone || v.snapshot.State == session.StateFailed
-}
-
-func (v *viewer) halted() bool {
-	return v.snapshot.State == session.StatePaused || v.snapshot.State == session.StateStopped
-}
-
-func (v *viewer) windowTitle() string {
-	state := "replay"
-	switch {
-	case len(v.snapshot.Queue) > 0:
-		return "▶ waiting: " + shorten(safetext.Line(v.snapshot.Queue[0].Summary), 60) + " · tabstep"
-	case v.busy():
-		state = "running"
-	case v.snapshot.Live:
-		state = words(v.snapshot.State)
-	}
-	return joined(" · ", state, shorten(safetext.Line(v.snapshot.Task), 60), "tabstep")
 }

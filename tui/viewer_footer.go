@@ -4,72 +4,61 @@ import (
 	"slices"
 
 	"github.com/tabstep/tabstep/session"
+	"github.com/tabstep/tabstep/tui/internal/format"
+	"github.com/tabstep/tabstep/tui/internal/widget"
 )
 
-// footerHints puts first the key that leads back to a going run, so that no window is too narrow for it.
-func (v *viewer) footerHints() []keyHint {
+// footerHints puts first the key that leads back to a running task, so that no window is too narrow for it.
+func footerHints(v *viewer) []widget.Hint {
 	hints := v.keymap.hints(v)
-	if index := slices.IndexFunc(hints, func(hint keyHint) bool { return hint.key == "c" }); index > 0 && v.halted() {
+	if index := slices.IndexFunc(hints, func(hint widget.Hint) bool { return hint.Key == "c" }); index > 0 && v.run.Halted() {
 		hints = slices.Concat(hints[index:index+1], hints[:index], hints[index+1:])
 	}
-	if v.snapshot.Live && !v.trail.following && v.escapeWord() == "" {
-		hints = append([]keyHint{{key: "esc", meaning: "back to live"}}, hints...)
+	if v.run.Live && !v.run.Cursor.Following && escapeWord(v) == "" {
+		hints = append([]widget.Hint{{Key: "esc", Meaning: "back to live"}}, hints...)
 	}
-	return hints
+	return append(v.card.hints(v.paneContext()), hints...)
 }
 
-func (v *viewer) answerWords() (yes, no string) {
-	question := v.question()
-	switch {
-	case question != nil && question.Kind == session.PendingRequest:
-		return "send", "drop"
-	case question != nil && question.Kind == session.PendingSite:
-		return "allow once", "refuse"
-	case question != nil || v.atLiveEdge() && !v.halted() && !v.finished():
-		return "approve", "veto"
-	}
-	return "", ""
+func approveWord(v *viewer) string {
+	yes, _ := v.run.AnswerWords()
+	return format.Unless(v.run.State == session.StateStopped, yes)
 }
 
-func (v *viewer) approveWord() string {
-	yes, _ := v.answerWords()
-	return unless(v.snapshot.State == session.StateStopped, yes)
-}
-
-func (v *viewer) vetoWord() string {
-	_, no := v.answerWords()
+func vetoWord(v *viewer) string {
+	_, no := v.run.AnswerWords()
 	return no
 }
 
-func (v *viewer) rewindWord() string {
+func rewindWord(v *viewer) string {
 	switch {
-	case v.snapshot.Live:
+	case v.run.Live:
 		return "rewind"
-	case v.whyNotRewind() == "":
+	case whyNotRewind(v) == "":
 		return "fork"
 	}
 	return ""
 }
 
-func (v *viewer) spaceWord() string {
+func spaceWord(v *viewer) string {
 	switch {
-	case v.player.playing, v.snapshot.Live && v.snapshot.Approval != session.ApproveAll && !v.halted() && !v.finished():
+	case v.player.playing, v.run.Live && v.run.Approval != session.ApproveAll && !v.run.Halted() && !v.run.Finished():
 		return "pause"
-	case !v.snapshot.Live:
+	case !v.run.Live:
 		return "play"
 	}
 	return ""
 }
 
-func (v *viewer) backWord() string {
-	if v.atLiveEdge() {
+func backWord(v *viewer) string {
+	if v.run.AtLiveEdge() {
 		return "history"
 	}
 	return "previous"
 }
 
-func (v *viewer) escapeWord() string {
-	if v.view.focus != onBoth || v.view.lens.level > 0 {
+func escapeWord(v *viewer) string {
+	if v.focus != onBoth || v.picture.zoom.Level > 0 {
 		return "back"
 	}
 	return ""

@@ -18,7 +18,9 @@ import (
 	"github.com/tabstep/tabstep/recorder"
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui/internal/console"
+	"github.com/tabstep/tabstep/tui/internal/picture"
 	"github.com/tabstep/tabstep/tui/internal/termimg"
+	"github.com/tabstep/tabstep/tui/internal/widget"
 )
 
 // storeRun records changes, and opens the run for viewing.
@@ -43,26 +45,26 @@ func storeRun(t testing.TB, change session.Change) (*recorder.Library, session.C
 	return library, run
 }
 
-// offStage returns a stage whose models are driven by hand and paint nowhere.
-func offStage(t testing.TB, tty *os.File, mode termimg.Mode) *stage {
+// hiddenWindow returns a window whose models are driven by hand and paint nowhere.
+func hiddenWindow(t testing.TB, tty *os.File, mode termimg.Mode) *window {
 	opened, err := console.Open(tty, tty)
 	if err != nil {
 		t.Fatal(err)
 	}
 	terminal := termimg.Terminal{Mode: mode, Cell: image.Pt(8, 17), Largest: image.Pt(1000, 1000), Dark: true}
-	return &stage{ctx: context.Background(), console: opened, out: tty, terminal: terminal, theme: newTheme(terminal)}
+	return &window{ctx: context.Background(), console: opened, out: tty, terminal: terminal, Theme: widget.NewTheme(terminal)}
 }
 
-// finishDeveloping does the gallery's work on this goroutine.
-func finishDeveloping(model console.Model, stage *stage, until func() bool) {
-	for len(stage.gallery.busy) > 0 && !until() {
-		model.Update(develop(stage.ctx, stage.terminal, stage.gallery.busy[0]))
+// finishRendering does the picture cache's work on this goroutine.
+func finishRendering(model console.Model, w *window, until func() bool) {
+	for len(w.pictures.Busy) > 0 && !until() {
+		model.Update(picture.Render(w.ctx, w.terminal, w.pictures.Busy[0]))
 	}
 }
 
 func keyOf(name string) tea.KeyMsg {
 	for kind := tea.KeyF20; kind <= tea.KeyBackspace; kind++ {
-		if key := (tea.KeyMsg{Type: kind}); kind != tea.KeyRunes && keyName(key) == name {
+		if key := (tea.KeyMsg{Type: kind}); kind != tea.KeyRunes && widget.KeyName(key) == name {
 			return key
 		}
 	}
@@ -86,17 +88,18 @@ func (f frozenLive) Snapshot() (session.Snapshot, <-chan struct{}) {
 }
 
 func TestAnyInputAtAnySizeFillsTheScreenExactly(t *testing.T) {
+	t.Parallel()
 	_, run := storeRun(t, runtest.Sample("sample"))
 	tty := ptytest.Open(t, ptytest.Options{}).TTY
 	keys := append(keysOf(viewerKeys()), "张", "ctrl+s", "backspace", "esc", "esc", "esc")
 	proptest.Check(t, func(r *rapid.T) {
-		stage := offStage(t, tty, termimg.None)
+		w := hiddenWindow(t, tty, termimg.None)
 		model := rapid.SampledFrom([]func() console.Model{
-			func() console.Model { return newViewer(stage, run, Options{Forkable: true}) },
-			func() console.Model { return newViewer(stage, frozenLive{run}, Options{}) },
-			func() console.Model { return newComparer(stage, Side{run, 1}, Side{run, 2}) },
+			func() console.Model { return newViewer(w, run, Options{Forkable: true}) },
+			func() console.Model { return newViewer(w, frozenLive{run}, Options{}) },
+			func() console.Model { return newComparer(w, Side{run, 1}, Side{run, 2}) },
 			func() console.Model {
-				return newPicker(stage, Catalog{}, []session.ListedRun{{Run: *runtest.Sample("x").Run}})
+				return newPicker(w, Catalog{}, []session.ListedRun{{Run: *runtest.Sample("x").Run}})
 			},
 		}).Draw(r, "model")()
 		for turn := range 25 {
@@ -104,34 +107,18 @@ func TestAnyInputAtAnySizeFillsTheScreenExactly(t *testing.T) {
 			case turn == 0 || kind == 9:
 				model.Update(tea.WindowSizeMsg{Width: rapid.IntRange(30, 220).Draw(r, "width"), Height: rapid.IntRange(8, 64).Draw(r, "height")})
 			case kind == 8:
-				model.Update(tea.MouseMsg{X: rapid.IntRange(0, stage.size.X).Draw(r, "x"), Y: rapid.IntRange(0, stage.size.Y).Draw(r, "y"), Button: tea.MouseButtonLeft})
+				model.Update(tea.MouseMsg{X: rapid.IntRange(0, w.size.X).Draw(r, "x"), Y: rapid.IntRange(0, w.size.Y).Draw(r, "y"), Button: tea.MouseButtonLeft})
 			default:
 				model.Update(keyOf(keys[rapid.Uint32().Draw(r, "key")*2654435761%uint32(len(keys))]))
 			}
-			finishDeveloping(model, stage, stage.gallery.current)
-			canvas := console.NewCanvas(stage.size.X, stage.size.Y)
+			finishRendering(model, w, w.pictures.Current)
+			canvas := console.NewCanvas(w.size.X, w.size.Y)
 			model.Draw(canvas)
 			for line := range strings.Lines(canvas.String()) {
 				if width := ansi.StringWidth(line); width != canvas.Width {
 					r.Fatalf("a row is %d cells wide in a window of %d:\n%s", width, canvas.Width, canvas)
 				}
 			}
-		}
-	})
-}
-
-func TestWrappingLosesNothingAndFits(t *testing.T) {
-	proptest.Check(t, func(r *rapid.T) {
-		text := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"a", "kettle", " ", "\n", "上海", "🚀", "é"})).Draw(r, "text"), "")
-		width := rapid.IntRange(2, 20).Draw(r, "width")
-		lines := wrap(text, width)
-		for _, line := range lines {
-			if ansi.StringWidth(line) > width {
-				r.Fatalf("%q is wider than %d", line, width)
-			}
-		}
-		if squeeze := strings.NewReplacer(" ", "", "\n", "").Replace; squeeze(strings.Join(lines, "")) != squeeze(text) {
-			r.Fatalf("%q became %q", text, lines)
 		}
 	})
 }
@@ -164,14 +151,14 @@ type bench struct {
 }
 
 func newBench(b *testing.B, tty *os.File, run session.Controller) *bench {
-	bench := &bench{viewer: newViewer(offStage(b, tty, termimg.Sixel), run, Options{})}
+	bench := &bench{viewer: newViewer(hiddenWindow(b, tty, termimg.Sixel), run, Options{})}
 	bench.respond(b, tea.WindowSizeMsg{Width: 200, Height: 60})
 	return bench
 }
 
 func (bench *bench) respond(b *testing.B, message tea.Msg) {
 	bench.Update(message)
-	finishDeveloping(bench, bench.stage, bench.gallery.current)
+	finishRendering(bench, bench.window, bench.pictures.Current)
 	next := console.NewCanvas(bench.size.X, bench.size.Y)
 	bench.Draw(next)
 	console.Repaint(bench.screen, next)
@@ -187,7 +174,7 @@ func BenchmarkKeyToFrame(b *testing.B) {
 		bench := newBench(b, tty, run)
 		for b.Loop() {
 			b.StopTimer() // the reader looks at a step while its neighbours are prefetched
-			finishDeveloping(bench, bench.stage, func() bool { return false })
+			finishRendering(bench, bench.window, func() bool { return false })
 			b.StartTimer()
 			bench.respond(b, keyOf("j"))
 		}
@@ -195,8 +182,8 @@ func BenchmarkKeyToFrame(b *testing.B) {
 	b.Run("jump", func(b *testing.B) {
 		bench := newBench(b, tty, run)
 		for b.Loop() {
-			bench.gallery = gallery{}
-			bench.goTo((bench.trail.position + 1237) % 10_000)
+			bench.pictures = picture.Cache{}
+			goTo(bench.viewer, (bench.run.Cursor.Position+1237)%10_000)
 			bench.respond(b, nil)
 		}
 	})

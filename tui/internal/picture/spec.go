@@ -1,4 +1,6 @@
-package tui
+// Package picture turns frames into images for the terminal, in the background,
+// and keeps those that are likely to be shown next.
+package picture
 
 import (
 	"bytes"
@@ -16,115 +18,110 @@ import (
 	"github.com/tabstep/tabstep/tui/internal/termimg"
 )
 
-// subject is a frame with the box to outline on it.
-type subject struct {
-	reader *source
-	frame  session.FrameID
-	target image.Rectangle
+// Subject is a frame with the box to outline on it.
+type Subject struct {
+	Source *Source
+	Frame  session.FrameID
+	Target image.Rectangle
 }
 
-// source is where frames come from. Shots compare it by address.
-type source struct {
+// Source is where frames come from. Specs compare it by address.
+type Source struct {
 	frame func(context.Context, session.FrameID) (*session.Frame, error)
 	turn  func(context.Context, session.TurnID) (*session.Turn, error)
 }
 
-func sourceOf(reader session.Reader) *source { return &source{reader.Frame, reader.Turn} }
+// SourceOf returns a source that reads a run.
+func SourceOf(reader session.Reader) *Source { return &Source{reader.Frame, reader.Turn} }
 
-// treatment says what a shot makes of its subjects.
-type treatment int
+// Subject names a frame of the source, with nothing outlined.
+func (s *Source) Subject(frame session.FrameID) Subject { return Subject{Source: s, Frame: frame} }
 
+// Loaded returns the subject for a frame that is in memory already.
+func Loaded(id session.FrameID, frame *session.Frame) Subject {
+	source := &Source{frame: func(context.Context, session.FrameID) (*session.Frame, error) { return frame, nil }}
+	return source.Subject(id)
+}
+
+// Mode says what a spec makes of its subjects.
+type Mode int
+
+// The modes.
 const (
-	asItWas    treatment = iota
-	withMarks            // the first, as the model saw it
-	difference           // what changed from the first to the second
-	sideBySide
+	Plain      Mode = iota
+	WithMarks       // the first, as the model saw it
+	Difference      // what changed from the first to the second
+	SideBySide
 )
 
-// shot says what to draw. Equal shots give equal pictures.
-type shot struct {
-	first, second subject
-	treatment     treatment
-	turn          session.TurnID // for withMarks
-	lens          lens
+// Spec says what to draw. Equal specs give equal images.
+type Spec struct {
+	First, Second Subject
+	Mode          Mode
+	Turn          session.TurnID // for WithMarks
+	Zoom          Zoom
 	room, cell    image.Point
 }
 
-func (s shot) empty() bool { return s.first.frame == 0 && s.second.frame == 0 }
+// Empty reports whether there is no frame to draw.
+func (s Spec) Empty() bool { return s.First.Frame == 0 && s.Second.Frame == 0 }
 
-// lens is a zoom, and the point of the frame that it centres on.
-type lens struct {
-	level  int
-	centre image.Point
-}
-
-const maxZoom = 4
-
-func (l lens) factor() float64 { return [maxZoom + 1]float64{1, 1.5, 2, 3, 4}[l.level] }
-
-// crop returns the part of a picture of that size that the lens shows.
-func (l lens) crop(size image.Point) image.Rectangle {
-	part := image.Pt(int(float64(size.X)/l.factor()), int(float64(size.Y)/l.factor()))
-	corner := image.Pt(clamp(l.centre.X-part.X/2, 0, size.X-part.X), clamp(l.centre.Y-part.Y/2, 0, size.Y-part.Y))
-	return image.Rectangle{Min: corner, Max: corner.Add(part)}
-}
-
-// photo is a shot made ready for the terminal.
-type photo struct {
-	shot shot
+// Image is a spec encoded for the terminal.
+type Image struct {
+	Spec Spec
 	termimg.Rendered
-	// frame is without its picture, which would keep megabytes alive.
-	frame   *session.Frame
-	size    image.Point // of the whole picture; zero if the frame has none
-	problem error
+	// Frame is without its picture, which would keep megabytes alive.
+	Frame   *session.Frame
+	Size    image.Point // of the whole picture; zero if the frame has none
+	Problem error
 }
 
-// develop loads and encodes a shot. It does I/O.
-func develop(ctx context.Context, terminal termimg.Terminal, shot shot) *photo {
-	result := &photo{shot: shot}
-	view, err := shot.compose(ctx)
+// Render loads and encodes a spec. It does I/O.
+func Render(ctx context.Context, terminal termimg.Terminal, spec Spec) *Image {
+	result := &Image{Spec: spec}
+	view, err := spec.Compose(ctx)
 	if err != nil {
-		result.problem = err
+		result.Problem = err
 		return result
 	}
 	bare := *view.Frame
 	bare.Picture = nil
-	result.frame = &bare
+	result.Frame = &bare
 	if view.Pixels != nil {
-		result.size = view.Pixels.Rect.Size()
+		result.Size = view.Pixels.Rect.Size()
 	}
-	if shot.lens.level > 0 {
-		view.Crop = shot.lens.crop(result.size)
+	if spec.Zoom.Level > 0 {
+		view.Crop = spec.Zoom.Crop(result.Size)
 	}
-	view.Refs = shot.treatment == withMarks && !drawsPixels(terminal)
-	if shot.treatment == asItWas || view.Refs {
+	view.Refs = spec.Mode == WithMarks && !DrawsPixels(terminal)
+	if spec.Mode == Plain || view.Refs {
 		view.Pixels = nil
 	}
-	view.Cols, view.Rows = shot.room.X, shot.room.Y
-	result.Rendered, result.problem = terminal.Render(view)
+	view.Cols, view.Rows = spec.room.X, spec.room.Y
+	result.Rendered, result.Problem = terminal.Render(view)
 	return result
 }
 
-// compose loads the shot's frames. The view's Pixels are nil only if there is no image.
-func (s shot) compose(ctx context.Context) (termimg.View, error) {
-	first, err := s.first.load(ctx)
+// Compose loads the spec's frames. The view's Pixels are nil only if there is no image.
+func (s Spec) Compose(ctx context.Context) (termimg.View, error) {
+	first, err := s.First.load(ctx)
 	if err != nil {
 		return first, err
 	}
-	switch s.treatment {
-	case asItWas:
+	switch s.Mode {
+	case Plain:
 		return first, nil
-	case withMarks:
+	case WithMarks:
 		if first.Pixels != nil {
 			first.Pixels, err = s.modelsView(ctx, first)
 		}
 		return first, err
 	}
-	second, err := s.second.load(ctx)
+	second, err := s.Second.load(ctx)
 	switch {
 	case err != nil:
 		return second, err
-	case s.treatment == sideBySide:
+	case s.Mode == SideBySide:
 		return pair(first, second), nil
 	case first.Pixels == nil || second.Pixels == nil:
 		return second, errors.New("there are not two images to compare")
@@ -133,13 +130,13 @@ func (s shot) compose(ctx context.Context) (termimg.View, error) {
 	return second, err
 }
 
-func (s subject) load(ctx context.Context) (termimg.View, error) {
-	view := termimg.View{Frame: &session.Frame{}, Target: s.target}
-	if s.frame == 0 {
+func (s Subject) load(ctx context.Context) (termimg.View, error) {
+	view := termimg.View{Frame: &session.Frame{}, Target: s.Target}
+	if s.Frame == 0 {
 		return view, nil
 	}
 	var err error
-	if view.Frame, err = s.reader.frame(ctx, s.frame); err == nil && view.Frame.Picture != nil {
+	if view.Frame, err = s.Source.frame(ctx, s.Frame); err == nil && view.Frame.Picture != nil {
 		view.Pixels, err = view.Frame.Picture.Pixels()
 	}
 	return view, err
@@ -147,16 +144,16 @@ func (s subject) load(ctx context.Context) (termimg.View, error) {
 
 // modelsView returns the very image that the turn sent, if it sent one of this
 // frame, and otherwise draws the marks anew.
-func (s shot) modelsView(ctx context.Context, view termimg.View) (*image.RGBA, error) {
-	if s.turn == 0 {
+func (s Spec) modelsView(ctx context.Context, view termimg.View) (*image.RGBA, error) {
+	if s.Turn == 0 {
 		return marks.Draw(view.Frame)
 	}
-	turn, err := s.first.reader.turn(ctx, s.turn)
+	turn, err := s.First.Source.turn(ctx, s.Turn)
 	if err != nil {
 		return nil, err
 	}
 	for _, part := range slices.Backward(turn.Sent) {
-		if turn.Frame != s.first.frame || len(part.Image) == 0 {
+		if turn.Frame != s.First.Frame || len(part.Image) == 0 {
 			continue
 		}
 		// An imported file may claim any size.

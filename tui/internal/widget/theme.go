@@ -1,4 +1,6 @@
-package tui
+// Package widget has the pieces that every view is drawn from: styles, wrapped
+// text, boxes, lists and text fields. None of them does I/O.
+package widget
 
 import (
 	"io"
@@ -11,39 +13,40 @@ import (
 	"github.com/tabstep/tabstep/tui/internal/termimg"
 )
 
-// ink is a lipgloss style, worked out once: a screen uses hundreds of them.
-type ink struct {
-	style       lipgloss.Style
+// Style is a lipgloss style, reduced to its escape sequences once: a screen uses hundreds of them.
+type Style struct {
+	lipgloss    lipgloss.Style
 	open, close string
 }
 
-func newInk(style lipgloss.Style) ink {
+func newStyle(style lipgloss.Style) Style {
 	open, closing, _ := strings.Cut(style.Render("|"), "|")
-	return ink{style, open, closing}
+	return Style{style, open, closing}
 }
 
-func (i ink) on(text string) string {
+// Render styles text that has no styles of its own.
+func (s Style) Render(text string) string {
 	if text == "" {
 		return ""
 	}
-	return i.open + text + i.close
+	return s.open + text + s.close
 }
 
-// under puts the ink behind text that has inks of its own.
-func (i ink) under(text string) string {
-	if i.close == "" {
+// Behind puts the style behind text that has styles of its own.
+func (s Style) Behind(text string) string {
+	if s.close == "" {
 		return text
 	}
-	return i.on(strings.ReplaceAll(text, i.close, i.close+i.open))
+	return s.Render(strings.ReplaceAll(text, s.close, s.close+s.open))
 }
 
-// theme holds the inks for one terminal's background and colour depth.
-type theme struct {
-	plain, strong, muted, faint, accent, heading ink
-	good, warn, bad, info                        ink
-	selected, activeTab                          ink
+// Theme holds the styles for one terminal's background and colour depth.
+type Theme struct {
+	Plain, Strong, Muted, Faint, Accent, Heading Style
+	Good, Warn, Bad, Info                        Style
+	Selected, ActiveTab                          Style
 	// Badges are words on a block of colour.
-	accentBadge, goodBadge, warnBadge, badBadge, infoBadge, quietBadge ink
+	AccentBadge, GoodBadge, WarnBadge, BadBadge, InfoBadge, QuietBadge Style
 }
 
 // shade is one colour for a dark and for a light background.
@@ -53,7 +56,8 @@ func tone(hex, of256, of16 string) lipgloss.CompleteColor {
 	return lipgloss.CompleteColor{TrueColor: hex, ANSI256: of256, ANSI: of16}
 }
 
-func newTheme(terminal termimg.Terminal) *theme {
+// NewTheme returns the styles that suit a terminal.
+func NewTheme(terminal termimg.Terminal) *Theme {
 	renderer := lipgloss.NewRenderer(io.Discard)
 	renderer.SetColorProfile(colorProfile(terminal))
 	renderer.SetHasDarkBackground(terminal.Dark)
@@ -82,22 +86,22 @@ func newTheme(terminal termimg.Terminal) *theme {
 		violet.dark, green.dark, amber.dark = tone("#875FFF", "99", "5"), tone("#00875F", "29", "2"), tone("#D75F00", "166", "3")
 		red.dark, blue.dark, grey.dark = tone("#E5305A", "161", "1"), tone("#0087D7", "32", "6"), tone("#767676", "243", "8")
 	}
-	text := func(s shade) ink { return newInk(base.Foreground(color(s))) }
-	badge := func(s shade) ink {
-		return newInk(base.Bold(true).Reverse(colorless).Foreground(color(paper)).Background(color(s)))
+	text := func(s shade) Style { return newStyle(base.Foreground(color(s))) }
+	onBlock := func(s shade) Style {
+		return newStyle(base.Bold(true).Reverse(colorless).Foreground(color(paper)).Background(color(s)))
 	}
 	// Its text colour is set too, in case the background was guessed wrongly.
 	selected := base.Background(color(wash)).Foreground(color(onWash))
 	if colorless || terminal.Colors == termimg.Colors16 {
 		selected = base.Bold(true)
 	}
-	return &theme{
-		plain: newInk(base), strong: newInk(base.Bold(true)), muted: text(grey), faint: text(line),
-		accent: text(violet), heading: newInk(base.Bold(true).Foreground(color(violet))),
-		good: text(green), warn: text(amber), bad: text(red), info: text(blue),
-		selected: newInk(selected), activeTab: newInk(base.Bold(true).Reverse(colorless).Foreground(color(violet))),
-		accentBadge: badge(violet), goodBadge: badge(green), warnBadge: badge(amber), badBadge: badge(red),
-		infoBadge: badge(blue), quietBadge: newInk(selected.Bold(true)),
+	return &Theme{
+		Plain: newStyle(base), Strong: newStyle(base.Bold(true)), Muted: text(grey), Faint: text(line),
+		Accent: text(violet), Heading: newStyle(base.Bold(true).Foreground(color(violet))),
+		Good: text(green), Warn: text(amber), Bad: text(red), Info: text(blue),
+		Selected: newStyle(selected), ActiveTab: newStyle(base.Bold(true).Reverse(colorless).Foreground(color(violet))),
+		AccentBadge: onBlock(violet), GoodBadge: onBlock(green), WarnBadge: onBlock(amber), BadBadge: onBlock(red),
+		InfoBadge: onBlock(blue), QuietBadge: newStyle(selected.Bold(true)),
 	}
 }
 
@@ -111,54 +115,57 @@ func colorProfile(terminal termimg.Terminal) termenv.Profile {
 	return termenv.ANSI // without colours too: bold and reverse are still wanted
 }
 
-func badge(color ink, word string) string { return color.on(" " + word + " ") }
+// Badge sets a word on a block of colour.
+func Badge(style Style, word string) string { return style.Render(" " + word + " ") }
 
-// statusLook returns a step status's sign and ink. No sign is shared between
+// StatusLook returns a step status's sign and style. No sign is shared between
 // a success and a problem, so that nothing rests on colour.
-func (t *theme) statusLook(status session.Status) (string, ink) {
+func (t *Theme) StatusLook(status session.Status) (string, Style) {
 	switch status {
 	case session.OK:
-		return "✓", t.good
+		return "✓", t.Good
 	case session.NoEffect:
-		return "○", t.warn
+		return "○", t.Warn
 	case session.Waiting:
-		return "▶", t.warn
+		return "▶", t.Warn
 	case session.Running:
-		return "●", t.info
+		return "●", t.Info
 	case session.Failed:
-		return "!", t.bad
+		return "!", t.Bad
 	case session.Vetoed:
-		return "✗", t.bad
+		return "✗", t.Bad
 	case session.Blocked:
-		return "■", t.bad
+		return "■", t.Bad
 	case session.Skipped, session.Withdrawn:
-		return "–", t.muted
+		return "–", t.Muted
 	}
-	return "?", t.warn
+	return "?", t.Warn
 }
 
-func (t *theme) runLook(status session.RunStatus) (string, ink) {
+// RunLook returns a run status's sign and style.
+func (t *Theme) RunLook(status session.RunStatus) (string, Style) {
 	switch status {
 	case session.RunDone:
-		return "✓", t.good
+		return "✓", t.Good
 	case session.RunLive:
-		return "●", t.info
+		return "●", t.Info
 	case session.RunNeedsHuman:
-		return "▶", t.warn
+		return "▶", t.Warn
 	case session.RunFailed:
-		return "!", t.bad
+		return "!", t.Bad
 	case session.RunStopped:
-		return "■", t.muted
+		return "■", t.Muted
 	}
-	return "?", t.warn
+	return "?", t.Warn
 }
 
-func (t *theme) fidelityInk(fidelity session.Fidelity) ink {
+// FidelityStyle returns the style for the outcome of a rewind.
+func (t *Theme) FidelityStyle(fidelity session.Fidelity) Style {
 	switch fidelity {
 	case session.FidelityExact:
-		return t.good
+		return t.Good
 	case session.FidelityClose:
-		return t.warn
+		return t.Warn
 	}
-	return t.bad
+	return t.Bad
 }

@@ -1,0 +1,77 @@
+package dialog
+
+import (
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/tabstep/tabstep/tui/internal/widget"
+)
+
+// form is a dialog of some text above some fields.
+type form struct {
+	name, verb string
+	intro      func(*widget.Text)
+	fields     []*widget.Field
+	focus      int
+	problem    string
+	// accept is called on enter.
+	accept func() Command
+}
+
+// focused puts the cursor in the first field.
+func (f *form) focused() Dialog {
+	f.moveFocus(0)
+	return f
+}
+
+func (f *form) SetProblem(reason string) { f.problem = reason }
+
+func (f *form) Title() string { return f.name }
+
+func (f *form) HasDraft() bool {
+	return slices.ContainsFunc(f.fields, func(field *widget.Field) bool { return field.Value() != "" })
+}
+
+func (f *form) Hints() []widget.Hint {
+	hints := []widget.Hint{{Key: "enter", Meaning: f.verb}, {Key: "esc", Meaning: "cancel"}}
+	if len(f.fields) > 1 {
+		hints = append(hints, widget.Hint{Key: "tab", Meaning: "next field"})
+	}
+	return hints
+}
+
+func (f *form) Lines(c *Context, width, height int) []string {
+	intro, inputs := c.NewText(width, c.Narrow), c.NewText(width, true)
+	f.intro(intro)
+	intro.Gap()
+	for _, field := range f.fields {
+		inputs.Add(field.Line(c.Theme, width))
+	}
+	inputs.Item(c.Bad.Render("!"), c.Bad, f.problem)
+	return c.FitAbove(intro.Lines, inputs.Lines, height)
+}
+
+func (f *form) moveFocus(by int) {
+	f.focus = (f.focus + by + len(f.fields)) % len(f.fields)
+	for _, field := range f.fields {
+		field.Input.Blur()
+	}
+	f.fields[f.focus].Input.Focus()
+}
+
+func (f *form) Press(c *Context, key tea.KeyMsg) Command {
+	switch widget.KeyName(key) {
+	case "esc":
+		return Close{}
+	case "enter":
+		return f.accept()
+	case "tab", "down":
+		f.moveFocus(1)
+	case "shift+tab", "up":
+		f.moveFocus(-1)
+	default:
+		f.fields[f.focus].Press(key)
+	}
+	return nil
+}

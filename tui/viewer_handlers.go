@@ -1,0 +1,195 @@
+package tui
+
+import (
+	"cmp"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/tabstep/tabstep/session"
+	"github.com/tabstep/tabstep/tui/internal/dialog"
+	"github.com/tabstep/tabstep/tui/internal/format"
+	"github.com/tabstep/tabstep/tui/internal/picture"
+	"github.com/tabstep/tabstep/tui/internal/runview"
+)
+
+// The handlers of the viewer's keys that take more than a line. Each joins parts of the viewer.
+
+// continueRun leaves a pause without loosening the approval mode: after a rewind,
+// the step that went wrong must not run again unasked.
+func continueRun(v *viewer) tea.Cmd {
+	switch {
+	case v.run.Halted():
+		return v.sender.sendUnlessHeld(session.Command{Verb: session.Resume})
+	case v.run.Question() == nil:
+		return v.sender.sendUnlessHeld(session.Command{Verb: session.Continue})
+	}
+	return v.sender.answer(v.run.Question(), session.Continue, false)
+}
+
+// pauseOrPlay never resumes a live run: someone alarmed may press it twice.
+func pauseOrPlay(v *viewer) tea.Cmd {
+	switch {
+	case !v.run.Live:
+		v.player.toggle(&v.run.Cursor)
+		return nil
+	case v.run.Halted():
+		return v.say("The run is " + format.Words(v.run.State) + "; c continues")
+	}
+	v.sender.arming.cancel()
+	return v.sender.sendOrReport(session.Command{Verb: session.Pause})
+}
+
+func detach(v *viewer) tea.Cmd {
+	v.result.Detached = true
+	return tea.Quit
+}
+
+func quit(v *viewer) tea.Cmd {
+	switch {
+	case !v.run.Live:
+		return tea.Quit
+	case v.run.Finished() && !v.options.Detachable:
+		return endRun(v)
+	}
+	v.dialogs.open = dialog.NewQuit(v.options.Detachable)
+	return nil
+}
+
+func endRun(v *viewer) tea.Cmd {
+	return tea.Batch(v.say("Ending the run…"), v.sender.send(session.Command{Verb: session.Quit}, func(err error) tea.Cmd {
+		if err != nil {
+			return v.showError(err.Error())
+		}
+		return tea.Quit
+	}))
+}
+
+// moveBy goes to a neighbouring step, or scrolls the pane that is being inspected.
+func moveBy(v *viewer, by int, scrolls bool) {
+	if scrolls && v.focus == onCard {
+		v.card.top += by
+		return
+	}
+	goTo(v, v.run.Cursor.Position+by)
+}
+
+func goTo(v *viewer, position int) {
+	v.player.playing = false
+	v.run.Cursor.MoveTo(position)
+}
+
+func goToEnd(v *viewer) {
+	if v.run.Live {
+		v.run.Cursor.Follow()
+		return
+	}
+	goTo(v, len(v.run.Cursor.Steps))
+}
+
+func back(v *viewer) {
+	v.sender.arming.cancel()
+	v.search.cancel()
+	switch {
+	case v.focus != onBoth:
+		v.focus = onBoth
+	case v.picture.zoom.Level > 0:
+		v.picture.zoom = picture.Zoom{}
+	case v.run.Live:
+		v.picture.side = natural
+		v.run.Cursor.Follow()
+	default:
+		v.player.playing = false
+	}
+}
+
+func nextProblem(v *viewer, direction int) tea.Cmd {
+	for _, position := range v.run.Cursor.PositionsFrom(direction) {
+		endedBadly := position == len(v.run.Cursor.Steps) && v.run.Status != session.RunDone && v.run.Status != session.RunLive
+		if v.run.Cursor.Flags[position]&(runview.Vetoed|runview.Failed) != 0 || endedBadly {
+			goTo(v, position)
+			return nil
+		}
+	}
+	return v.say("No step of this branch was vetoed, failed or had no effect")
+}
+
+func nextBranch(v *viewer, direction int) tea.Cmd {
+	count := len(v.run.Branches)
+	if count < 2 {
+		return v.say("There is one branch; a rewind starts another")
+	}
+	v.run.Cursor.SwitchTo(session.BranchID((int(v.run.Cursor.Branch)-1+direction+count)%count + 1))
+	return nil
+}
+
+func changeSpeed(v *viewer, by int) tea.Cmd {
+	v.player.changeSpeed(by)
+	return v.say("Speed " + v.player.speedLabel())
+}
+
+func nextQuestion(v *viewer) {
+	v.run.NextQuestion()
+	v.card.showFirst()
+}
+
+func openVeto(v *viewer) {
+	v.sender.arming.cancel() // v just after a is a change of mind
+	v.openDialog(dialog.NewVeto(v.dialogContext()))
+}
+
+func openTakeOver(v *viewer) tea.Cmd {
+	v.run.Cursor.Follow()
+	v.openDialog(dialog.NewTakeOver(v.dialogContext()))
+	if !v.run.Busy() {
+		return nil
+	}
+	return v.sender.sendOrReport(session.Command{Verb: session.Pause})
+}
+
+func openSearch(v *viewer) { v.openDialog(dialog.NewSearch(v.dialogContext(), v.search.query)) }
+
+func openComparison(v *viewer) { v.openDialog(dialog.NewDivergence(v.run.Comparison(), nil)) }
+
+// obey carries out what a dialog asked for.
+func obey(v *viewer, command dialog.Command) tea.Cmd {
+	switch command := command.(type) {
+	case nil:
+		return nil
+	case dialog.Say:
+		return v.say(command.Text)
+	case dialog.EditOutside:
+		return v.editOutside(command.Text, command.Edited)
+	case dialog.Start:
+		return command.Work
+	case dialog.Send:
+		return v.dialogs.submit(command)
+	case dialog.Rewind:
+		v.card.showFirst()
+		v.picture.reset()
+		v.focus = onBoth
+		v.run.Cursor.Follow()
+		return v.dialogs.rewind(command.Command)
+	}
+	v.dialogs.open = nil
+	switch command := command.(type) {
+	case dialog.Fork:
+		v.result = Result{ForkAt: command.Step, Hint: command.Hint, Model: command.Model}
+		return tea.Quit
+	case dialog.Show:
+		if command.Branch != 0 {
+			v.run.Cursor.SwitchTo(command.Branch)
+		}
+		if command.Step != nil {
+			v.run.Cursor.Show(*command.Step)
+		}
+	case dialog.Search:
+		if v.search.query = cmp.Or(command.Query, v.search.query); v.search.query != "" {
+			return v.search.next(1)
+		}
+	case dialog.EndRun:
+		return endRun(v)
+	case dialog.Detach:
+		return detach(v)
+	}
+	return nil
+}
