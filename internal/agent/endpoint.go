@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -12,16 +11,7 @@ import (
 	"github.com/tabstep/tabstep/internal/agent/llm"
 )
 
-const (
-	providerOpenAI    = "openai"
-	providerOllama    = "ollama"
-	providerAnthropic = "anthropic"
-
-	anthropicHost = "api.anthropic.com"
-	ollamaPort    = "11434"
-	// tokenVariable holds a bearer token, which gateways take in place of a key.
-	tokenVariable = "ANTHROPIC_AUTH_TOKEN"
-)
+const ollamaPort = "11434"
 
 func (o Options) env(name string) string {
 	if o.Getenv == nil {
@@ -31,28 +21,13 @@ func (o Options) env(name string) string {
 }
 
 // endpoint fills in where a provider's server is and which key it gets.
-func (o Options) endpoint(provider string, settings *llm.Settings) (err error) {
-	var address string
-	var keys []string
-	switch provider {
-	case providerOpenAI:
-		address, keys = cmp.Or(o.env("OPENAI_BASE_URL"), chat.OpenAIHost+"/v1"), []string{"OPENAI_API_KEY"}
-	case providerOllama:
-		address, keys = ollamaAddress(o.env("OLLAMA_HOST")), []string{"OLLAMA_API_KEY"}
-	case providerAnthropic:
-		address, keys = cmp.Or(o.env("ANTHROPIC_BASE_URL"), anthropicHost), []string{"ANTHROPIC_API_KEY", tokenVariable}
-	}
-	base, err := parseBaseURL(cmp.Or(strings.TrimSpace(o.BaseURL), address))
+func (o Options) endpoint(provider Provider, settings *llm.Settings) error {
+	base, err := provider.Server(o.BaseURL, o.env(provider.ServerVariable))
 	if err != nil {
 		return err
 	}
-	host := base.Hostname()
-	switch {
-	case provider == providerAnthropic:
-		base.Path = strings.TrimSuffix(strings.TrimSuffix(base.Path, "/messages"), "/v1")
-	case provider == providerOllama && (base.Path == "" || base.Path == "/api"):
-		base.Path = "/v1"
-	case host == chat.OpenRouterHost:
+	host, keys := base.Hostname(), provider.keyVariables
+	if host == chat.OpenRouterHost && provider.viaOpenRouter {
 		keys = append([]string{"OPENROUTER_API_KEY"}, keys...)
 	}
 	settings.BaseURL, settings.KeyVariable = base, keys[0]
@@ -62,7 +37,7 @@ func (o Options) endpoint(provider string, settings *llm.Settings) (err error) {
 			return checkKey(key, variable)
 		}
 	}
-	if host == chat.OpenAIHost || host == chat.OpenRouterHost || host == anthropicHost {
+	if needsKey(host) {
 		return fmt.Errorf("%s needs a key; set %s, or name another server with --base-url", settings.Label, keys[0])
 	}
 	return nil
@@ -107,4 +82,12 @@ func parseBaseURL(address string) (*url.URL, error) {
 	}
 	base.Path, base.Fragment = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/chat/completions"), ""
 	return base, nil
+}
+
+// ollamaPath leads from Ollama's own API to its OpenAI-compatible one.
+func ollamaPath(path string) string {
+	if path == "" || path == "/api" {
+		return "/v1"
+	}
+	return path
 }

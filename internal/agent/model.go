@@ -3,11 +3,8 @@ package agent
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/tabstep/tabstep/internal/agent/chat"
-	"github.com/tabstep/tabstep/internal/agent/claude"
 	"github.com/tabstep/tabstep/internal/agent/llm"
 	"github.com/tabstep/tabstep/session"
 )
@@ -18,16 +15,7 @@ func NewModel(options Options) (session.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	var model llm.Model
-	if provider == providerAnthropic {
-		model, err = claude.New(settings, claude.Options{
-			Toolset: options.Toolset, Enable: options.Enable, Disable: options.Disable,
-			NoBrowserState: options.NoBrowserState, Keyboard: options.Keyboard,
-			Bearer: settings.KeyVariable == tokenVariable, Version: options.env("ANTHROPIC_VERSION"),
-		})
-	} else {
-		model, err = chat.New(settings, options.Observe, options.Coords)
-	}
+	model, err := provider.newModel(settings, options)
 	if err != nil {
 		return nil, err
 	}
@@ -37,28 +25,29 @@ func NewModel(options Options) (session.Agent, error) {
 	return model, nil
 }
 
-func (o Options) settings() (provider string, settings llm.Settings, err error) {
-	provider, name, _ := strings.Cut(strings.TrimSpace(o.Model), "/")
-	provider = strings.ToLower(provider)
-	if name == "" || !slices.Contains([]string{providerOpenAI, providerOllama, providerAnthropic}, provider) {
-		return "", settings, fmt.Errorf("unknown model %q; write anthropic/NAME, ollama/NAME or openai/NAME "+
-			"(the last, with --base-url, for any compatible server)", o.Model)
+func (o Options) settings() (provider Provider, settings llm.Settings, err error) {
+	_, name, _ := strings.Cut(strings.TrimSpace(o.Model), "/")
+	provider, known := ProviderOf(o.Model)
+	if name == "" || !known {
+		return provider, settings, fmt.Errorf("unknown model %q; write %s (the last, with --base-url, for any compatible server)", o.Model, ModelForms())
 	}
 	if o.MaxOutputTokens < 0 {
-		return "", settings, fmt.Errorf("--max-output-tokens is %d; give a positive number", o.MaxOutputTokens)
+		return provider, settings, fmt.Errorf("--max-output-tokens is %d; give a positive number", o.MaxOutputTokens)
 	}
 	settings = llm.Settings{
-		Label: provider + "/" + name, Name: name, Rules: o.SystemPrompt, MaxOutput: o.MaxOutputTokens,
+		Label: provider.Name + "/" + name, Name: name, Rules: o.SystemPrompt, MaxOutput: o.MaxOutputTokens,
 		Upload: o.Upload, JavaScript: o.JavaScript, FirstRetry: o.FirstRetry,
 	}
-	if settings.Price, err = o.price(settings.Label, name); err != nil {
-		return "", settings, err
+	if settings.Price, err = o.Price(settings.Label, name); err != nil {
+		return provider, settings, err
 	}
 	err = o.endpoint(provider, &settings)
 	return provider, settings, err
 }
 
-func (o Options) price(label, name string) (*Price, error) {
+// Price returns the price that is set for PROVIDER/NAME or else for NAME. Without
+// one it returns nil, or an error if NeedPrice is set.
+func (o Options) Price(label, name string) (*Price, error) {
 	for _, key := range []string{label, name} {
 		price, found := o.Prices[key]
 		if !found {

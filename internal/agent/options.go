@@ -13,7 +13,7 @@ type Price = llm.Price
 // Options describe a model. Only Model is required. An option that is meant
 // for another provider has no effect, so that one set serves a switch of model.
 type Options struct {
-	// Model is PROVIDER/NAME, with openai, ollama or anthropic as the provider.
+	// Model is PROVIDER/NAME, with one of [Providers].
 	Model string
 	// BaseURL replaces the provider's endpoint.
 	BaseURL string

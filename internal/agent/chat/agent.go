@@ -18,26 +18,26 @@ import (
 // Agent asks a Chat Completions server for each action.
 type Agent struct {
 	settings llm.Settings
-	sight    sight
+	viewing  viewOptions
 
 	mu sync.Mutex
-	// dialect is all that the agent learns, and it is about the server, not the run.
+	// dialect is the agent's only state. It describes the server, so a rewind leaves it alone.
 	dialect dialect
 }
 
 // New returns an agent. observe and coords may be empty for their defaults.
 func New(settings llm.Settings, observe, coords string) (*Agent, error) {
-	sight, err := newSight(settings.Name, observe, coords)
+	viewing, err := newViewOptions(settings.Name, observe, coords)
 	if err != nil {
 		return nil, err
 	}
-	return &Agent{settings: settings, sight: sight, dialect: dialectOf(settings.BaseURL)}, nil
+	return &Agent{settings: settings, viewing: viewing, dialect: dialectOf(settings.BaseURL)}, nil
 }
 
 // Next proposes one action. A reply that cannot be used is sent back once for
 // repair; if that fails too, the proposal has a Problem.
 func (a *Agent) Next(ctx context.Context, situation session.Situation) (*session.Turn, error) {
-	memory, err := recall(ctx, situation)
+	memory, err := loadMemory(ctx, situation)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (a *Agent) Next(ctx context.Context, situation session.Situation) (*session
 		return nil, err
 	}
 	err = a.decide(ctx, turn, situation, memory)
-	if errors.Is(err, errBlind) {
+	if errors.Is(err, errNoImages) {
 		if situation.Report != nil {
 			situation.Report("the server refused the screenshot, so the model gets the element tree alone")
 		}
@@ -56,7 +56,7 @@ func (a *Agent) Next(ctx context.Context, situation session.Situation) (*session
 }
 
 func (a *Agent) decide(ctx context.Context, turn *session.Turn, situation session.Situation, memory memory) error {
-	view, err := a.sight.view(situation.Frame, a.known().blind)
+	view, err := a.viewing.view(situation.Frame, a.currentDialect().noImages)
 	if err != nil {
 		return err
 	}
@@ -93,11 +93,11 @@ func (a *Agent) decide(ctx context.Context, turn *session.Turn, situation sessio
 func (a *Agent) Ask(ctx context.Context, report func(string), parts []session.Part) (*session.Turn, string, error) {
 	turn := &session.Turn{Model: a.settings.Label}
 	textOnly := slices.DeleteFunc(slices.Clone(parts), func(part session.Part) bool { return part.Image != nil })
-	if a.sight.observe == observeTree || a.known().blind {
+	if a.viewing.observe == observeTree || a.currentDialect().noImages {
 		parts = textOnly
 	}
 	reply, err := a.complete(ctx, report, turn, parts, nil)
-	if errors.Is(err, errBlind) {
+	if errors.Is(err, errNoImages) {
 		reply, err = a.complete(ctx, report, turn, textOnly, nil)
 	}
 	if reply.cut {
@@ -116,7 +116,7 @@ type memory struct {
 	Notices   []string `json:"notices,omitempty"`
 }
 
-func recall(ctx context.Context, situation session.Situation) (memory, error) {
+func loadMemory(ctx context.Context, situation session.Situation) (memory, error) {
 	for _, step := range slices.Backward(situation.Path) {
 		if step.Turn == 0 {
 			continue

@@ -124,7 +124,7 @@ func TestCoordinateDefaultsFollowTheFamily(t *testing.T) {
 		"gpt-5": "(1280,720)", "qwen3-vl:8b": "normalized (1280,720)", "Qwen/Qwen2-VL-7B": "normalized (1280,720)",
 		"qwen2.5vl": "(1260,700)", "Qwen/Qwen2.5-VL-72B": "(1260,700)", "UI-TARS-1.5-7B": "(1260,700)", "ui-tars-7b": "normalized (1280,720)",
 	} {
-		chosen, err := newSight(model, "", "")
+		chosen, err := newViewOptions(model, "", "")
 		got := chosen.imageSize(image.Pt(1920, 1080)).String()
 		if chosen.normalized {
 			got = "normalized " + got

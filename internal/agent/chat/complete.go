@@ -17,8 +17,8 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-// errBlind asks for the prompt to be written again, without its image.
-var errBlind = errors.New("the model takes no images")
+// errNoImages asks for the prompt to be written again, without its image.
+var errNoImages = errors.New("the model takes no images")
 
 // reply is a model's message, taken apart.
 type reply struct {
@@ -27,16 +27,16 @@ type reply struct {
 	cut bool
 }
 
-func (a *Agent) known() dialect {
+func (a *Agent) currentDialect() dialect {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.dialect
 }
 
-func (a *Agent) learn(better dialect) {
+func (a *Agent) setDialect(adapted dialect) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.dialect = better
+	a.dialect = adapted
 }
 
 // complete gets one reply, and notes on turn what was sent, answered and used.
@@ -53,12 +53,12 @@ func (a *Agent) complete(ctx context.Context, report func(string), turn *session
 // parameter that it does not take.
 func (a *Agent) negotiate(ctx context.Context, turn *session.Turn, parts []session.Part, schema []byte) (reply, error) {
 	for {
-		spoken := a.known()
-		turn.Sent, turn.Reply = spoken.shape(parts), ""
-		request := spoken.request(a.settings, turn.Sent, schema)
+		current := a.currentDialect()
+		turn.Sent, turn.Reply = current.shape(parts), ""
+		request := current.request(a.settings, turn.Sent, schema)
 		exchange := &llm.Exchange{Settings: a.settings}
 		config := openai.DefaultConfig(a.settings.Key)
-		config.BaseURL, config.HTTPClient = spoken.baseURL(a.settings.BaseURL), exchange
+		config.BaseURL, config.HTTPClient = current.baseURL(a.settings.BaseURL), exchange
 		if a.settings.BaseURL.Hostname() == OpenRouterHost {
 			config.HTTPClient = strictRouting{exchange}
 		}
@@ -67,16 +67,16 @@ func (a *Agent) negotiate(ctx context.Context, turn *session.Turn, parts []sessi
 		if failure == nil {
 			return a.receive(turn, response, exchange.Body)
 		}
-		better := spoken.adapted(failure, request)
-		if better == spoken {
+		adapted := current.adapted(failure, request)
+		if adapted == current {
 			if failure.Mentions("context length", "context window", "context size") {
 				failure.Transient, failure.Fix = false, "give the model a longer context, or pass --observe marks to send less text"
 			}
 			return reply{}, failure
 		}
-		a.learn(better)
-		if better.blind && !spoken.blind {
-			return reply{}, errBlind
+		a.setDialect(adapted)
+		if adapted.noImages && !current.noImages {
+			return reply{}, errNoImages
 		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-// The hosts that need a key, and have habits that are known beforehand.
+// The hosts whose accepted parameters are known before the first request.
 const (
 	OpenAIHost     = "api.openai.com"
 	OpenRouterHost = "openrouter.ai"
@@ -43,7 +43,7 @@ type dialect struct {
 	noTemperature        bool
 	format               int
 	noSystemRole         bool
-	blind                bool
+	noImages             bool
 	// lacksVersion is set while the base URL has no path, and may want /v1.
 	lacksVersion bool
 	addsVersion  bool
@@ -69,7 +69,7 @@ func (d dialect) adapted(failure *llm.Failure, sent openai.ChatCompletionRequest
 	case failure.Mentions("temperature") && !d.noTemperature:
 		d.noTemperature = true
 	case failure.Mentions("image", "vision", "multimodal", "multi-modal", "mmproj") && hasImage(sent):
-		d.blind = true
+		d.noImages = true
 	case failure.Mentions("response_format", "json_schema", "json_object", "schema", "grammar", "structured output", "json mode") &&
 		sent.ResponseFormat != nil:
 		d.format++

@@ -11,7 +11,7 @@ import (
 // situation, and for each action the reply that proposes it. It is for training
 // data, and does not use the situation's Reader.
 func Example(situation session.Situation, actions ...session.Action) (parts []session.Part, replies []string, err error) {
-	view, err := sight{observe: observeBoth}.view(situation.Frame, false)
+	view, err := viewOptions{observe: observeBoth}.view(situation.Frame, false)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -3,7 +3,7 @@
 //
 // Thinking blocks are bound to every byte before them, so a conversation only
 // grows. Each turn's Wire holds the messages that it added, and the
-// conversation for any path is the chain of those, followed by an account of
+// conversation for any path is the chain of those, followed by a report of
 // what has happened since.
 package claude
 
@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/tabstep/tabstep/internal/agent/computer"
 	"github.com/tabstep/tabstep/internal/agent/llm"
 	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/session"
@@ -73,7 +74,7 @@ func (a *Agent) Next(ctx context.Context, situation session.Situation) (*session
 	}
 	turn := &session.Turn{Model: a.settings.Label}
 	next, err := a.converse(ctx, turn, setup, past, situation)
-	if errors.Is(err, errOutgrown) && past != nil {
+	if errors.Is(err, computer.ErrTooLong) && past != nil {
 		next, err = a.converse(ctx, turn, setup, nil, situation)
 	}
 	if err != nil {
@@ -88,13 +89,13 @@ func (a *Agent) Next(ctx context.Context, situation session.Situation) (*session
 
 // converse takes one turn after past, which is nil to start a conversation.
 func (a *Agent) converse(ctx context.Context, turn *session.Turn, setup setup, past *conversation, situation session.Situation) (*conversation, error) {
-	added, err := newAccount(setup, past, situation).record(ctx)
+	added, err := newReport(setup, past, situation).record(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if past.needsPruning(added) {
 		if past.last.Prunes {
-			return nil, errOutgrown
+			return nil, computer.ErrTooLong
 		}
 		added.Prunes = true
 	}
@@ -131,6 +132,6 @@ func (a *Agent) Ask(ctx context.Context, report func(string), parts []session.Pa
 	for _, block := range reply.Content {
 		answer.WriteString(block.Text)
 	}
-	turn.Reply = transcript(spoken(reply))
+	turn.Reply = transcript(rawContent(reply))
 	return turn, answer.String(), nil
 }

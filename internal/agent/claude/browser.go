@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tabstep/tabstep/internal/agent/computer"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -34,13 +35,13 @@ type browserTarget struct {
 	Y    *float64 `json:"y"`
 }
 
-func (h *hand) browserAction(member string, raw json.RawMessage) (session.Action, error) {
-	input, err := decode[browserInput](raw)
+func browserAction(pointer *computer.Pointer, member string, raw json.RawMessage) (session.Action, error) {
+	input, err := computer.Decode[browserInput](raw)
 	if err != nil {
 		return session.Action{}, err
 	}
 	action := session.Action{Kind: kindOf(member), Tab: input.TabID}
-	if err := h.aimInBrowser(&action, input); err != nil {
+	if err := aimInBrowser(pointer, &action, input); err != nil {
 		return action, err
 	}
 	switch action.Kind {
@@ -65,12 +66,12 @@ func (h *hand) browserAction(member string, raw json.RawMessage) (session.Action
 	case session.NewTab, session.ListTabs:
 		action.Tab = ""
 	default:
-		err = h.fill(&action, input.sharedInput, limits{seconds: 30, notches: 10})
+		err = fillShared(pointer, &action, input.sharedInput, limits{seconds: 30, notches: 10})
 	}
 	return action, err
 }
 
-func (h *hand) aimInBrowser(action *session.Action, input browserInput) error {
+func aimInBrowser(pointer *computer.Pointer, action *session.Action, input browserInput) error {
 	if isClick(action.Kind) {
 		action.Modifiers = input.Modifiers
 	} else {
@@ -84,24 +85,24 @@ func (h *hand) aimInBrowser(action *session.Action, input browserInput) error {
 			return nil
 		}
 	}
-	place, err := h.target("target", input.Target)
+	place, err := readTarget(pointer, "target", input.Target)
 	if action.Kind != session.Drag {
-		aim(action, place)
+		computer.Aim(action, place)
 		return err
 	}
-	from, errFrom := h.target("from", input.From)
-	aim(action, from)
+	from, errFrom := readTarget(pointer, "from", input.From)
+	computer.Aim(action, from)
 	action.To = &place
 	return cmp.Or(errFrom, err)
 }
 
-func (h *hand) target(field string, target *browserTarget) (session.Place, error) {
+func readTarget(pointer *computer.Pointer, field string, target *browserTarget) (session.Place, error) {
 	switch {
 	case target == nil:
 	case target.Type == "ref" && target.Ref != "":
 		return session.Place{Target: refOf(target.Ref)}, nil
 	case target.Type == "coordinate" && target.X != nil && target.Y != nil:
-		return h.place(*target.X, *target.Y)
+		return pointer.Place(*target.X, *target.Y)
 	}
 	return session.Place{}, fmt.Errorf(`%q must be {"type":"ref","ref":…} or {"type":"coordinate","x":…,"y":…}`, field)
 }

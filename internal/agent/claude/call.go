@@ -12,6 +12,7 @@ import (
 
 	anthropic "github.com/anthropics/anthropic-sdk-go/v2"
 
+	"github.com/tabstep/tabstep/internal/agent/computer"
 	"github.com/tabstep/tabstep/internal/agent/llm"
 	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/session"
@@ -58,7 +59,7 @@ func (c *call) finish(ctx context.Context) (problem string, err error) {
 			}
 		case anthropic.StopReasonMaxTokens:
 			if c.agent.settings.MaxOutput != 0 || limit >= maxRaisedOutput {
-				c.say(nil)
+				c.appendReply(nil)
 				return "Your reply was cut off at the limit on output tokens, and nothing was done. Think less, and be brief.", nil
 			}
 			limit *= 2
@@ -83,7 +84,7 @@ func (c *call) ask(ctx context.Context, limit int) (*anthropic.Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.turn.Reply = transcript(spoken(reply))
+	c.turn.Reply = transcript(rawContent(reply))
 	tokens := tokensOf(reply)
 	c.added.Tokens = tokens.Input + tokens.CacheRead + tokens.CacheWrite + tokens.Output
 	return reply, nil
@@ -127,7 +128,7 @@ func (c *call) recover(err error) error {
 
 func (c *call) shrink() error {
 	if c.past == nil || c.added.Prunes {
-		return errOutgrown
+		return computer.ErrTooLong
 	}
 	c.added.Prunes, c.added.Messages = true, c.added.Messages[:1]
 	return nil
@@ -135,27 +136,27 @@ func (c *call) shrink() error {
 
 // keep adds the reply to the conversation, unless the API would refuse it there for ever.
 func (c *call) keep(reply *anthropic.Message) (problem string) {
-	blocks := slices.DeleteFunc(spoken(reply), func(raw json.RawMessage) bool {
+	blocks := slices.DeleteFunc(rawContent(reply), func(raw json.RawMessage) bool {
 		read := readBlock(raw)
 		return read.Type == "" || read.Type == "text" && strings.TrimSpace(read.Text) == ""
 	})
 	if err := usable(blocks, reply.StopReason); err != nil {
-		c.say(nil)
+		c.appendReply(nil)
 		return fmt.Sprintf("Your reply could not be used, and nothing was done: %v. Go on with the task, or say that it is finished.", err)
 	}
-	c.say(blocks)
+	c.appendReply(blocks)
 	return ""
 }
 
-func (c *call) say(blocks []json.RawMessage) {
+func (c *call) appendReply(blocks []json.RawMessage) {
 	c.added.Messages = append(c.added.Messages, message{Role: llm.Assistant, Verbatim: orPlaceholder(blocks)})
 }
 
 func usable(blocks []json.RawMessage, stop anthropic.StopReason) error {
-	calls, speaks := map[string]bool{}, false
+	calls, hasText := map[string]bool{}, false
 	for _, raw := range blocks {
 		read := readBlock(raw)
-		speaks = speaks || read.Type == "text"
+		hasText = hasText || read.Type == "text"
 		if !read.isCall() {
 			continue
 		}
@@ -169,7 +170,7 @@ func usable(blocks []json.RawMessage, stop anthropic.StopReason) error {
 		return nil
 	case stop == anthropic.StopReasonToolUse:
 		return errors.New("it holds no call")
-	case !speaks:
+	case !hasText:
 		return errors.New("it was empty")
 	}
 	return nil

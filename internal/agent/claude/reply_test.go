@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/tabstep/tabstep/internal/agent/computer"
 	"github.com/tabstep/tabstep/internal/agent/modeltest"
 	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/internal/proptest"
@@ -40,7 +41,7 @@ func TestNoCallBecomesAnActionThatItDidNotState(t *testing.T) {
 		s := rapid.SampledFrom(setups).Draw(t, "toolset")
 		input := anyInput().Draw(t, "input")
 		for _, member := range s.members {
-			proposal := s.propose(replyBlock{Name: member, ToolsetName: s.name, Input: json.RawMessage(input)}, &hand{})
+			proposal := s.propose(replyBlock{Name: member, ToolsetName: s.name, Input: json.RawMessage(input)}, &computer.Pointer{})
 			action := proposal.Action
 			if proposal.Problem != "" {
 				continue
@@ -92,7 +93,7 @@ func TestPhotographsStayWithinTheSizeLimits(t *testing.T) {
 	}
 	heavy := message{Role: "user", Blocks: []block{{Type: "tool_result", Content: []block{imageBlock("image/png", make([]byte, maxImageBytes))}}}}
 	past := &conversation{messages: slices.Repeat([]message{heavy}, 5)}
-	added := record{Messages: []message{heavy}, Prunes: true}
+	added := record{Messages: []message{heavy}, Header: computer.Header{Prunes: true}}
 	if !past.needsPruning(added) || past.with(added).needsPruning(added) || heavy.Blocks[0].Content[0].Source == nil {
 		t.Error("six large images must be pruned, in a copy, to a size that leaves room")
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 
 	anthropic "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
@@ -143,11 +144,19 @@ func tokensOf(reply *anthropic.Message) llm.Tokens {
 	}
 }
 
-// spoken returns the reply's blocks as they came.
-func spoken(reply *anthropic.Message) []json.RawMessage {
+// rawContent returns the reply's blocks as they came.
+func rawContent(reply *anthropic.Message) []json.RawMessage {
 	var raw struct {
 		Content []json.RawMessage `json:"content"`
 	}
 	_ = json.Unmarshal([]byte(reply.RawJSON()), &raw) // content of another shape is no content
 	return raw.Content
+}
+
+// TokenVariable holds a bearer token, which gateways take in place of a key.
+const TokenVariable = "ANTHROPIC_AUTH_TOKEN"
+
+// BasePath removes from a base URL's path what the SDK appends to it.
+func BasePath(path string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(path, "/messages"), "/v1")
 }

@@ -36,8 +36,8 @@ type stateChange struct {
 }
 
 // state returns the browser_state block for a step that succeeded.
-func (a *account) state(ctx context.Context, step *session.Step, after *session.Frame) (block, error) {
-	before, err := a.frame(ctx, step.Before)
+func (r *report) state(ctx context.Context, step *session.Step, after *session.Frame) (block, error) {
+	before, err := r.frame(ctx, step.Before)
 	if err != nil {
 		return block{}, err
 	}
@@ -52,8 +52,8 @@ func (a *account) state(ctx context.Context, step *session.Step, after *session.
 			state.StateChanges = append(state.StateChanges, stateChange{Type: "tab_opened", TabID: each.ID})
 		}
 	}
-	state.StateChanges = append(state.StateChanges, llm.Last(a.downloads, maxStateChanges-maxTabs)...)
-	a.downloads = nil
+	state.StateChanges = append(state.StateChanges, llm.Last(r.downloads, maxStateChanges-maxTabs)...)
+	r.downloads = nil
 	return state, nil
 }
 
@@ -74,11 +74,11 @@ func tabsOf(frame *session.Frame) []tab {
 }
 
 // collectDownloads keeps the latest state of each download until a block can carry it.
-func (a *account) collectDownloads(ctx context.Context, step *session.Step) error {
-	if !a.setup.browserState || step.Started.IsZero() {
+func (r *report) collectDownloads(ctx context.Context, step *session.Step) error {
+	if !r.setup.browserState || step.Started.IsZero() {
 		return nil
 	}
-	events, err := a.situation.Reader.Events(ctx, step.ID)
+	events, err := r.situation.Reader.Events(ctx, step.ID)
 	for _, event := range events {
 		download := event.Download
 		if download == nil || !slices.Contains([]string{"started", "completed", "failed"}, download.State) {
@@ -90,7 +90,7 @@ func (a *account) collectDownloads(ctx context.Context, step *session.Step) erro
 		if download.State == "completed" {
 			change.Path, change.Size = stateText(download.Name), download.Size
 		}
-		a.downloads = append(slices.DeleteFunc(a.downloads, func(old stateChange) bool { return old.DownloadID == change.DownloadID }), change)
+		r.downloads = append(slices.DeleteFunc(r.downloads, func(old stateChange) bool { return old.DownloadID == change.DownloadID }), change)
 	}
 	return err
 }

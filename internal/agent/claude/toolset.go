@@ -1,13 +1,12 @@
 package claude
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/tabstep/tabstep/internal/agent/computer"
 	"github.com/tabstep/tabstep/internal/agent/llm"
 	"github.com/tabstep/tabstep/internal/plainjson"
 )
@@ -152,10 +151,5 @@ func (s setup) tools() []tool {
 }
 
 func (s setup) digest() string {
-	return digest(s.system + plainjson.Text(s.tools()) + fmt.Sprint(s.browserState))
-}
-
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:12])
+	return computer.Digest(s.system + plainjson.Text(s.tools()) + fmt.Sprint(s.browserState))
 }

@@ -19,7 +19,7 @@ const (
 	CallTimeout      = 10 * time.Minute
 	maxResponseBytes = 16 << 20
 	maxMessageLength = 400
-	// minKeyLength keeps a stand-in key such as "x" from shredding messages.
+	// minKeyLength keeps a stand-in key such as "x" from being masked all over a message.
 	minKeyLength = 4
 )
 
@@ -91,25 +91,25 @@ func (f *Failure) brief() string {
 	return fmt.Sprintf("%s answered %d", f.Host, f.Status)
 }
 
-// Mentions reports whether the start of the complaint holds any of the lower-case
+// Mentions reports whether the start of the message holds any of the lower-case
 // words. The rest may be an echo of the request.
 func (f *Failure) Mentions(words ...string) bool {
-	complaint := strings.ToLower(f.Param + " " + f.Message)
+	message := strings.ToLower(f.Param + " " + f.Message)
 	for _, word := range words {
-		if strings.Contains(complaint, word) {
+		if strings.Contains(message, word) {
 			return true
 		}
 	}
 	return false
 }
 
-// Names reports whether a term stands anywhere in the complaint, however long that is.
+// Names reports whether a term stands anywhere in the message, however long that is.
 func (f *Failure) Names(term string) bool { return strings.Contains(f.whole, term) }
 
-// Failure judges the exchange, given the SDK's own error. It returns nil if a reply came.
+// Failure classifies the exchange, given the SDK's own error. It returns nil if a reply came.
 func (e *Exchange) Failure(sdkErr error) *Failure {
 	failure := &Failure{Host: e.Settings.BaseURL.Host, Status: e.status}
-	complaint, complains := readComplaint(e.Body)
+	reported, hasError := readServerError(e.Body)
 	switch {
 	case e.status == 0:
 		cause := cmp.Or(e.err, sdkErr)
@@ -118,13 +118,13 @@ func (e *Exchange) Failure(sdkErr error) *Failure {
 		}
 		failure.Message, failure.Transient = fmt.Sprint(cause), e.err != nil
 		failure.Fix = "check that the server is running, and --base-url"
-	case e.status >= http.StatusMultipleChoices || complains:
+	case e.status >= http.StatusMultipleChoices || hasError:
 		if e.status < http.StatusMultipleChoices {
-			failure.Status = complaint.status()
+			failure.Status = reported.status()
 		}
-		failure.Message = cmp.Or(Paragraphs(complaint.Message, complaint.Metadata.Raw), strings.TrimSpace(string(e.Body)), http.StatusText(e.status))
-		failure.Param = complaint.Param
-		e.advise(failure, string(complaint.Code))
+		failure.Message = cmp.Or(Paragraphs(reported.Message, reported.Metadata.Raw), strings.TrimSpace(string(e.Body)), http.StatusText(e.status))
+		failure.Param = reported.Param
+		e.advise(failure, string(reported.Code))
 	case sdkErr != nil:
 		failure.Message = "this is not a model's reply: " + string(e.Body)
 		failure.Fix = "check that --base-url names the API itself"
@@ -160,37 +160,37 @@ func (e *Exchange) advise(failure *Failure, code string) {
 	}
 }
 
-// complaint is a server's error object.
-type complaint struct {
+// serverError is a server's error object.
+type serverError struct {
 	Message string          `json:"message"`
 	Param   string          `json:"param"`
 	Code    json.RawMessage `json:"code"`
-	// Metadata holds the provider's own complaint, where OpenRouter passes one on.
+	// Metadata holds the provider's own message, where OpenRouter passes one on.
 	Metadata struct {
 		Raw string `json:"raw"`
 	} `json:"metadata"`
 }
 
 // status stands in for the HTTP status of an error that came with 200.
-func (c complaint) status() int {
+func (c serverError) status() int {
 	if code, err := strconv.Atoi(strings.Trim(string(c.Code), `"`)); err == nil && code >= http.StatusBadRequest {
 		return code
 	}
 	return http.StatusBadGateway
 }
 
-// readComplaint reads {"error": {…}}, {"error": "…"} and a bare error object.
+// readServerError reads {"error": {…}}, {"error": "…"} and a bare error object.
 // It reports whether the body has an "error" member.
-func readComplaint(body []byte) (complaint, bool) {
+func readServerError(body []byte) (serverError, bool) {
 	var envelope struct {
-		complaint
+		serverError
 		Error json.RawMessage `json:"error"`
 	}
 	_ = json.Unmarshal(body, &envelope) // whatever fits is used
 	if len(envelope.Error) == 0 || string(envelope.Error) == "null" {
-		return envelope.complaint, false
+		return envelope.serverError, false
 	}
-	var found complaint
+	var found serverError
 	if json.Unmarshal(envelope.Error, &found.Message) != nil {
 		_ = json.Unmarshal(envelope.Error, &found) // likewise
 	}

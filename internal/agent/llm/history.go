@@ -20,7 +20,7 @@ const (
 	outlineLength      = 100
 )
 
-// History tells steps[from:]: the last five with their results, and the older
+// History describes steps[from:]: the last five with their results, and the older
 // ones in a summary whose size does not grow. Steps are numbered by their
 // place on the path.
 func History(steps []*session.Step, from int, space Space) string {
@@ -31,7 +31,7 @@ func History(steps []*session.Step, from int, space Space) string {
 		if i == len(steps)-1 {
 			limit = newestResultLength
 		}
-		recent = append(recent, narrate(i+1, steps[i], space, limit))
+		recent = append(recent, describeStep(i+1, steps[i], space, limit))
 	}
 	return Paragraphs(
 		Section("Earlier steps", summarize(steps[:split], from, space)),
@@ -39,7 +39,7 @@ func History(steps []*session.Step, from int, space Space) string {
 	)
 }
 
-func narrate(number int, step *session.Step, space Space, limit int) string {
+func describeStep(number int, step *session.Step, space Space, limit int) string {
 	action := ActionJSON(step.Action, space)
 	if step.Action.Kind == NoAction { // as JSON, it would invite imitation
 		action = "(no action)"

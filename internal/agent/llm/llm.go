@@ -1,5 +1,5 @@
 // Package llm holds what the model agents share: their settings, prices, the
-// back-off, image scaling, and the words in which a run is told to a model.
+// back-off, image scaling, and the text that describes a run to a model.
 package llm
 
 import (

@@ -10,7 +10,7 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-// Space relates the viewport to the coordinates that a model speaks in. The
+// Space relates the viewport to the coordinates that a model uses. The
 // zero Space converts nothing.
 type Space struct {
 	Viewport image.Point `json:"viewport"`

@@ -14,7 +14,7 @@ import (
 const (
 	maxTries          = 6
 	defaultFirstRetry = 500 * time.Millisecond
-	// maxWait is the longest Retry-After that is sat out; a longer one pauses the run.
+	// maxWait is the longest Retry-After that is waited for; a longer one pauses the run.
 	maxWait = time.Minute
 )
 

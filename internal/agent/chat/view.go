@@ -38,16 +38,16 @@ var (
 	normalizedFamilies = regexp.MustCompile(`qwen[-_]?2[-_]?vl|qwen[-_]?3|ui[-_]?tars`)
 )
 
-// sight is how a model is shown pages, and how it points at them.
-type sight struct {
+// viewOptions say how a model is shown pages, and which coordinates it writes.
+type viewOptions struct {
 	observe    string
 	normalized bool
 	patches    bool
 }
 
-func newSight(model, observe, coords string) (sight, error) {
+func newViewOptions(model, observe, coords string) (viewOptions, error) {
 	model, coords = strings.ToLower(model), strings.ToLower(coords)
-	chosen := sight{observe: cmp.Or(strings.ToLower(observe), observeBoth), patches: resizingFamilies.MatchString(model)}
+	chosen := viewOptions{observe: cmp.Or(strings.ToLower(observe), observeBoth), patches: resizingFamilies.MatchString(model)}
 	if !slices.Contains([]string{observeMarks, observeTree, observeBoth, observePixels}, chosen.observe) {
 		return chosen, fmt.Errorf("unknown --observe %q; use marks, tree, both or pixels", observe)
 	}
@@ -72,13 +72,13 @@ type view struct {
 	space llm.Space
 }
 
-func (s sight) view(frame *session.Frame, blind bool) (view, error) {
+func (s viewOptions) view(frame *session.Frame, noImages bool) (view, error) {
 	treeOnly := s.observe == observeTree
-	if blind && !treeOnly && s.observe != observeBoth {
+	if noImages && !treeOnly && s.observe != observeBoth {
 		return view{}, errors.New("this model takes no images; pass --observe tree, or choose a vision model")
 	}
 	nothingToRead := strings.TrimSpace(frame.Tree) == "" || len(frame.Elements)+len(frame.Text) == 0
-	if blind || frame.Picture == nil || treeOnly && !nothingToRead {
+	if noImages || frame.Picture == nil || treeOnly && !nothingToRead {
 		return view{tree: true}, nil
 	}
 	shown := view{tree: treeOnly || s.observe == observeBoth, marked: s.observe != observePixels, normalized: s.normalized}
@@ -103,7 +103,7 @@ func (s sight) view(frame *session.Frame, blind bool) (view, error) {
 	return shown, err
 }
 
-func (s sight) imageSize(viewport image.Point) image.Point {
+func (s viewOptions) imageSize(viewport image.Point) image.Point {
 	bounds := image.Pt(maxImageWidth, viewport.Y)
 	if !s.patches {
 		return llm.Fit(viewport, bounds, math.MaxInt32)
