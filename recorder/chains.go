@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/tabstep/tabstep/internal/schema"
-	"github.com/tabstep/tabstep/recorder/internal/tiles"
+	"github.com/tabstep/tabstep/internal/tiles"
 	"github.com/tabstep/tabstep/session"
 )
 

@@ -3,14 +3,11 @@
 package html
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
-	"fmt"
 	"html/template"
-	"image/png"
 	"io"
 
 	"github.com/tabstep/tabstep/session"
@@ -74,7 +71,7 @@ func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*s
 	if err := templates.ExecuteTemplate(out, "top", top); err != nil {
 		return err
 	}
-	page := writer{out: out, run: run, reader: reader, shots: map[session.FrameID]shot{}, images: map[[sha256.Size]byte]int{}}
+	page := writer{run: run, reader: reader, shots: map[session.FrameID]shot{}, pictures: newPictureWriter(out)}
 	for _, step := range append([]*session.Step{nil}, run.Steps...) {
 		card, err := page.card(ctx, step)
 		if err == nil {
@@ -94,11 +91,10 @@ func allow(inline string) string {
 }
 
 type writer struct {
-	out    io.Writer
-	run    *session.Recording
-	reader session.Reader
-	shots  map[session.FrameID]shot
-	images map[[sha256.Size]byte]int
+	run      *session.Recording
+	reader   session.Reader
+	shots    map[session.FrameID]shot
+	pictures *pictureWriter
 }
 
 // card loads what a step shows, and writes those of its pictures that the page does not have yet.
@@ -149,22 +145,13 @@ func (w *writer) shot(ctx context.Context, id session.FrameID) (shot, error) {
 	return made, err
 }
 
-func (w *writer) addPicture(to *shot, picture *session.Picture) error {
-	encoded, err := picture.PNG()
-	if err != nil {
-		return err
-	}
-	size, err := png.DecodeConfig(bytes.NewReader(encoded))
-	if err != nil {
+func (w *writer) addPicture(to *shot, picture *session.Picture) (err error) {
+	pixels, damage := picture.Pixels()
+	if damage != nil || pixels.Rect.Empty() {
 		to.Problem = "The image is damaged."
 		return nil
 	}
-	digest := sha256.Sum256(encoded)
-	if w.images[digest] == 0 {
-		w.images[digest] = len(w.images) + 1
-		_, err = fmt.Fprintf(w.out, `<svg class="stock"><defs><image id="image-%d" width="%d" height="%d" href="data:image/png;base64,%s"/></defs></svg>`+"\n",
-			w.images[digest], size.Width, size.Height, base64.StdEncoding.EncodeToString(encoded))
-	}
-	to.Image, to.Width, to.Height = w.images[digest], size.Width, size.Height
+	to.Width, to.Height = pixels.Rect.Dx(), pixels.Rect.Dy()
+	to.Image, err = w.pictures.write(picture, pixels)
 	return err
 }

@@ -2,7 +2,6 @@ package html
 
 import (
 	"bytes"
-	"image"
 	"os"
 	"path/filepath"
 	"strings"
@@ -94,18 +93,9 @@ func TestInChromium(t *testing.T) {
 		expect(t, page, `performance.getEntriesByType("resource").length`, "0")
 	})
 
-	t.Run("the picture has the recorded pixels", func(t *testing.T) {
-		page := open(export(t, sample) + "#step-5")
-		page.MustEval(`() => Object.assign(document.querySelector("#step-5 .before svg").style, {position: "fixed", left: 0, top: 0})`)
-		for deadline := time.Now().Add(30 * time.Second); ; {
-			screen, err := session.PictureFromPNG(page.MustScreenshot()).Pixels()
-			if err == nil && runtest.SamePixels(session.PictureFromImage(screen.SubImage(image.Rect(0, 0, 320, 200))), sample.Frames[3].Picture) {
-				break
-			}
-			if time.Now().After(deadline) {
-				t.Fatalf("the picture differs from the frame: %v", err)
-			}
-		}
+	t.Run("every step of every branch has the recorded pixels", func(t *testing.T) {
+		run := changingRun()
+		everyStepHasItsPixels(t, open(export(t, run)).MustSetViewport(480, 360, 1, false), run)
 	})
 
 	t.Run("text stays text", func(t *testing.T) {

@@ -17,8 +17,10 @@ import (
 	"slices"
 )
 
+// Width is the width of a tile, in pixels.
+const Width = 32
+
 const (
-	tileWidth  = 32
 	tileHeight = 16
 	headerSize = 12
 	pixelSize  = 4
@@ -39,9 +41,14 @@ type grid struct {
 	modes                []byte
 }
 
-func (g grid) across() int { return (g.width + tileWidth - 1) / tileWidth }
+func (g grid) across() int { return (g.width + Width - 1) / Width }
 func (g grid) tiles() int  { return g.across() * ((g.height + tileHeight - 1) / tileHeight) }
 func (g grid) stride() int { return g.width * pixelSize }
+
+func (g grid) tile(index int) image.Rectangle {
+	x, y := index%g.across()*Width, index/g.across()*tileHeight
+	return image.Rect(x, y, min(x+Width, g.width), min(y+tileHeight, g.height))
+}
 
 // spans yields the byte ranges, in order, of the pixels in tiles of one mode.
 func (g grid) spans(mode byte) iter.Seq2[int, int] {
@@ -54,7 +61,7 @@ func (g grid) spans(mode byte) iter.Seq2[int, int] {
 					to++
 				}
 				row := y * g.stride()
-				if to > from && !yield(row+from*tileWidth*pixelSize, row+min(to*tileWidth, g.width)*pixelSize) {
+				if to > from && !yield(row+from*Width*pixelSize, row+min(to*Width, g.width)*pixelSize) {
 					return
 				}
 				from = to
@@ -72,9 +79,8 @@ type Patch struct {
 	Cost int
 }
 
-// Diff codes picture against base, which may be nil or of another size. Both
-// have their origin at (0, 0) and no row padding. It appends to buffer[:0].
-func Diff(base, picture *image.RGBA, buffer []byte) Patch {
+// compare gives each tile of picture its mode.
+func compare(base, picture *image.RGBA) grid {
 	g := grid{width: picture.Rect.Dx(), height: picture.Rect.Dy()}
 	g.modes = bytes.Repeat([]byte{fresh}, g.tiles())
 	if base != nil && base.Rect == picture.Rect {
@@ -84,12 +90,43 @@ func Diff(base, picture *image.RGBA, buffer []byte) Patch {
 			}
 		}
 	}
+	return g
+}
+
+// Changes lists the tiles in which a picture differs from its base.
+type Changes struct {
+	// Shifted tiles show what the base has Shift rows further down.
+	Shifted []image.Rectangle
+	Shift   int
+	// Fresh tiles are not in the base.
+	Fresh []image.Rectangle
+}
+
+// Compare takes pictures as [Diff] does, for a caller that codes the changes itself.
+func Compare(base, picture *image.RGBA) Changes {
+	g := compare(base, picture)
+	changes := Changes{Shift: g.shift}
+	for i, mode := range g.modes {
+		switch mode {
+		case shifted:
+			changes.Shifted = append(changes.Shifted, g.tile(i))
+		case fresh:
+			changes.Fresh = append(changes.Fresh, g.tile(i))
+		}
+	}
+	return changes
+}
+
+// Diff codes picture against base, which may be nil or of another size. Both
+// have their origin at (0, 0) and no row padding. It appends to buffer[:0].
+func Diff(base, picture *image.RGBA, buffer []byte) Patch {
+	g := compare(base, picture)
 	patch := Patch{Data: buffer[:0], Whole: bytes.Count(g.modes, []byte{fresh}) == len(g.modes)}
 	for _, number := range []int{g.width, g.height, g.shift} {
 		patch.Data = binary.BigEndian.AppendUint32(patch.Data, uint32(int32(number)))
 	}
 	patch.Data = append(patch.Data, g.modes...)
-	patch.Data = slices.Grow(patch.Data, bytes.Count(g.modes, []byte{fresh})*tileWidth*tileHeight*pixelSize)
+	patch.Data = slices.Grow(patch.Data, bytes.Count(g.modes, []byte{fresh})*Width*tileHeight*pixelSize)
 	for from, to := range g.spans(fresh) {
 		patch.Data = append(patch.Data, picture.Pix[from:to]...)
 	}
@@ -107,9 +144,7 @@ func (g grid) match(base, picture *image.RGBA, mode byte, shift int) (left int) 
 		if g.modes[i] != fresh {
 			continue
 		}
-		x, y := i%g.across()*tileWidth, i/g.across()*tileHeight
-		tile := image.Rect(x, y, min(x+tileWidth, g.width), min(y+tileHeight, g.height))
-		if same(base, picture, tile, shift) {
+		if same(base, picture, g.tile(i), shift) {
 			g.modes[i] = mode
 		} else {
 			left++
