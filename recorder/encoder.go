@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tabstep/tabstep/internal/schema"
+	"github.com/tabstep/tabstep/internal/search"
 	"github.com/tabstep/tabstep/recorder/internal/seal"
 	"github.com/tabstep/tabstep/session"
 )
@@ -26,6 +27,7 @@ type encoder struct {
 
 	pictures, sentPictures pictureChain
 	pages, prompts         textChain
+	shown                  search.Indexer
 	// unchained holds the hashes of the other blobs so far.
 	unchained map[schema.Hash]bool
 }
@@ -66,7 +68,7 @@ func (e *encoder) encode(change session.Change, into *schema.Change) error {
 }
 
 func (e *encoder) addFrame(frame *session.Frame, into *schema.Change) error {
-	row := schema.Frame{ID: frame.ID, At: frame.At, URL: frame.URL, Title: frame.Title}
+	row := schema.Frame{ID: frame.ID, At: frame.At, URL: frame.URL, Title: frame.Title, NewText: new(e.shown.NewText(frame))}
 	page := *frame
 	page.ID, page.At, page.URL, page.Title = 0, time.Time{}, "", ""
 	text, err := json.Marshal(page)

@@ -70,8 +70,8 @@ func eventTable() table[session.Event] {
 }
 
 func frameTable() table[schema.Frame] {
-	return table[schema.Frame]{"frames", `id, at, url, title, page, picture`, func(f *schema.Frame) []any {
-		return []any{integer(&f.ID), timeColumn{&f.At}, &f.URL, &f.Title, &f.Page, &f.Picture}
+	return table[schema.Frame]{"frames", `id, at, url, title, page, picture, new_text`, func(f *schema.Frame) []any {
+		return []any{integer(&f.ID), timeColumn{&f.At}, &f.URL, &f.Title, &f.Page, &f.Picture, &f.NewText}
 	}}
 }
 

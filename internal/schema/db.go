@@ -38,6 +38,15 @@ type DB interface {
 	// changed since is read; known itself stays as it is.
 	Outline(ctx context.Context, run string, known Outline) (outline Outline, err error)
 
+	// Search visits, newest first, the runs that have text like a pattern of SQL's
+	// LIKE, until visit returns false.
+	Search(ctx context.Context, pattern string, visit func(Candidate) bool) error
+	// Unindexed returns the runs that have frames without a NewText.
+	Unindexed(ctx context.Context) ([]string, error)
+	// Index sets the NewText of frames. It does nothing if the run has changed
+	// since revision, as a secret may have been masked in it meanwhile.
+	Index(ctx context.Context, run string, revision int, texts map[session.FrameID]string) error
+
 	// Frame returns one frame of a run.
 	Frame(ctx context.Context, run string, id session.FrameID) (Frame, error)
 	// Turn returns one turn of a run.

@@ -26,6 +26,9 @@ type Frame struct {
 	At            time.Time
 	URL, Title    string
 	Page, Picture Hash
+	// NewText is the text that the frame before does not show, for search. It is
+	// nil in a frame of format 1 that has not been indexed.
+	NewText *string
 }
 
 // Turn is a [session.Turn] whose bulk is in blobs.
@@ -76,4 +79,19 @@ type Outline struct {
 	LastTurn  session.TurnID
 	// Secrets is what [Change.Secrets] last set.
 	Secrets []byte
+}
+
+// Candidate holds the parts of one run that may match a search.
+type Candidate struct {
+	ID, Task, Summary string
+	Steps             []*session.Step
+	Notes             []session.Event
+	Pages             []PageText
+}
+
+// PageText is a frame's NewText, with the step at which the page showed it.
+type PageText struct {
+	Step   session.StepID // 0 for the opening page
+	Branch session.BranchID
+	Text   string
 }

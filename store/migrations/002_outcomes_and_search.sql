@@ -3,3 +3,8 @@
 
 -- The order of `tabstep ls`.
 CREATE INDEX runs_by_age ON runs (coalesce(imported_at, started_at));
+
+-- For search: the text that a frame shows and the frame before it does not.
+-- It is NULL in a run of format 1 until the first search fills it in.
+ALTER TABLE frames ADD COLUMN new_text TEXT;
+CREATE INDEX frames_without_text ON frames (run_id) WHERE new_text IS NULL;
