@@ -6,67 +6,6 @@ import (
 	"strings"
 )
 
-// Kind names what an [Action] does.
-type Kind string
-
-// The kinds of action. docs/actions.md lists the fields of each.
-const (
-	Click       Kind = "click"
-	DoubleClick Kind = "double_click"
-	TripleClick Kind = "triple_click"
-	RightClick  Kind = "right_click"
-	MiddleClick Kind = "middle_click"
-	Hover       Kind = "hover"
-	Drag        Kind = "left_click_drag"
-	MouseDown   Kind = "left_mouse_down"
-	MouseUp     Kind = "left_mouse_up"
-	MouseMove   Kind = "mouse_move"
-	Scroll      Kind = "scroll"
-	ScrollTo    Kind = "scroll_to"
-	Type        Kind = "type"
-	Select      Kind = "select"
-	FormInput   Kind = "form_input"
-	Press       Kind = "press"
-	HoldKey     Kind = "hold_key"
-	Wait        Kind = "wait"
-	Navigate    Kind = "navigate"
-	Screenshot  Kind = "screenshot"
-	Zoom        Kind = "zoom"
-	ReadPage    Kind = "read_page"
-	Find        Kind = "find"
-	PageText    Kind = "get_page_text"
-	ReadConsole Kind = "read_console"
-	ReadNetwork Kind = "read_network"
-	Upload      Kind = "file_upload"
-	JavaScript  Kind = "javascript_exec"
-	NewTab      Kind = "new_tab"
-	ListTabs    Kind = "list_tabs"
-	SwitchTab   Kind = "switch_tab"
-	CloseTab    Kind = "close_tab"
-	Dialog      Kind = "dialog"
-	Done        Kind = "done"
-)
-
-// Kinds returns every kind, the common ones first.
-func Kinds() []Kind {
-	return []Kind{
-		Click, Type, Select, Press, Scroll, Wait, Navigate, Done, Dialog,
-		DoubleClick, TripleClick, RightClick, MiddleClick, Hover, Drag, MouseDown, MouseUp, MouseMove,
-		ScrollTo, FormInput, HoldKey, Screenshot, Zoom, ReadPage, Find, PageText, ReadConsole, ReadNetwork,
-		Upload, JavaScript, NewTab, ListTabs, SwitchTab, CloseTab,
-	}
-}
-
-// Passive reports whether the kind leaves the page alone: looking, wait and
-// done. Such a step never waits for the operator.
-func (k Kind) Passive() bool {
-	switch k {
-	case Screenshot, Zoom, ReadPage, Find, PageText, ReadConsole, ReadNetwork, ListTabs, Wait, Done:
-		return true
-	}
-	return false
-}
-
 // Action is one thing to do, in the JSON form that scripts, models and
 // operators write. Read it from outside text with [ParseAction].
 type Action struct {
@@ -151,37 +90,44 @@ func (a Action) IsHistory() bool {
 
 // headline describes the action in one line, with where standing for its place.
 func (a Action) headline(where string) string {
-	words := []string{string(a.Kind)}
-	add := func(preposition, text string) {
-		if text != "" {
-			words = append(words, preposition+text)
-		}
+	words := plainWords
+	if own := a.Kind.spec().words; own != nil {
+		words = own
 	}
-	switch a.Kind {
-	case Type, FormInput, Select:
-		add("", quote(a.Value))
-		add("in ", where)
-	case Press, HoldKey, Scroll:
-		add("", a.Direction)
-		add("", a.Value)
-		add("on ", where)
-	case Wait:
-		if a.Until != "" {
-			add("until ", quote(a.Until))
-		} else {
-			add("", fmt.Sprintf("%gs", a.Number(1)))
-		}
-	case Upload:
-		add("", strings.Join(a.Paths, ", "))
-		add("to ", where)
-	default:
-		add("", a.Modifiers)
-		add("", where)
-		add("", a.Value)
-		if a.To != nil {
-			add("to ", a.To.String())
-		}
+	return joinNonEmpty(" ", string(a.Kind), joinNonEmpty(" ", words(a, where)...), prefixed("tab ", a.Tab))
+}
+
+// prefixed returns nothing if text is empty.
+func prefixed(prefix, text string) string {
+	if text == "" {
+		return ""
 	}
-	add("tab ", a.Tab)
-	return strings.Join(words, " ")
+	return prefix + text
+}
+
+func plainWords(a Action, where string) []string {
+	words := []string{a.Modifiers, where, a.Value}
+	if a.To != nil {
+		words = append(words, prefixed("to ", a.To.String()))
+	}
+	return words
+}
+
+func textWords(a Action, where string) []string {
+	return []string{quote(a.Value), prefixed("in ", where)}
+}
+
+func keyWords(a Action, where string) []string {
+	return []string{a.Direction, a.Value, prefixed("on ", where)}
+}
+
+func waitWords(a Action, _ string) []string {
+	if a.Until != "" {
+		return []string{"until", quote(a.Until)}
+	}
+	return []string{fmt.Sprintf("%gs", a.Number(1))}
+}
+
+func uploadWords(a Action, where string) []string {
+	return []string{strings.Join(a.Paths, ", "), prefixed("to ", where)}
 }

@@ -51,7 +51,9 @@ func ParseAction(data []byte) (Action, error) {
 	if err := fields.finish(); err != nil {
 		return Action{}, err
 	}
-	action = action.normalized()
+	if normalize := action.Kind.spec().normalize; normalize != nil {
+		normalize(&action)
+	}
 	return action, action.Validate()
 }
 
@@ -67,64 +69,43 @@ func parsePlace(data []byte) (*Place, error) {
 	return &place, nil
 }
 
-func kindNamed(name string) Kind {
-	name = strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(name)))
-	switch name {
-	case "left_click":
-		return Click
-	case "key":
-		return Press
-	case "fill":
-		return Type
-	case "goto":
-		return Navigate
-	case "drag":
-		return Drag
-	case "mouse_down":
-		return MouseDown
-	case "mouse_up":
-		return MouseUp
-	case "page_text":
-		return PageText
-	case "upload":
-		return Upload
-	case "javascript":
-		return JavaScript
+// valueWord returns the value as a keyword: trimmed, and in lower case.
+func (a Action) valueWord() string { return strings.ToLower(strings.TrimSpace(a.Value)) }
+
+func normalizeNavigate(a *Action) {
+	a.Value = strings.TrimSpace(a.Value)
+	if word := a.valueWord(); (Action{Kind: Navigate, Value: word}).IsHistory() {
+		a.Value = word
 	}
-	return Kind(name)
 }
 
-// normalized moves values that have a field of their own into that field.
-func (a Action) normalized() Action {
-	word := strings.ToLower(strings.TrimSpace(a.Value))
-	switch a.Kind {
-	case Navigate:
-		a.Value = strings.TrimSpace(a.Value)
-		if (Action{Kind: Navigate, Value: word}).IsHistory() {
-			a.Value = word
-		}
-	case Dialog:
-		a.Value = word
-	case Scroll:
-		a.Value = strings.TrimSpace(strings.TrimSuffix(word, "px"))
-		if isDirection(word) && a.Direction == "" {
-			a.Direction, a.Value = word, ""
-		}
-	case Wait:
-		a.Value = strings.TrimSpace(strings.TrimSuffix(word, "s"))
-		if a.Value == "" && a.Duration != 0 {
-			a.Value, a.Duration = strconv.FormatFloat(a.Duration, 'f', -1, 64), 0
-		}
-	case SwitchTab, CloseTab:
-		if a.Tab == "" {
-			a.Tab, a.Value = a.Value, ""
-		}
-	case Upload:
-		if len(a.Paths) == 0 && a.Value != "" {
-			a.Paths, a.Value = []string{a.Value}, ""
-		}
+func normalizeDialog(a *Action) { a.Value = a.valueWord() }
+
+func normalizeScroll(a *Action) {
+	word := a.valueWord()
+	a.Value = strings.TrimSpace(strings.TrimSuffix(word, "px"))
+	if isDirection(word) && a.Direction == "" {
+		a.Direction, a.Value = word, ""
 	}
-	return a
+}
+
+func normalizeWait(a *Action) {
+	a.Value = strings.TrimSpace(strings.TrimSuffix(a.valueWord(), "s"))
+	if a.Value == "" && a.Duration != 0 {
+		a.Value, a.Duration = strconv.FormatFloat(a.Duration, 'f', -1, 64), 0
+	}
+}
+
+func normalizeTab(a *Action) {
+	if a.Tab == "" {
+		a.Tab, a.Value = a.Value, ""
+	}
+}
+
+func normalizeUpload(a *Action) {
+	if len(a.Paths) == 0 && a.Value != "" {
+		a.Paths, a.Value = []string{a.Value}, ""
+	}
 }
 
 // fieldReader takes fields out of a JSON object and keeps the first problem.

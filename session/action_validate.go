@@ -18,7 +18,7 @@ func (a Action) Validate() error {
 	if a.Kind == "" {
 		return errors.New(`"action" is missing; write for example {"action": "click", "target": "E0"}`)
 	}
-	if !slices.Contains(Kinds(), a.Kind) {
+	if a.Kind.spec().kind == "" {
 		names := make([]string, 0, len(Kinds()))
 		for _, kind := range Kinds() {
 			names = append(names, string(kind))
@@ -55,68 +55,72 @@ func (p Place) validate() error {
 
 // lacks names what the action's kind needs and does not have.
 func (a Action) lacks() string {
-	if a.Kind.needsPlace() && a.Place().IsZero() {
+	if a.Kind.has(needsElement) && a.Place().IsZero() {
 		return `an element: give "target", "selector", "name", or "x" and "y"`
 	}
-	number, isNumber := finiteNumber(a.Value)
-	switch a.Kind {
-	case Type:
-		return need(a.Value != "" || !a.Place().IsZero(), `the text in "value"`)
-	case Select:
-		return need(a.Value != "", `the option's label or value in "value"`)
-	case Press:
-		return need(a.Value != "" && a.Repeat >= 0 && a.Repeat <= maxRepeat,
-			fmt.Sprintf(`a key such as Enter or ctrl+a in "value", and a "repeat" of at most %d`, maxRepeat))
-	case HoldKey:
-		return need(a.Value != "" && a.Duration >= 0 && a.Duration <= maxWaitSeconds,
-			fmt.Sprintf(`a key in "value" and a "duration" of 0 to %d seconds`, maxWaitSeconds))
-	case Navigate:
-		return need(a.Value != "", `a URL, or back, forward or reload, in "value"`)
-	case Find:
-		return need(a.Value != "", `what to look for in "value"`)
-	case JavaScript:
-		return need(a.Value != "", `an expression in "value"`)
-	case Scroll:
-		return need((a.Value == "" || isNumber) && (a.Direction == "" || isDirection(a.Direction)),
-			`pixels in "value" (negative scrolls up), and up, down, left or right in "direction" if any`)
-	case Wait:
-		return need(a.Value == "" || isNumber && number >= 0 && number <= maxWaitSeconds,
-			fmt.Sprintf(`0 to %d seconds in "value", or a text in "until"`, maxWaitSeconds))
-	case Dialog:
-		return need(a.Value == "accept" || a.Value == "dismiss", `accept or dismiss in "value"`)
-	case Drag:
-		return need(a.To != nil && !a.To.IsZero(), `where to drop, such as "to": {"x": 300, "y": 200}`)
-	case Zoom:
-		return need(len(a.Region) == 4 && a.Region[0] < a.Region[2] && a.Region[1] < a.Region[3],
-			`"region": [x0, y0, x1, y1], with x0 < x1 and y0 < y1`)
-	case ReadPage:
-		return need(slices.Contains([]string{"", "visible", "interactive", "all"}, a.Filter),
-			`interactive or all in "filter", or no filter`)
-	case Upload:
-		return need(len(a.Paths) > 0, `the files in "paths"`)
-	case SwitchTab:
-		return need(a.Tab != "", `a tab's id in "tab"`)
+	if lacks := a.Kind.spec().lacks; lacks != nil {
+		return lacks(a)
 	}
 	return ""
 }
+
+// needsValue is the rule of a kind that needs only its value, which is what.
+func needsValue(what string) func(Action) string {
+	return func(a Action) string { return need(a.Value != "", what+` in "value"`) }
+}
+
+func lacksText(a Action) string {
+	return need(a.Value != "" || !a.Place().IsZero(), `the text in "value"`)
+}
+
+func lacksKey(a Action) string {
+	return need(a.Value != "" && a.Repeat >= 0 && a.Repeat <= maxRepeat,
+		fmt.Sprintf(`a key such as Enter or ctrl+a in "value", and a "repeat" of at most %d`, maxRepeat))
+}
+
+func lacksHeldKey(a Action) string {
+	return need(a.Value != "" && a.Duration >= 0 && a.Duration <= maxWaitSeconds,
+		fmt.Sprintf(`a key in "value" and a "duration" of 0 to %d seconds`, maxWaitSeconds))
+}
+
+func lacksDistance(a Action) string {
+	_, isNumber := finiteNumber(a.Value)
+	return need((a.Value == "" || isNumber) && (a.Direction == "" || isDirection(a.Direction)),
+		`pixels in "value" (negative scrolls up), and up, down, left or right in "direction" if any`)
+}
+
+func lacksSeconds(a Action) string {
+	seconds, isNumber := finiteNumber(a.Value)
+	return need(a.Value == "" || isNumber && seconds >= 0 && seconds <= maxWaitSeconds,
+		fmt.Sprintf(`0 to %d seconds in "value", or a text in "until"`, maxWaitSeconds))
+}
+
+func lacksVerdict(a Action) string {
+	return need(a.Value == "accept" || a.Value == "dismiss", `accept or dismiss in "value"`)
+}
+
+func lacksDrop(a Action) string {
+	return need(a.To != nil && !a.To.IsZero(), `where to drop, such as "to": {"x": 300, "y": 200}`)
+}
+
+func lacksRegion(a Action) string {
+	return need(len(a.Region) == 4 && a.Region[0] < a.Region[2] && a.Region[1] < a.Region[3],
+		`"region": [x0, y0, x1, y1], with x0 < x1 and y0 < y1`)
+}
+
+func lacksFilter(a Action) string {
+	return need(slices.Contains([]string{"", "visible", "interactive", "all"}, a.Filter), `interactive or all in "filter", or no filter`)
+}
+
+func lacksPaths(a Action) string { return need(len(a.Paths) > 0, `the files in "paths"`) }
+
+func lacksTab(a Action) string { return need(a.Tab != "", `a tab's id in "tab"`) }
 
 func need(met bool, what string) string {
 	if met {
 		return ""
 	}
 	return what
-}
-
-func (k Kind) needsPlace() bool {
-	switch k {
-	case Hover, Drag, MouseMove, ScrollTo, Select, FormInput:
-		return true
-	}
-	return k.isClick()
-}
-
-func (k Kind) isClick() bool {
-	return k == Click || k == DoubleClick || k == TripleClick || k == RightClick || k == MiddleClick
 }
 
 func isDirection(word string) bool {

@@ -88,7 +88,7 @@ func (e *executor) judge(a *attempt, outcome Outcome, miss Miss, baseline, after
 	refusals := read(e.state, func(st *liveState) []refusal { return st.briefing.takeRefusals() })
 
 	sentences := slices.Concat([]string{sentence(string(miss)), outcome.Text}, outcome.Effects, describeRefusals(refusals))
-	if repainted && !kind.reads() {
+	if repainted && !kind.has(reads) {
 		sentences = append(sentences, percent(step.Changed)+" of the picture changed.")
 	}
 	switch {
@@ -120,15 +120,12 @@ func (e *executor) judge(a *attempt, outcome Outcome, miss Miss, baseline, after
 		})
 	}
 	separator := " "
-	if kind.reads() {
+	if kind.has(reads) {
 		separator = "\n"
 	}
 	step.Result = a.editNote() + joinNonEmpty(separator, sentences...) + stuck.advice()
 	return stuck
 }
-
-// reads reports whether the kind's result is content rather than a report.
-func (k Kind) reads() bool { return k.Passive() && k != Wait || k == JavaScript }
 
 // finish commits an executed step with the frame that followed it.
 func (e *executor) finish(a *attempt, stuck guardVerdict, after *Frame) error {

@@ -144,7 +144,7 @@ func (p *livePage) thaw() error {
 
 // locate returns a rejection if the action's target is not on the page.
 func (p *livePage) locate(action Action) (*Target, error) {
-	if action.Kind == Done {
+	if action.Kind.has(offScreen) {
 		return nil, nil
 	}
 	work := p.state.run().work

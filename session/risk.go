@@ -21,13 +21,11 @@ func DefaultRiskyWords() []string {
 // riskOf says why an action should wait, or nothing if it is harmless.
 func riskOf(action Action, target *Target, dialog *PageDialog, words []string) string {
 	switch {
-	case action.Kind == Upload:
-		return "uploads a file"
-	case action.Kind == JavaScript:
-		return "runs JavaScript"
+	case action.Kind.spec().risk != "":
+		return action.Kind.spec().risk
 	case action.Kind == Dialog && action.Value == "accept" && dialog != nil && dialog.Type != "alert":
 		return readsLike("the dialog", dialog.Message, words)
-	case target == nil || !action.Kind.operates():
+	case target == nil || action.Kind.has(passive|harmless):
 		return ""
 	}
 	var reasons []string
@@ -41,16 +39,11 @@ func riskOf(action Action, target *Target, dialog *PageDialog, words []string) s
 		reasons = append(reasons, "touches a payment field")
 	}
 	// Typing into a box called "Order number" orders nothing, unless Enter is among the keys.
-	typesOnly := action.Kind == Type && !strings.Contains(action.Value, "\n") || action.Kind.isClick()
+	typesOnly := action.Kind == Type && !strings.Contains(action.Value, "\n") || action.Kind.has(clicks)
 	if !typesOnly || target.Role != "textbox" && target.Role != "searchbox" {
 		reasons = append(reasons, readsLike("its target", target.Name, words))
 	}
 	return joinNonEmpty("; ", reasons...)
-}
-
-// operates reports whether the kind can press or change its target.
-func (k Kind) operates() bool {
-	return !k.Passive() && k != Hover && k != MouseMove && k != Scroll && k != ScrollTo
 }
 
 func readsLike(what, text string, words []string) string {

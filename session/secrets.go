@@ -101,7 +101,7 @@ func (v *vault) expandGiven(action Action, target *Target) Action {
 	return action
 }
 
-func (k Kind) entersText() bool { return k == Type || k == FormInput || k == Select }
+func (k Kind) entersText() bool { return k.has(entersText) }
 
 // fillSecrets returns the action with given secrets in place, and hides a
 // password that the step spells out.

@@ -3,6 +3,8 @@ package session
 import (
 	"sync"
 	"time"
+
+	"github.com/tabstep/tabstep/internal/broadcast"
 )
 
 // liveState is what the loop, the gate and the operator's commands all touch.
@@ -46,11 +48,11 @@ func (st *liveState) shown() State {
 type sharedState struct {
 	mu      sync.Mutex
 	locked  liveState
-	changed chan struct{}
+	changed broadcast.Signal
 }
 
 func newSharedState(initial liveState) *sharedState {
-	return &sharedState{locked: initial, changed: make(chan struct{})}
+	return &sharedState{locked: initial}
 }
 
 // update changes the state and wakes every reader.
@@ -60,8 +62,7 @@ func (s *sharedState) update(change func(*liveState)) {
 	change(&s.locked)
 	shown := s.locked.shown()
 	s.locked.clock.set(shown == StateObserving || shown == StateThinking || shown == StateActing)
-	close(s.changed)
-	s.changed = make(chan struct{})
+	s.changed.Notify()
 }
 
 // with reads the state, or changes it without waking readers.
@@ -91,7 +92,7 @@ func (s *sharedState) recording() Recording {
 func (s *sharedState) nextChange() <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.changed
+	return s.changed.Next()
 }
 
 func (s *sharedState) snapshot() (Snapshot, <-chan struct{}) {
@@ -103,7 +104,7 @@ func (s *sharedState) snapshot() (Snapshot, <-chan struct{}) {
 		Queue: st.questions.pending(), Approval: st.run.approval(), Pausing: st.run.paused && st.shown() != StatePaused,
 		Breakpoints: st.breakpoints, Checklist: st.checklist, Limits: st.allowance,
 		Elapsed: st.clock.elapsed, ElapsedAt: st.clock.since, Rewind: st.rewind,
-	}, s.changed
+	}, s.changed.Next()
 }
 
 // runningClock measures a run's time without its waits for the operator.

@@ -11,7 +11,8 @@ func within(path string, folders ...string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") })
 }
 
-// layer ranks a package: main, the commands, launch, the adapters, and the domain at the bottom.
+// layer ranks a package: main, the commands, launch, the adapters, the domain, and
+// at the bottom the leaf packages that the domain may use.
 func layer(path string) int {
 	switch {
 	case path == module:
@@ -22,6 +23,8 @@ func layer(path string) int {
 		return 2
 	case within(path, "session"):
 		return 0
+	case within(path, "internal/broadcast"):
+		return -1
 	}
 	return 1
 }
@@ -41,7 +44,7 @@ func TestImportsRunDownward(t *testing.T) {
 	for _, p := range packages(t) {
 		for _, imported := range p.Imports {
 			path, ours := strings.CutPrefix(imported, module+"/")
-			if ours && (layer(path) > layer(p.path()) || layer(p.path()) == 0) {
+			if ours && (layer(path) > layer(p.path()) || layer(p.path()) <= 0 && layer(path) >= 0) {
 				t.Errorf("%s imports %s, which is not below it", p.path(), path)
 			}
 			for library, folders := range keptIn {

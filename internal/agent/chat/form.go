@@ -2,6 +2,7 @@ package chat
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,15 +15,10 @@ import (
 type form struct {
 	view    view
 	fields  []field
-	actions []usage
+	actions []session.Kind
 }
 
 type field struct{ name, schema, meaning string }
-
-type usage struct {
-	kind    session.Kind
-	meaning string
-}
 
 const (
 	optionalText    = `{"type":["string","null"]}`
@@ -33,7 +29,7 @@ func newForm(settings llm.Settings, view view, frame *session.Frame) form {
 	f := form{view: view, actions: actionsFor(settings, view, frame)}
 	kinds := make([]string, len(f.actions))
 	for i, action := range f.actions {
-		kinds[i] = strconv.Quote(string(action.kind))
+		kinds[i] = strconv.Quote(string(action))
 	}
 	place := f.placeFields()
 	f.fields = append([]field{
@@ -76,37 +72,14 @@ func (f form) placeFields() []field {
 		field{"y", optionalInteger, "its distance from the top, likewise"})
 }
 
-func actionsFor(settings llm.Settings, view view, frame *session.Frame) []usage {
-	actions := []usage{
-		{session.Click, "click an element"},
-		{session.Type, "replace an element's text with value; with no element, type at the focus"},
-		{session.Select, "pick the option value in a drop-down"},
-		{session.Press, "press the key in value, such as Enter or ctrl+a"},
-		{session.Scroll, "scroll in direction by value pixels; point at a pane to scroll that one"},
-		{session.Wait, "wait value seconds"},
-		{session.Navigate, "go to the URL in value, or back, forward or reload"},
-		{session.DoubleClick, "double-click an element"},
-		{session.RightClick, "right-click an element"},
-		{session.Hover, "move the pointer onto an element"},
-		{session.Drag, "drag an element and drop it"},
-		{session.PageText, "read the page's whole text"},
-		{session.NewTab, "open an empty tab"},
+// actionsFor returns the kinds that have a description, less those that cannot work on this page or in this run.
+func actionsFor(settings llm.Settings, view view, frame *session.Frame) []session.Kind {
+	hasRefs, hasTabs := view.tree || view.marked, len(frame.Tabs) > 1
+	unusable := map[session.Kind]bool{
+		session.Find: !hasRefs, session.ReadPage: !hasRefs, session.SwitchTab: !hasTabs, session.CloseTab: !hasTabs,
+		session.Dialog: frame.Dialog == nil, session.Upload: !settings.Upload, session.JavaScript: !settings.JavaScript,
 	}
-	offer := func(offered bool, more ...usage) {
-		if offered {
-			actions = append(actions, more...)
-		}
-	}
-	offer(view.tree || view.marked,
-		usage{session.Find, "find elements anywhere on the page by the words in value"},
-		usage{session.ReadPage, "list more of the page's elements"})
-	offer(len(frame.Tabs) > 1,
-		usage{session.SwitchTab, "switch to the tab whose id is value"},
-		usage{session.CloseTab, "close the tab whose id is value"})
-	offer(frame.Dialog != nil, usage{session.Dialog, "answer the open dialog, with accept or dismiss as value; do this first"})
-	offer(settings.Upload, usage{session.Upload, "give a file input the file named in value"})
-	offer(settings.JavaScript, usage{session.JavaScript, "evaluate the JavaScript expression in value"})
-	return append(actions, usage{session.Done, "end the task; value is your answer, or why the task cannot be done"})
+	return slices.DeleteFunc(session.Kinds(), func(kind session.Kind) bool { return kind.Description() == "" || unusable[kind] })
 }
 
 // schema is written by hand to keep the order of the fields: a model that
@@ -129,7 +102,7 @@ func (f form) String() string {
 		fields = append(fields, field.name+": "+field.meaning)
 	}
 	for _, action := range f.actions {
-		actions = append(actions, string(action.kind)+": "+action.meaning)
+		actions = append(actions, string(action)+": "+action.Description())
 	}
 	return llm.Paragraphs(
 		"Answer with exactly one JSON object and nothing else. Use null for a field that the action does not need.",
