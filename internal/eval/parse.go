@@ -19,7 +19,7 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-const taskKeys = "name, url, task, script, model, site, allow, expect_text, expect_url, expect_js, setup_js, task_js and max_steps"
+const taskKeys = "name, url, task, script, model, site, allow, expect_text, expect_url, expect_js, setup, teardown, setup_js, task_js and max_steps"
 
 var taskHeader = regexp.MustCompile(`(?im)^[ \t]*\[\[[ \t]*task[ \t]*\]\]`)
 
@@ -93,6 +93,7 @@ func readTask(values map[string]any, dir string) (Task, error) {
 	task := Task{
 		Name: keys.text("name"), URL: keys.text("url"), Task: keys.text("task"), Model: keys.text("model"),
 		Sites: keys.list("site"), Allow: keys.list("allow"), MaxSteps: keys.count("max_steps"),
+		Setup: keys.text("setup"), Teardown: keys.text("teardown"), Dir: dir,
 		SetupJS: keys.text("setup_js"), TaskJS: keys.text("task_js"),
 	}
 	for _, kind := range []session.CheckKind{session.CheckText, session.CheckURL, session.CheckJS} {

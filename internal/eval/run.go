@@ -3,6 +3,7 @@ package eval
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -27,7 +28,7 @@ type Options struct {
 	Finished func(task string, attempt Attempt)
 }
 
-// Shard returns part I of N, written "I/N". Tasks are dealt out in turn, so
+// Shard returns part I of N, written "I/N". Tasks are assigned in turn, so
 // neighbours, which tend to take equally long, go to different machines.
 func (s *Suite) Shard(shard string) (*Suite, error) {
 	first, second, _ := strings.Cut(shard, "/")
@@ -45,11 +46,19 @@ func (s *Suite) Shard(shard string) (*Suite, error) {
 	return part, nil
 }
 
-// Run attempts every task. If ctx ends or the runner fails, it returns the
-// error together with a report of the attempts that had ended.
+// Run attempts every task. If ctx ends, or the runner, a setup or a teardown fails,
+// it returns the error together with a report of the attempts that had ended.
 func Run(ctx context.Context, suite *Suite, runner Runner, options Options) (*Report, error) {
 	var mu sync.Mutex
 	attempts := make([][]Attempt, len(suite.Tasks))
+	finish := func(task int, attempt Attempt) {
+		mu.Lock()
+		defer mu.Unlock()
+		attempts[task] = append(attempts[task], attempt)
+		if options.Finished != nil {
+			options.Finished(suite.Tasks[task].Name, attempt)
+		}
+	}
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(max(options.Jobs, 1))
 	for round := range max(options.Repeat, 1) {
@@ -58,18 +67,14 @@ func Run(ctx context.Context, suite *Suite, runner Runner, options Options) (*Re
 				break
 			}
 			group.Go(func() error {
-				attempt, err := try(running, runner, task)
-				if err != nil {
+				return withSetup(running, task, round+1, func() error {
+					attempt, err := runAttempt(running, runner, task)
+					if err == nil {
+						attempt.Number = round + 1
+						finish(i, attempt)
+					}
 					return err
-				}
-				attempt.Number = round + 1
-				mu.Lock()
-				defer mu.Unlock()
-				attempts[i] = append(attempts[i], attempt)
-				if options.Finished != nil {
-					options.Finished(task.Name, attempt)
-				}
-				return nil
+				})
 			})
 		}
 	}
@@ -77,17 +82,33 @@ func Run(ctx context.Context, suite *Suite, runner Runner, options Options) (*Re
 	return newReport(suite, attempts), err
 }
 
-func try(ctx context.Context, runner Runner, task Task) (Attempt, error) {
+// withSetup runs attempt between the task's commands. The teardown runs whenever
+// the setup was started, even if that failed or the suite is being stopped.
+func withSetup(ctx context.Context, task Task, number int, attempt func() error) error {
 	if ctx.Err() != nil {
-		return Attempt{}, ctx.Err()
+		return ctx.Err()
 	}
+	err := task.shell(ctx, "setup", task.Setup, number)
+	switch {
+	case ctx.Err() != nil:
+		err = ctx.Err()
+	case err == nil:
+		err = attempt()
+	}
+	if err = errors.Join(err, task.shell(context.WithoutCancel(ctx), "teardown", task.Teardown, number)); err != nil {
+		return fmt.Errorf("task %q: %w", task.Name, err)
+	}
+	return nil
+}
+
+func runAttempt(ctx context.Context, runner Runner, task Task) (Attempt, error) {
 	began := time.Now()
 	recording, err := runner(ctx, task)
 	switch {
 	case ctx.Err() != nil && recording.Status != session.RunDone:
 		return Attempt{}, ctx.Err() // it was cut short, which says nothing about the task
 	case err != nil:
-		return Attempt{}, fmt.Errorf("task %q: %w", task.Name, err)
+		return Attempt{}, err
 	}
 	attempt := Attempt{
 		Run: recording.ID, Status: recording.Status, Steps: len(recording.Steps), Seconds: time.Since(began).Seconds(),

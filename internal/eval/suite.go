@@ -37,6 +37,8 @@ type Task struct {
 	MaxSteps int
 
 	SetupJS, TaskJS string
+	// Setup and Teardown are shell commands around each attempt. They run in Dir, the suite's folder.
+	Setup, Teardown, Dir string
 }
 
 // DemoScheme starts the URL of a page of the built-in shop, as in demo:/cart.
