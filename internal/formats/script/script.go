@@ -19,11 +19,47 @@ import (
 // secretMark finds a secret's placeholder. Within other text it must be in capitals, unlike a template's.
 var secretMark = regexp.MustCompile(`^\{\{\w+\}\}$|\{\{[A-Z][A-Z0-9_]*\}\}`)
 
-// Write writes the steps of path that were carried out, as a JSON array. It
-// tells warn of each that it had to leave out or could only place by position,
-// and of the secrets that the script needs.
+// Line is one action of a script, with the step that it repeats.
+type Line struct {
+	Step   *session.Step
+	Action session.Action
+	// Page is the frame before the step, without a picture. It is empty if none was recorded.
+	Page *session.Frame
+}
+
+// Write writes the [Lines] of path as a JSON array, and tells warn of the secrets that it needs.
 func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*session.Step, reader session.Reader, warn func(string)) error {
-	var lines, secrets []string
+	lines, err := Lines(ctx, run, path, reader, warn)
+	if err != nil {
+		return err
+	}
+	var actions []string
+	for _, line := range lines {
+		actions = append(actions, "  "+plainjson.Text(line.Action))
+	}
+	if secrets := Secrets(lines); len(secrets) > 0 {
+		warn(fmt.Sprintf("the script types secrets: export %s, and run it with --secret %s", strings.Join(secrets, " and "), strings.Join(secrets, " --secret ")))
+	}
+	_, err = io.WriteString(out, "[\n"+strings.Join(actions, ",\n")+"\n]\n")
+	return err
+}
+
+// Secrets returns the names of the secrets that the lines type.
+func Secrets(lines []Line) (names []string) {
+	for _, line := range lines {
+		for _, mark := range append(secretMark.FindAllString(line.Action.Value, -1), secretMark.FindAllString(line.Action.Answer, -1)...) {
+			if name := strings.Trim(mark, "{}"); !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// Lines returns the steps of path that were carried out, as actions that work in
+// another run. It tells warn of each that it had to leave out or could only place by position.
+func Lines(ctx context.Context, run *session.Recording, path []*session.Step, reader session.Reader, warn func(string)) ([]Line, error) {
+	var lines []Line
 	var previous *session.Step
 	for _, step := range path {
 		// An interrupted step whose write was sent did its work, and later steps build on it.
@@ -37,35 +73,28 @@ func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*s
 		previous = step
 		page := &session.Frame{}
 		if step.Before != 0 {
-			var err error
-			if page, err = reader.Frame(ctx, step.Before); err != nil {
-				return err
+			frame, err := reader.Frame(ctx, step.Before)
+			if err != nil {
+				return nil, err
 			}
+			*page = *frame
+			page.Picture = nil
 		}
 		action, caveat := lasting(step, page)
 		action.Value = portable(action, page.URL, run.URL)
 		if err := action.Validate(); err != nil {
 			caveat = "cannot be run, and is left out"
 		} else {
-			lines = append(lines, "  "+plainjson.Text(action))
-			for _, mark := range append(secretMark.FindAllString(action.Value, -1), secretMark.FindAllString(action.Answer, -1)...) {
-				if name := strings.Trim(mark, "{}"); !slices.Contains(secrets, name) {
-					secrets = append(secrets, name)
-				}
-			}
+			lines = append(lines, Line{step, action, page})
 		}
 		if caveat != "" {
 			warn(fmt.Sprintf("step %d (%s) %s", step.ID, step.Headline(), caveat))
 		}
 	}
 	if len(lines) == 0 {
-		return fmt.Errorf("run %s has no step on this branch that worked, so there is no script to write: export another branch or format", run.ID)
+		return nil, fmt.Errorf("run %s has no step on this branch that worked, so there is no script to write: export another branch or format", run.ID)
 	}
-	if len(secrets) > 0 {
-		warn(fmt.Sprintf("the script types secrets: export %s, and run it with --secret %s", strings.Join(secrets, " and "), strings.Join(secrets, " --secret ")))
-	}
-	_, err := io.WriteString(out, "[\n"+strings.Join(lines, ",\n")+"\n]\n")
-	return err
+	return lines, nil
 }
 
 // needed is false for what did not run, for looking, and for an idle repeat. A
