@@ -13,7 +13,9 @@ type attempt struct {
 	// newSite is the site that a navigate must ask for, if any.
 	newSite *address
 	// page is the frame on which the target was found.
-	page    *Frame
+	page *Frame
+	// seen is where the operator saw the target when approving it, if they said.
+	seen    Box
 	secrets []Secret
 	// answered is told once the operator's answer has taken effect.
 	answered chan<- error

@@ -105,6 +105,8 @@ type Pending struct {
 	Detail string `json:"detail,omitempty"`
 	// Background is set if no step is waiting for it.
 	Background bool `json:"background,omitempty"`
+	// Since is when it began to wait.
+	Since time.Time `json:"since,omitzero"`
 }
 
 // Verb names a [Command].
@@ -140,6 +142,9 @@ type Command struct {
 	Breakpoint Breakpoint `json:"breakpoint,omitempty"`
 	// Cautious keeps the old page, and makes Send fail, if the rebuilt one diverges.
 	Cautious bool `json:"cautious,omitempty"`
+	// Seen, in an approval, is where the operator saw the target of a [Preview]. The
+	// step runs only if the target is still there, and by default where it was proposed.
+	Seen Box `json:"seen,omitzero"`
 }
 
 // Breakpoint makes a step wait. It is written action:KIND, url:PATTERN (a

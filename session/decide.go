@@ -77,7 +77,9 @@ func (v *approver) consult(a *attempt) (decided bool, err error) {
 
 // awaitAnswer takes the question off the queue however the wait ends.
 func (v *approver) awaitAnswer(a *attempt, q *question) (*answer, error) {
+	v.scheduler.follower.waiting = a
 	withdrawn, err := v.scheduler.await(func(*liveState) bool { return q.answer != nil }, a.proposal.Withdraw)
+	v.scheduler.follower.waiting, a.seen = nil, Box{}
 	if withdrawn {
 		err = takenBack()
 	}
@@ -102,7 +104,7 @@ func (v *approver) awaitAnswer(a *attempt, q *question) (*answer, error) {
 }
 
 func (v *approver) obey(a *attempt, reply *answer) error {
-	a.step.DecidedBy, a.step.Note = ByOperator, reply.Text
+	a.step.DecidedBy, a.step.Note, a.seen = ByOperator, reply.Text, reply.Seen
 	switch reply.Verb {
 	case Veto:
 		if a.newSite != nil && reply.Always {

@@ -26,7 +26,7 @@ func newLoop(s *services, jobs <-chan *job) *loop {
 		page.lastFrame, agent.lastTurn = past.LastFrame, past.LastTurn
 	}
 	outcomes := &outcomes{s}
-	scheduler := &scheduler{services: s, page: page, outcomes: outcomes, jobs: jobs}
+	scheduler := &scheduler{services: s, page: page, outcomes: outcomes, follower: &follower{services: s}, jobs: jobs}
 	preparer := &preparer{services: s, page: page}
 	path := &stepPath{services: s, page: page, preparer: preparer}
 	guards, breakpoints := newGuards(s.config.Guards), &breakpointWatch{services: s, matched: map[Breakpoint]bool{}}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 )
 
 // question is a pending item and, once given, its answer. The sharedState's lock guards it.
@@ -60,7 +61,7 @@ func newQuestionQueue() questionQueue { return questionQueue{standing: map[strin
 func (u *questionQueue) add(q *question) {
 	u.lastID++
 	// The letter keeps an item's id from being taken for a step's.
-	q.ID = "p" + strconv.Itoa(u.lastID)
+	q.ID, q.Since = "p"+strconv.Itoa(u.lastID), time.Now()
 	u.reopen(q)
 }
 

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 )
@@ -23,36 +24,46 @@ func (a *attempt) pointsAtAnotherPage(now *Frame) bool {
 
 // recheck withdraws a step whose page changed under the operator.
 func (e *executor) recheck(a *attempt, now *Frame) error {
-	withdrawn := func(what string) error {
-		return &rejection{Withdrawn, ByPage, "Not executed: " + what + " while the step waited. Look at the page again."}
+	is, change, err := a.pageChange(now, e.page.locate)
+	if is != nil {
+		was := cmp.Or(a.seen, a.step.Target.Box)
+		if max(is.Box.X-was.X, was.X-is.Box.X, is.Box.Y-was.Y, was.Y-is.Box.Y) > maxDrift {
+			change = a.step.Target.String() + " moved"
+		}
 	}
-	if a.step.Action.Kind.Passive() {
-		return nil
+	if change == "" {
+		return err
 	}
-	if a.step.Action.Kind == Dialog && now.Dialog.describe() != a.page.Dialog.describe() {
-		return withdrawn("the dialog changed")
-	}
-	if now.URL != a.page.URL && !a.step.Action.opensURL() {
-		return withdrawn("the page went to " + now.URL)
+	return &rejection{Withdrawn, ByPage, "Not executed: " + change + " while the step waited. Look at the page again."}
+}
+
+// pageChange says what has changed under a waiting step so that it must not run.
+// If nothing has, it returns the step's target as it is now, if there is one.
+func (a *attempt) pageChange(now *Frame, locate func(Action) (*Target, error)) (is *Target, change string, err error) {
+	switch action := a.step.Action; {
+	case action.Kind.Passive():
+		return nil, "", nil
+	case action.Kind == Dialog && now.Dialog.describe() != a.page.Dialog.describe():
+		return nil, "the dialog changed", nil
+	case now.URL != a.page.URL && !action.opensURL():
+		return nil, "the page went to " + now.URL, nil
 	}
 	was := a.step.Target
-	is, err := e.page.locate(a.order.Action)
+	is, err = locate(a.order.Action)
 	_, gone := errors.AsType[*rejection](err)
 	switch {
 	case err != nil && !gone:
-		return err
+		return nil, "", err
 	case was == nil && is == nil && !gone:
-		return nil
+		return nil, "", nil
 	case was == nil:
-		return withdrawn("the page changed")
+		return nil, "the page changed", nil
 	case is == nil:
-		return withdrawn(was.String() + " went away")
+		return nil, was.String() + " went away", nil
 	case is.identity() != was.identity():
-		return withdrawn(was.String() + " changed or was replaced")
-	case max(is.Box.X-was.Box.X, was.Box.X-is.Box.X, is.Box.Y-was.Box.Y, was.Box.Y-is.Box.Y) > maxDrift:
-		return withdrawn(was.String() + " moved")
+		return nil, was.String() + " changed or was replaced", nil
 	}
-	return nil
+	return is, "", nil
 }
 
 // identity is what an approval of the target rests on.

@@ -20,12 +20,13 @@ type declined struct{ error }
 
 func (d declined) Unwrap() error { return d.error }
 
-// scheduler is where the loop waits. Meanwhile it runs jobs, and keeps the
-// screen in step with a stop.
+// scheduler is where the loop waits. Meanwhile it runs jobs, keeps the screen
+// in step with a stop, and lends it to the follower.
 type scheduler struct {
 	*services
 	page     *livePage
 	outcomes *outcomes
+	follower *follower
 	jobs     <-chan *job
 	// redirect has interrupted the loop, and runs once the loop has unwound.
 	redirect *job
@@ -64,15 +65,20 @@ func (s *scheduler) sleep(duration time.Duration) error {
 
 // await blocks the loop until the state is ready, or until wake closes.
 func (s *scheduler) await(ready func(*liveState) bool, wake <-chan struct{}) (woken bool, err error) {
+	defer s.reclaimScreen()
 	for {
 		// Taken first, since a resume may come while followStop is busy.
 		changed := s.state.nextChange()
-		if err := s.page.followStop(); err != nil {
-			return false, err
+		if run := s.state.run(); run.stopped || run.frozen {
+			s.reclaimScreen()
+			if err := s.page.followStop(); err != nil {
+				return false, err
+			}
 		}
 		if read(s.state, ready) {
 			return false, s.serveWaitingJob()
 		}
+		s.follower.start(s.page.frame)
 		select {
 		case <-changed:
 		case <-wake:
@@ -84,6 +90,13 @@ func (s *scheduler) await(ready func(*liveState) bool, wake <-chan struct{}) (wo
 				return false, err
 			}
 		}
+	}
+}
+
+// reclaimScreen takes the screen back from the follower.
+func (s *scheduler) reclaimScreen() {
+	if changed := s.follower.stop(); changed {
+		s.page.markStale()
 	}
 }
 
@@ -115,6 +128,7 @@ func (s *scheduler) runRedirect() error {
 }
 
 func (s *scheduler) runJob(job *job) error {
+	s.reclaimScreen()
 	err := job.run()
 	if errors.Is(err, errInterrupted) {
 		err = declined{errors.New("the run was stopped before that was done")}

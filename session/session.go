@@ -28,6 +28,7 @@ type services struct {
 	questions *questions
 	sites     *sitePolicy
 	secrets   *vault
+	previews  *previewBoard
 }
 
 // NewRunID returns a short random id for a run.
@@ -42,7 +43,7 @@ func New(config Config) (*Session, error) {
 	if err := config.validate(); err != nil {
 		return nil, err
 	}
-	s := &services{config: config, life: newLifetime(), secrets: &vault{}}
+	s := &services{config: config, life: newLifetime(), secrets: &vault{}, previews: newPreviewBoard()}
 	recording, err := s.loadRun()
 	if err != nil {
 		return nil, err
@@ -124,6 +125,11 @@ func (s *Session) Events(ctx context.Context, step StepID) ([]Event, error) {
 // SetBackend records the backend's name, for a run that chooses it after its start.
 func (s *Session) SetBackend(name string) error {
 	return s.journal.commit(Change{}, func(run *Run) { run.Backend = name })
+}
+
+// SetTask records the run's task, for an agent that names it after the start.
+func (s *Session) SetTask(task string) error {
+	return s.journal.commit(Change{}, func(run *Run) { run.Task = task })
 }
 
 // Stop implements [Controller]. The run has stopped even if recording that fails.

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"image"
 	"strconv"
 	"time"
 
@@ -23,6 +24,9 @@ const (
 	firstRepeat = 1200 * time.Millisecond
 )
 
+// maxDrift is how far, in pixels, a target's ring may move before it must be seen anew.
+const maxDrift = 8
+
 // arming keeps a held or typed-ahead key from approving what nobody saw.
 //
 // A key counts only once its question has been on the screen for armDelay. It
@@ -31,7 +35,9 @@ const (
 type arming struct {
 	// question is what the screen shows in full, or "".
 	question string
-	armed    bool
+	// ring is where the question's target was when this showing began.
+	ring  image.Rectangle
+	armed bool
 	// showing counts the times that a question has come on the screen.
 	showing int
 
@@ -46,9 +52,10 @@ type arming struct {
 }
 
 // show notes what the screen is about to show.
-func (a *arming) show(question string) {
-	if question != a.question {
-		a.question, a.armed = question, false
+func (a *arming) show(question string, ring image.Rectangle) {
+	drift := ring.Min.Sub(a.ring.Min)
+	if question != a.question || question != "" && max(drift.X, -drift.X, drift.Y, -drift.Y) > maxDrift {
+		a.question, a.ring, a.armed = question, ring, false
 		a.showing++
 	}
 }

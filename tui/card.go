@@ -14,7 +14,6 @@ import (
 	"github.com/tabstep/tabstep/tui/internal/console"
 	"github.com/tabstep/tabstep/tui/internal/format"
 	"github.com/tabstep/tabstep/tui/internal/panes"
-	"github.com/tabstep/tabstep/tui/internal/runview"
 	"github.com/tabstep/tabstep/tui/internal/widget"
 )
 
@@ -109,7 +108,7 @@ func (c *card) copy(ctx *panes.Context) tea.Cmd {
 func (c *card) draw(canvas *console.Canvas, frame widget.Box, ctx *panes.Context) {
 	room := frame.TextArea()
 	tight := room.Dy() < 12
-	head := c.head(ctx.View, room.Dx(), max(room.Dy()/3, 1), tight)
+	head := c.head(ctx, room.Dx(), max(room.Dy()/3, 1), tight)
 	widget.Fill(canvas, room, head)
 	_, room = widget.CutTop(room, len(head))
 
@@ -167,7 +166,7 @@ func (c *card) tabs(ctx *panes.Context, at image.Point, width int) string {
 }
 
 // head names what the card is about in every pane, so that whatever can be approved is in view.
-func (c *card) head(run *runview.View, width, most int, tight bool) []string {
+func (c *card) head(run *panes.Context, width, most int, tight bool) []string {
 	head := c.NewText(width, tight)
 	step, question := run.Cursor.Step(), run.Question()
 	switch {
@@ -187,6 +186,9 @@ func (c *card) head(run *runview.View, width, most int, tight bool) []string {
 	}
 	if question != nil && question.Kind == session.PendingStep && step != nil && step.Risk != "" {
 		head.Item(c.Warn.Render("▲"), c.Warn, format.Shorten("Why it waits: "+safetext.Line(step.Risk), 2*width))
+	}
+	if run.StepProblem != "" {
+		head.Item(c.Bad.Render("!"), c.Bad, format.Shorten("It will be withdrawn: "+safetext.Line(run.StepProblem), 2*width))
 	}
 	head.Gap()
 	return head.Lines

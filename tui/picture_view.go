@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"image"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -32,6 +33,7 @@ type pictureView struct {
 	*window
 	run    *runview.View
 	frames *picture.Source
+	live   *livePicture
 
 	side  side
 	marks bool
@@ -109,7 +111,8 @@ func (p *pictureView) specAt(position int) (picture.Spec, string) {
 func (p *pictureView) request(room image.Rectangle, open dialog.Dialog, c *dialog.Context) tea.Cmd {
 	wanted, caption := p.specAt(p.run.Cursor.Position)
 	var neighbours []picture.Spec
-	if illustrated, ok := open.(dialog.Illustrated); ok {
+	illustrated, ofDialog := open.(dialog.Illustrated)
+	if ofDialog {
 		wanted, caption = illustrated.Picture(c)
 	} else if p.zoom.Level == 0 && !p.run.AtLiveEdge() {
 		for _, by := range []int{1, -1, 2, -2} {
@@ -117,6 +120,7 @@ func (p *pictureView) request(room image.Rectangle, open dialog.Dialog, c *dialo
 			neighbours = append(neighbours, neighbour)
 		}
 	}
+	wanted = p.live.apply(wanted, ofDialog)
 	if p.zoom.Level > 0 {
 		if target := wanted.First.Target; !target.Empty() && target != p.zoomTarget {
 			p.zoom.Centre, p.zoomTarget = picture.Middle(target), target
@@ -140,7 +144,11 @@ func (p *pictureView) draw(canvas *console.Canvas, frame widget.Box, click func(
 		absent = "The page is not open yet"
 	}
 	p.drawPicture(canvas, frame.Inside(), absent)
-	title, note := p.Strong.Render(p.caption), ""
+	caption := p.caption
+	if age, known := p.live.age(); known && age >= ageShownFrom {
+		caption = strings.Replace(caption, "now", "last seen", 1)
+	}
+	title, note := format.Join(p.Faint.Render(" · "), p.Strong.Render(caption), p.live.label()), ""
 	if shown := p.pictures.Shown; shown != nil && shown.Frame != nil {
 		title = format.Join(p.Faint.Render(" · "), title, p.Muted.Render(safetext.Line(format.BareURL(shown.Frame.URL))))
 		note = p.frameNote(shown, frame.TitleRoom()*2/3)
@@ -216,4 +224,12 @@ func (p *pictureView) zoomAt(pixels image.Rectangle) {
 		p.zoom.Level = 2
 	}
 	p.zoom.Centre, p.zoomTarget = picture.Middle(pixels), p.pictures.Wanted.First.Target
+}
+
+// ring returns the box that is outlined in the picture that is up.
+func (p *pictureView) ring() image.Rectangle {
+	if p.pictures.Shown == nil {
+		return image.Rectangle{}
+	}
+	return p.pictures.Shown.Spec.First.Target
 }

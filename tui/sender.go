@@ -94,5 +94,9 @@ func (s *sender) answer(question *session.Pending, verb session.Verb, always boo
 	if s.arming.waiting {
 		return nil
 	}
-	return s.sendUnlessHeld(session.Command{Verb: verb, ID: question.ID, Always: always})
+	command := session.Command{Verb: verb, ID: question.ID, Always: always}
+	if ring := s.arming.ring; question.Kind == session.PendingStep && !ring.Empty() {
+		command.Seen = session.Box{X: ring.Min.X, Y: ring.Min.Y, Width: ring.Dx(), Height: ring.Dy()}
+	}
+	return s.sendUnlessHeld(command)
 }

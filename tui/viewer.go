@@ -2,6 +2,7 @@ package tui
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -31,6 +32,7 @@ type viewer struct {
 
 	header  header
 	picture pictureView
+	live    livePicture
 	steps   stepList
 	card    card
 	dialogs dialogHost
@@ -59,6 +61,8 @@ func newViewer(w *window, controller session.Controller, options Options) *viewe
 		card:    card{window: w, panes: panes.All()},
 		player:  player{speed: normalSpeed},
 	}
+	v.live = newLivePicture(w, run, controller)
+	v.picture.live = &v.live
 	v.header = header{window: w, run: run, arming: &v.sender.arming, player: &v.player}
 	v.dialogs = dialogHost{window: w, run: run, sender: &v.sender}
 	v.search = search{window: w, run: run, reader: controller, player: &v.player}
@@ -73,13 +77,16 @@ func newViewer(w *window, controller session.Controller, options Options) *viewe
 
 func (v *viewer) paneContext() *panes.Context {
 	return &panes.Context{
-		View: v.run, Ctx: v.ctx, Reader: v.controller, Pictured: v.picture.pictured(),
+		View: v.run, Ctx: v.ctx, Reader: v.controller, Pictured: v.picture.pictured(), StepProblem: v.live.stepProblem(),
 		Inspected: v.focus == onCard, Low: v.layout.card.TextArea().Dy() < 18,
 	}
 }
 
 func (v *viewer) dialogContext() *dialog.Context {
-	return &dialog.Context{Theme: v.Theme, Run: v.run, Ctx: v.ctx, Reader: v.controller, Frames: v.picture.frames, Narrow: v.size.X < wideFrom}
+	return &dialog.Context{
+		Theme: v.Theme, Run: v.run, Ctx: v.ctx, Reader: v.controller, Frames: v.picture.frames,
+		Preview: v.live.frame(), Narrow: v.size.X < wideFrom,
+	}
 }
 
 func (v *viewer) openDialog(opened dialog.Dialog) { v.dialogs.open, v.player.playing = opened, false }
@@ -117,7 +124,12 @@ func (v *viewer) handle(message tea.Msg) tea.Cmd {
 		return v.interrupted()
 	case snapshotArrived:
 		return v.receive(message)
-	case console.Shown, armingDue:
+	case console.Shown:
+		question, preview, _ := strings.Cut(message.Mark, "/")
+		return tea.Batch(v.sender.arming.update(console.Shown{Mark: question}), v.live.shown(preview))
+	case previewArrived, previewDue, ageTick:
+		v.live.update(message)
+	case armingDue:
 		return v.sender.arming.update(message)
 	case spinnerTick:
 		v.header.tick()
@@ -137,7 +149,8 @@ func (v *viewer) refresh() tea.Cmd {
 	if v.pictures.Current() {
 		commands = append(commands, v.player.schedule(&v.run.Cursor))
 	}
-	v.sender.arming.show(v.visibleQuestion())
+	commands = append(commands, v.live.keepFollowing())
+	v.sender.arming.show(v.visibleQuestion(), v.picture.ring())
 	return tea.Batch(commands...)
 }
 
@@ -212,7 +225,13 @@ func needsAttention(old, now *session.Snapshot) bool {
 // visibleQuestion returns the question's id if it and its picture are in full view.
 func (v *viewer) visibleQuestion() string {
 	question := v.run.Question()
-	if question == nil || v.dialogs.open != nil || v.help != nil || v.tooSmall() || !v.pictures.Current() {
+	if question == nil || v.dialogs.open != nil || v.help != nil || v.tooSmall() {
+		return ""
+	}
+	// A newer preview of the page that is on its way takes nothing out of view.
+	shown := v.pictures.Shown
+	refreshing := question.ID == v.sender.arming.question && shown != nil && shown.Spec.SameView(v.pictures.Wanted)
+	if !v.pictures.Current() && !refreshing {
 		return ""
 	}
 	frozen := v.run.State == session.StateStopped || v.run.State == session.StateRewinding

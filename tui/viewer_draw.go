@@ -26,7 +26,7 @@ func (v *viewer) arrange() layout {
 
 func (v *viewer) Draw(canvas *console.Canvas) {
 	v.zones = v.zones[:0]
-	canvas.Title, canvas.Mark = v.header.windowTitle(), v.sender.arming.mark()
+	canvas.Title, canvas.Mark = v.header.windowTitle(), v.sender.arming.mark()+"/"+v.live.mark()
 	if v.tooSmall() {
 		v.drawTooSmall(canvas, format.Unless(!v.run.Live, " ctrl+c still stops the run."))
 		return

@@ -47,6 +47,10 @@ func Serve(home, runID string, run session.Controller) (*Server, error) {
 	routes.Handle("GET /v1/frames/{id}", numbered(server.frame))
 	routes.Handle("GET /v1/turns/{id}", numbered(asJSON(run.Turn)))
 	routes.Handle("GET /v1/events/{id}", numbered(asJSON(run.Events)))
+	routes.HandleFunc("GET /v1/summaries", server.summaries)
+	if previewer, ok := run.(session.Previewer); ok {
+		routes.Handle("GET /v1/previews/{id}", numbered(previewAfter(previewer)))
+	}
 	server.http = &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}
 	go func() { _ = server.http.Serve(listener) }()
 	return server, nil
@@ -117,17 +121,40 @@ func (s *Server) frame(ctx context.Context, out http.ResponseWriter, id int) err
 	return writeFrame(out, frame)
 }
 
-// snapshots streams deltas. A slow client skips states, and holds up nobody.
+// snapshots streams deltas, to a client that counts as an operator.
 func (s *Server) snapshots(out http.ResponseWriter, request *http.Request) {
 	s.watchers.Add(1)
 	defer s.watchers.Add(-1)
 	var sent session.Snapshot
+	stream(s, out, request, func(now session.Snapshot) delta {
+		change := deltaBetween(sent, now)
+		sent = now
+		return change
+	})
+}
+
+// summaries streams snapshots without their bulk, for a list of runs.
+func (s *Server) summaries(out http.ResponseWriter, request *http.Request) {
+	stream(s, out, request, func(now session.Snapshot) session.Snapshot {
+		summary := session.Snapshot{
+			Recording: session.Recording{Run: now.Run}, Live: now.Live, State: now.State, Notice: now.Notice, Rewind: now.Rewind,
+		}
+		for _, item := range now.Queue {
+			summary.Queue = append(summary.Queue, session.Pending{
+				ID: item.ID, Kind: item.Kind, Step: item.Step, Summary: item.Summary, Background: item.Background, Since: item.Since,
+			})
+		}
+		return summary
+	})
+}
+
+// stream writes a line for each change of the run. A slow client skips states, and holds up nobody.
+func stream[Line any](s *Server, out http.ResponseWriter, request *http.Request, line func(session.Snapshot) Line) {
 	for last := false; ; {
 		now, changed := s.run.Snapshot()
-		if json.NewEncoder(out).Encode(deltaBetween(sent, now)) != nil || http.NewResponseController(out).Flush() != nil || last {
+		if json.NewEncoder(out).Encode(line(now)) != nil || http.NewResponseController(out).Flush() != nil || last {
 			return
 		}
-		sent = now
 		select {
 		case <-changed:
 		case <-s.closing:

@@ -30,6 +30,12 @@ type Endpoint struct {
 	path  string
 }
 
+// endpointAt returns the endpoint for a file in the folder of sockets, if it is one.
+func endpointAt(home, file string) (endpoint Endpoint, isSocket bool) {
+	name, isSocket := strings.CutSuffix(file, socketSuffix)
+	return Endpoint{strings.TrimSuffix(name, filepath.Ext(name)), filepath.Join(socketDir(home), file)}, isSocket
+}
+
 // Find returns the runs that are live in a data folder. It removes the sockets
 // of processes that have died.
 func Find(ctx context.Context, home string) ([]Endpoint, error) {
@@ -39,14 +45,14 @@ func Find(ctx context.Context, home string) ([]Endpoint, error) {
 	}
 	var live []Endpoint
 	for _, entry := range entries {
-		name, isSocket := strings.CutSuffix(entry.Name(), socketSuffix)
+		name := entry.Name()
+		endpoint, isSocket := endpointAt(home, name)
 		if !isSocket {
 			if draft, err := entry.Info(); err == nil && strings.HasSuffix(name, draftSuffix) && time.Since(draft.ModTime()) > time.Minute {
 				_ = os.Remove(filepath.Join(socketDir(home), name))
 			}
 			continue
 		}
-		endpoint := Endpoint{strings.TrimSuffix(name, filepath.Ext(name)), filepath.Join(socketDir(home), entry.Name())}
 		conn, err := endpoint.connect(ctx)
 		switch {
 		case errors.Is(err, syscall.ECONNREFUSED):

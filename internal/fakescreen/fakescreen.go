@@ -137,3 +137,8 @@ func (r *rebuild) Adopt(context.Context) error {
 }
 
 func (r *rebuild) Discard() {}
+
+// Watch implements [session.Watcher]. The synthetic page never changes by itself.
+func (s *Screen) Watch(context.Context) (<-chan struct{}, func(context.Context) (*session.Frame, error)) {
+	return nil, s.Observe
+}

@@ -58,6 +58,8 @@ type Context struct {
 	Ctx    context.Context
 	Reader session.Reader
 	Frames *picture.Source
+	// Preview is the live page if it has changed since its newest recorded frame, or nil.
+	Preview *session.Frame
 	// Narrow is set if the dialog is under the picture, where rows are scarce.
 	Narrow bool
 }

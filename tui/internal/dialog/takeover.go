@@ -30,7 +30,12 @@ type takeOver struct {
 	filling *session.Element
 	value   *widget.Field
 	problem string
-	frame   async.Value[session.FrameID, *session.Frame]
+	// picked is the ref under the cursor, on the page pickedOn. pickLost is set
+	// from when that element goes until the next key.
+	picked   string
+	pickedOn *session.Frame
+	pickLost bool
+	frame    async.Value[session.FrameID, *session.Frame]
 }
 
 // option is something that the operator can do now.
@@ -48,6 +53,7 @@ func NewTakeOver(c *Context) Dialog {
 }
 
 func (t *takeOver) Load(c *Context) tea.Cmd {
+	t.keepPick(c)
 	return t.frame.Load(c.Ctx, c.Run.Frame, 0, c.Reader.Frame)
 }
 
@@ -94,6 +100,29 @@ func clickAt(point image.Point) session.Action {
 	return session.Action{Kind: session.Click, X: &point.X, Y: &point.Y}
 }
 
+// page returns the page that the picture shows, or nil while it loads.
+func (t *takeOver) page(c *Context) *session.Frame {
+	if c.Preview == nil && t.frame.Has(c.Run.Frame) {
+		return t.frame.Value
+	}
+	return c.Preview
+}
+
+// keepPick keeps the cursor on the element that it was on, as the page changes.
+func (t *takeOver) keepPick(c *Context) {
+	options, _ := t.options(c)
+	if page := t.page(c); page != t.pickedOn && t.picked != "" {
+		index := slices.IndexFunc(options, func(o option) bool { return o.element != nil && o.element.Ref == t.picked })
+		if t.list.Index = max(index, 0); index < 0 {
+			t.problem, t.pickLost = "the element that was picked has left the page; pick again", true
+		}
+	}
+	t.picked, t.pickedOn = "", t.page(c)
+	if t.list.Index < len(options) && options[t.list.Index].element != nil {
+		t.picked = options[t.list.Index].element.Ref
+	}
+}
+
 // options lists what matches the query. If nothing does, the error says why.
 func (t *takeOver) options(c *Context) ([]option, error) {
 	var options []option
@@ -107,7 +136,7 @@ func (t *takeOver) options(c *Context) ([]option, error) {
 	if typed != nil {
 		offer(*typed, picture.TargetOf(&session.Step{Action: *typed}))
 	}
-	if frame := t.frame.Value; frame != nil && frame.ID == c.Run.Frame {
+	if frame := t.page(c); frame != nil {
 		if frame.Dialog != nil && t.query.Value() == "" {
 			offer(session.Action{Kind: session.Dialog, Value: "dismiss"}, image.Rectangle{})
 			offer(session.Action{Kind: session.Dialog, Value: "accept"}, image.Rectangle{})
@@ -181,9 +210,12 @@ func (t *takeOver) Lines(c *Context, width, height int) []string {
 }
 
 func (t *takeOver) Press(c *Context, key tea.KeyMsg) Command {
-	t.problem = ""
+	lost := t.pickLost && t.filling == nil
+	t.problem, t.pickLost = "", false
 	options, _ := t.options(c)
 	switch name := widget.KeyName(key); {
+	case name == "ctrl+s" && lost:
+		t.problem = "nothing was done, because the page changed; check the pick and press ctrl+s again"
 	case name == "ctrl+s":
 		return t.do(c)
 	case name == "enter" && t.filling == nil && takesText(t.chosen(c).element):

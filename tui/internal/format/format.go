@@ -50,17 +50,25 @@ func ShortDuration(duration time.Duration) string {
 	return duration.Round(time.Second).String()
 }
 
+// Span gives a length of time in its largest unit, as in "12s" or "5m".
+func Span(duration time.Duration) string {
+	switch {
+	case duration < time.Minute:
+		return fmt.Sprintf("%ds", max(int(duration.Seconds()), 0))
+	case duration < time.Hour:
+		return fmt.Sprintf("%dm", int(duration.Minutes()))
+	case duration < 48*time.Hour:
+		return fmt.Sprintf("%dh", int(duration.Hours()))
+	}
+	return fmt.Sprintf("%dd", int(duration.Hours()/24))
+}
+
 // Age says how long ago something was, as in "5m ago".
 func Age(since time.Duration) string {
-	switch {
-	case since < time.Minute:
+	if since < time.Minute {
 		return "just now"
-	case since < time.Hour:
-		return fmt.Sprintf("%dm ago", int(since.Minutes()))
-	case since < 48*time.Hour:
-		return fmt.Sprintf("%dh ago", int(since.Hours()))
 	}
-	return fmt.Sprintf("%dd ago", int(since.Hours()/24))
+	return Span(since) + " ago"
 }
 
 // UsageWords gives tokens and cost, each against its limit if there is one. It

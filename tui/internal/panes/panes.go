@@ -64,6 +64,8 @@ type Context struct {
 	Reader session.Reader
 	// Pictured is the frame that the picture shows.
 	Pictured session.FrameID
+	// StepProblem says how the live page has changed so that the waiting step cannot run.
+	StepProblem string
 	// Inspected is set while the pane has the whole window.
 	Inspected bool
 	// Low is set if the card has few rows.

@@ -66,6 +66,13 @@ type Spec struct {
 // Empty reports whether there is no frame to draw.
 func (s Spec) Empty() bool { return s.First.Frame == 0 && s.Second.Frame == 0 }
 
+// SameView reports whether two specs differ at most in which preview of a frame
+// they show, and in where its target is.
+func (s Spec) SameView(other Spec) bool {
+	s.First.Source, s.First.Target = other.First.Source, other.First.Target
+	return s == other
+}
+
 // Image is a spec encoded for the terminal.
 type Image struct {
 	Spec Spec
