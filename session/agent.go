@@ -98,6 +98,8 @@ type Usage struct {
 	InputTokens  *int     `json:"input_tokens,omitempty"` // cached ones included
 	OutputTokens *int     `json:"output_tokens,omitempty"`
 	Cost         *float64 `json:"cost_usd,omitempty"`
+	// CostIsUpperBound is set if cached tokens were priced as ordinary input, for lack of their own price.
+	CostIsUpperBound bool `json:"cost_is_upper_bound,omitempty"`
 }
 
 // Tokens returns the sum of the known token counts.
@@ -105,7 +107,10 @@ func (u Usage) Tokens() int { return orZero(u.InputTokens) + orZero(u.OutputToke
 
 // Plus adds two usages. A field stays unknown only if it is unknown in both.
 func (u Usage) Plus(other Usage) Usage {
-	return Usage{sum(u.InputTokens, other.InputTokens), sum(u.OutputTokens, other.OutputTokens), sum(u.Cost, other.Cost)}
+	return Usage{
+		InputTokens: sum(u.InputTokens, other.InputTokens), OutputTokens: sum(u.OutputTokens, other.OutputTokens),
+		Cost: sum(u.Cost, other.Cost), CostIsUpperBound: u.CostIsUpperBound || other.CostIsUpperBound,
+	}
 }
 
 func sum[N int | float64](a, b *N) *N {

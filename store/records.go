@@ -7,12 +7,12 @@ import (
 
 func runTable() table[session.Run] {
 	return table[session.Run]{"runs", `id, task, status, url, agent, backend, width, height, started_at, ended_at,
-		opening_frame, branch, summary, checks, input_tokens, output_tokens, cost_usd, tape_gaps, allow, deny`,
+		opening_frame, branch, summary, checks, input_tokens, output_tokens, cost_usd, cost_is_upper_bound, tape_gaps, allow, deny`,
 		func(r *session.Run) []any {
 			return []any{
 				&r.ID, &r.Task, (*string)(&r.Status), &r.URL, &r.Agent, &r.Backend, integer(&r.Width), integer(&r.Height),
 				timeColumn{&r.Started}, timeColumn{&r.Ended}, integer(&r.Opening), integer(&r.Branch), &r.Summary,
-				jsonColumn{&r.Checks}, &r.Usage.InputTokens, &r.Usage.OutputTokens, &r.Usage.Cost, &r.TapeGaps,
+				jsonColumn{&r.Checks}, &r.Usage.InputTokens, &r.Usage.OutputTokens, &r.Usage.Cost, &r.Usage.CostIsUpperBound, &r.TapeGaps,
 				jsonColumn{&r.Allow}, jsonColumn{&r.Deny},
 			}
 		}}
@@ -46,14 +46,14 @@ type stepRow struct {
 func stepTable() table[stepRow] {
 	return table[stepRow]{"steps", `id, parent, branch, turn, call, manual, instructions, action, reason, proposed,
 		element, risk, status, decided_by, note, result, changed, url, before_frame, after_frame,
-		input_tokens, output_tokens, cost_usd, created_at, started_at, ended_at, revision`,
+		input_tokens, output_tokens, cost_usd, cost_is_upper_bound, created_at, started_at, ended_at, revision`,
 		func(s *stepRow) []any {
 			return []any{
 				integer(&s.ID), integer(&s.Parent), integer(&s.Branch), integer(&s.Turn), &s.Call, &s.Manual,
 				jsonColumn{&s.Instructions}, jsonColumn{&s.Action}, &s.Reason, jsonColumn{&s.Proposed},
 				jsonColumn{&s.Target}, &s.Risk, (*string)(&s.Status), (*string)(&s.DecidedBy), &s.Note, &s.Result,
 				&s.Changed, &s.URL, integer(&s.Before), integer(&s.After),
-				&s.Usage.InputTokens, &s.Usage.OutputTokens, &s.Usage.Cost,
+				&s.Usage.InputTokens, &s.Usage.OutputTokens, &s.Usage.Cost, &s.Usage.CostIsUpperBound,
 				timeColumn{&s.Created}, timeColumn{&s.Started}, timeColumn{&s.Ended}, integer(&s.revision),
 			}
 		}}
@@ -77,11 +77,11 @@ func frameTable() table[schema.Frame] {
 
 func turnTable() table[schema.Turn] {
 	return table[schema.Turn]{"turns",
-		`id, frame, at, latency_ns, model, reply, checklist, input_tokens, output_tokens, cost_usd, sent, wire, images`,
+		`id, frame, at, latency_ns, model, reply, checklist, input_tokens, output_tokens, cost_usd, cost_is_upper_bound, sent, wire, images`,
 		func(t *schema.Turn) []any {
 			return []any{
 				integer(&t.ID), integer(&t.Frame), timeColumn{&t.At}, integer(&t.Latency), &t.Model, &t.Reply, &t.Checklist,
-				&t.Usage.InputTokens, &t.Usage.OutputTokens, &t.Usage.Cost, &t.Sent, &t.Wire, jsonColumn{&t.Images},
+				&t.Usage.InputTokens, &t.Usage.OutputTokens, &t.Usage.Cost, &t.Usage.CostIsUpperBound, &t.Sent, &t.Wire, jsonColumn{&t.Images},
 			}
 		}}
 }

@@ -88,7 +88,7 @@ func (p *picker) drawList(canvas *console.Canvas, frame widget.Box) {
 		sign, color := p.RunLook(run.Status)
 		cost := cmp.Or(format.Unless(run.Usage.Tokens() == 0, "unknown"), "–")
 		if run.Usage.Cost != nil {
-			cost = money.Dollars(*run.Usage.Cost)
+			cost = money.Cost(run.Usage)
 		}
 		task := safetext.Line(format.FirstBytes(cmp.Or(run.Task, format.BareURL(run.URL), run.ID), 4*width))
 		return console.Fit(color.Render(sign+" "+format.Words(run.Status)), 14) + task,

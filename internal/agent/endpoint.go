@@ -11,8 +11,6 @@ import (
 	"github.com/tabstep/tabstep/internal/agent/llm"
 )
 
-const ollamaPort = "11434"
-
 func (o Options) env(name string) string {
 	if o.Getenv == nil {
 		return ""
@@ -57,7 +55,7 @@ func ollamaAddress(host string) string {
 	}
 	name, port, err := net.SplitHostPort(host)
 	if err != nil {
-		name, port = strings.Trim(host, "[]"), ollamaPort
+		name, port = strings.Trim(host, "[]"), chat.OllamaPort
 	}
 	if name == "" || net.ParseIP(name).IsUnspecified() {
 		name = "localhost"

@@ -36,7 +36,7 @@ func (o Options) settings() (provider Provider, settings llm.Settings, err error
 	}
 	settings = llm.Settings{
 		Label: provider.Name + "/" + name, Name: name, Rules: o.SystemPrompt, MaxOutput: o.MaxOutputTokens,
-		Upload: o.Upload, JavaScript: o.JavaScript, FirstRetry: o.FirstRetry,
+		Upload: o.Upload, JavaScript: o.JavaScript, FirstRetry: o.FirstRetry, Effort: o.ReasoningEffort, ReplyTimeout: o.Timeout,
 	}
 	if settings.Price, err = o.Price(settings.Label, name); err != nil {
 		return provider, settings, err

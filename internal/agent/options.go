@@ -26,6 +26,10 @@ type Options struct {
 	Verify bool
 	// MaxOutputTokens caps a reply; zero takes the provider's default.
 	MaxOutputTokens int
+	// ReasoningEffort is one of [llm.Efforts], or empty for the model's default.
+	ReasoningEffort string
+	// Timeout is the longest wait for one reply; zero is [llm.DefaultTimeout].
+	Timeout time.Duration
 	// Prices are keyed by PROVIDER/NAME or by NAME.
 	Prices map[string]Price
 	// NeedPrice makes a model without a price an error. Set it with a cost limit.

@@ -39,7 +39,7 @@ func Providers() []Provider {
 			basePath: claude.BasePath, keyVariables: []string{"ANTHROPIC_API_KEY", claude.TokenVariable}, newModel: newClaude,
 		},
 		{
-			Name: "ollama", ServerVariable: "OLLAMA_HOST", defaultServer: "http://localhost:" + ollamaPort,
+			Name: "ollama", ServerVariable: "OLLAMA_HOST", defaultServer: "http://localhost:" + chat.OllamaPort,
 			readVariable: ollamaAddress, basePath: ollamaPath, keyVariables: []string{"OLLAMA_API_KEY"}, newModel: newChat,
 		},
 		{

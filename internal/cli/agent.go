@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/tabstep/tabstep/internal/agent"
 	"github.com/tabstep/tabstep/internal/launch"
@@ -32,6 +33,7 @@ func (pl planner) agent(s *settings) (launch.Agent, error) {
 func (pl planner) newModel(s *settings, name string) (session.Agent, error) {
 	options := agent.Options{
 		Model: name, BaseURL: s.baseURLFor(name), Getenv: pl.getenv, Verify: s.Verify, MaxOutputTokens: int(s.MaxOutputTokens),
+		ReasoningEffort: s.ReasoningEffort.word, Timeout: time.Duration(s.ModelTimeout),
 		Prices: s.Prices, NeedPrice: s.MaxCost > 0 || s.MaxDayCost > 0,
 		Upload: s.UploadDir != "", JavaScript: s.JavaScript,
 		Observe: s.Observe.word, Coords: s.Coords.word,

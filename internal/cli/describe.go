@@ -108,6 +108,8 @@ func describeUsage(usage session.Usage) string {
 		return ""
 	case usage.Cost == nil:
 		return plural(usage.Tokens(), "token") + ", cost unknown"
+	case usage.CostIsUpperBound:
+		return plural(usage.Tokens(), "token") + ", " + describeCost(usage) + " (an upper bound, since the price has no cache_read)"
 	}
 	return plural(usage.Tokens(), "token") + ", " + describeCost(usage)
 }
@@ -116,7 +118,7 @@ func describeCost(usage session.Usage) string {
 	if usage.Cost == nil {
 		return "-"
 	}
-	return money.Dollars(*usage.Cost)
+	return money.Cost(usage)
 }
 
 func describePeriod(started, ended time.Time) string {

@@ -5,6 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/tabstep/tabstep/internal/agent"
+	"github.com/tabstep/tabstep/internal/agent/llm"
 )
 
 // flagGroup is a set of flags that commands offer together, under one heading of their help.
@@ -86,7 +89,7 @@ func (f flagSet) texts(value *[]string, name, usage string) {
 
 func (s *settings) defineAgent(f flagSet) {
 	f.text(&s.URL, "url", "the `URL` to start at")
-	f.text(&s.Model, "model", "the model, as `PROVIDER/NAME`: openai/…, ollama/… or anthropic/…")
+	f.text(&s.Model, "model", "the model, as `PROVIDER/NAME`: "+agent.ModelForms())
 	f.text(&s.Script, "script", "take actions from a `FILE` instead of a model")
 }
 
@@ -95,6 +98,8 @@ func (s *settings) defineModel(f flagSet) {
 	f.text(&s.SystemPrompt, "system-prompt", "a `FILE` with your own rules for the model")
 	f.on(&s.Verify, "verify", "have a separate model call judge the page before done is accepted")
 	f.setting(&s.MaxOutputTokens, "max-output-tokens", "cap each reply at `N` tokens")
+	f.setting(&s.ReasoningEffort, "reasoning-effort", "the `LEVEL` of reasoning, for models that have it: "+either(llm.Efforts()))
+	f.setting(&s.ModelTimeout, "model-timeout", "wait at most a `DURATION` for one reply of the model")
 	f.setting(&s.Observe, "observe", "`WHAT` an openai or ollama model sees: marks, tree, both (default) or pixels")
 	f.setting(&s.Coords, "coords", "the `KIND` of coordinates it writes: pixels or normalized (default: by its name)")
 	f.setting(&s.Toolset, "toolset", "Claude's `TOOLSET`: browser (default) or computer")

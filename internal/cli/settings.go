@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tabstep/tabstep/internal/agent"
+	"github.com/tabstep/tabstep/internal/agent/llm"
 	"github.com/tabstep/tabstep/internal/launch"
 )
 
@@ -20,6 +21,8 @@ type settings struct {
 	SystemPrompt    string                 `toml:"system_prompt"`
 	Verify          bool                   `toml:"verify"`
 	MaxOutputTokens count                  `toml:"max_output_tokens"`
+	ReasoningEffort choice                 `toml:"reasoning_effort"`
+	ModelTimeout    duration               `toml:"model_timeout"`
 	Observe         choice                 `toml:"observe"`
 	Coords          choice                 `toml:"coords"`
 	Toolset         choice                 `toml:"toolset"`
@@ -84,20 +87,22 @@ type settings struct {
 // newSettings returns run's defaults. A command changes its own before it calls bind.
 func newSettings() *settings {
 	return &settings{
-		Observe:      oneOf("", "marks", "tree", "both", "pixels"),
-		Coords:       oneOf("", "pixels", "normalized"),
-		Toolset:      oneOf("", "browser", "computer"),
-		Approve:      oneOf("all", "all", "risky", "none"),
-		Backend:      oneOf(launch.BackendCDP, launch.Backends()...),
-		Graphics:     oneOf("auto", "auto", "sixel", "kitty", "iterm2", "blocks", "none"),
-		PageTimeout:  duration(15 * time.Second),
-		MaxTapeMB:    512,
-		MaxSteps:     50,
-		GuardRepeats: 3,
-		GuardStalls:  5,
-		GuardCycles:  2,
-		GuardPixels:  0.0001,
-		KeepAlive:    duration(30 * time.Minute),
+		ReasoningEffort: oneOf("", llm.Efforts()...),
+		ModelTimeout:    duration(llm.DefaultTimeout),
+		Observe:         oneOf("", "marks", "tree", "both", "pixels"),
+		Coords:          oneOf("", "pixels", "normalized"),
+		Toolset:         oneOf("", "browser", "computer"),
+		Approve:         oneOf("all", "all", "risky", "none"),
+		Backend:         oneOf(launch.BackendCDP, launch.Backends()...),
+		Graphics:        oneOf("auto", "auto", "sixel", "kitty", "iterm2", "blocks", "none"),
+		PageTimeout:     duration(15 * time.Second),
+		MaxTapeMB:       512,
+		MaxSteps:        50,
+		GuardRepeats:    3,
+		GuardStalls:     5,
+		GuardCycles:     2,
+		GuardPixels:     0.0001,
+		KeepAlive:       duration(30 * time.Minute),
 	}
 }
 

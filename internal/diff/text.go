@@ -115,7 +115,7 @@ func cost(usage session.Usage) string {
 		known = append(known, fmt.Sprintf("%d tokens", usage.Tokens()))
 	}
 	if usage.Cost != nil {
-		known = append(known, money.Dollars(*usage.Cost))
+		known = append(known, money.Cost(usage))
 	}
 	return strings.Join(known, "  ")
 }

@@ -32,20 +32,22 @@ type Score struct {
 	MeanSeconds float64 `json:"mean_seconds"`
 	Tokens      int     `json:"tokens"`
 	// Cost is the total, and nil if that of any attempt is unknown.
-	Cost *float64 `json:"cost_usd"`
+	Cost             *float64 `json:"cost_usd"`
+	CostIsUpperBound bool     `json:"cost_is_upper_bound,omitempty"`
 }
 
 // Attempt is one run of one task.
 type Attempt struct {
 	// Number counts a task's attempts from 1.
-	Number  int               `json:"attempt"`
-	Run     string            `json:"run"`
-	Passed  bool              `json:"passed"`
-	Status  session.RunStatus `json:"status"`
-	Steps   int               `json:"steps"`
-	Seconds float64           `json:"seconds"`
-	Tokens  int               `json:"tokens"`
-	Cost    *float64          `json:"cost_usd"`
+	Number           int               `json:"attempt"`
+	Run              string            `json:"run"`
+	Passed           bool              `json:"passed"`
+	Status           session.RunStatus `json:"status"`
+	Steps            int               `json:"steps"`
+	Seconds          float64           `json:"seconds"`
+	Tokens           int               `json:"tokens"`
+	Cost             *float64          `json:"cost_usd"`
+	CostIsUpperBound bool              `json:"cost_is_upper_bound,omitempty"`
 	// Why says what went wrong, and Replay is the command that shows it.
 	Why    string `json:"why,omitempty"`
 	Replay string `json:"replay,omitempty"`
@@ -71,6 +73,7 @@ func scoreOf(attempts []Attempt) Score {
 		score.MeanSteps += float64(attempt.Steps)
 		score.MeanSeconds += attempt.Seconds
 		score.Tokens += attempt.Tokens
+		score.CostIsUpperBound = score.CostIsUpperBound || attempt.CostIsUpperBound
 		if attempt.Cost == nil {
 			score.Cost = nil
 		} else if score.Cost != nil {

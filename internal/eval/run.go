@@ -112,7 +112,8 @@ func runAttempt(ctx context.Context, runner Runner, task Task) (Attempt, error) 
 	}
 	attempt := Attempt{
 		Run: recording.ID, Status: recording.Status, Steps: len(recording.Steps), Seconds: time.Since(began).Seconds(),
-		Tokens: recording.Usage.Tokens(), Cost: recording.Usage.Cost, Why: failure(task, recording),
+		Tokens: recording.Usage.Tokens(), Cost: recording.Usage.Cost, CostIsUpperBound: recording.Usage.CostIsUpperBound,
+		Why: failure(task, recording),
 	}
 	if task.Script != nil {
 		attempt.Cost = new(0.0)

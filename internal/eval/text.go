@@ -9,6 +9,7 @@ import (
 	"github.com/tabstep/tabstep/internal/agent/llm"
 	"github.com/tabstep/tabstep/internal/money"
 	"github.com/tabstep/tabstep/internal/safetext"
+	"github.com/tabstep/tabstep/session"
 )
 
 // maxWhyLength keeps a failure to a few lines; the JSON has all of it.
@@ -59,7 +60,7 @@ func (s Score) verdict() string {
 func (s Score) cells() string {
 	cost := "unknown"
 	if s.Cost != nil {
-		cost = money.Dollars(*s.Cost)
+		cost = money.Cost(session.Usage{Cost: s.Cost, CostIsUpperBound: s.CostIsUpperBound})
 	}
 	return fmt.Sprintf("%d/%d\t%.1f\t%.1fs\t%s", s.Passed, s.Attempts, s.MeanSteps, s.MeanSeconds, cost)
 }

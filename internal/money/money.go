@@ -1,7 +1,11 @@
 // Package money formats what model calls cost.
 package money
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/tabstep/tabstep/session"
+)
 
 // Dollars formats an amount of US dollars. Below one dollar it keeps four
 // decimals, since one model call often costs less than a cent.
@@ -10,4 +14,12 @@ func Dollars(amount float64) string {
 		return fmt.Sprintf("$%.4f", amount)
 	}
 	return fmt.Sprintf("$%.2f", amount)
+}
+
+// Cost formats the cost of a usage, which must be known. An upper bound starts with ≤.
+func Cost(usage session.Usage) string {
+	if usage.CostIsUpperBound {
+		return "≤" + Dollars(*usage.Cost)
+	}
+	return Dollars(*usage.Cost)
 }

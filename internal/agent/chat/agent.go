@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/tabstep/tabstep/internal/agent/llm"
 	"github.com/tabstep/tabstep/session"
@@ -19,10 +18,7 @@ import (
 type Agent struct {
 	settings llm.Settings
 	viewing  viewOptions
-
-	mu sync.Mutex
-	// dialect is the agent's only state. It describes the server, so a rewind leaves it alone.
-	dialect dialect
+	client   *Client
 }
 
 // New returns an agent. observe and coords may be empty for their defaults.
@@ -31,7 +27,7 @@ func New(settings llm.Settings, observe, coords string) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Agent{settings: settings, viewing: viewing, dialect: dialectOf(settings.BaseURL)}, nil
+	return &Agent{settings: settings, viewing: viewing, client: NewClient(settings)}, nil
 }
 
 // Next proposes one action. A reply that cannot be used is sent back once for
@@ -46,9 +42,9 @@ func (a *Agent) Next(ctx context.Context, situation session.Situation) (*session
 		return nil, err
 	}
 	err = a.decide(ctx, turn, situation, memory)
-	if errors.Is(err, errNoImages) {
+	if errors.Is(err, ErrNoImages) {
 		if situation.Report != nil {
-			situation.Report("the server refused the screenshot, so the model gets the element tree alone")
+			situation.Report("the model takes no images, so it gets the element tree alone")
 		}
 		err = a.decide(ctx, turn, situation, memory)
 	}
@@ -56,7 +52,7 @@ func (a *Agent) Next(ctx context.Context, situation session.Situation) (*session
 }
 
 func (a *Agent) decide(ctx context.Context, turn *session.Turn, situation session.Situation, memory memory) error {
-	view, err := a.viewing.view(situation.Frame, a.currentDialect().noImages)
+	view, err := a.viewing.view(situation.Frame, a.client.currentDialect().noImages)
 	if err != nil {
 		return err
 	}
@@ -65,7 +61,7 @@ func (a *Agent) decide(ctx context.Context, turn *session.Turn, situation sessio
 	for repaired := false; ; repaired = true {
 		reply, err := a.complete(ctx, situation.Report, turn, parts, form.schema())
 		if err != nil {
-			return err
+			return a.adviseOnOverflow(err, view)
 		}
 		decision, problem := readDecision(reply, view.space)
 		if problem == nil && !repaired && decision.actions[0].Reason == "" {
@@ -79,31 +75,49 @@ func (a *Agent) decide(ctx context.Context, turn *session.Turn, situation sessio
 			return nil
 		}
 		complaint := fmt.Sprintf("Your reply could not be used, and nothing was done: %s.", llm.Clip(problem.Error(), 600))
-		if repaired {
+		if repaired || reply.Cut && a.settings.MaxOutput == 0 { // which has had its second try already
 			turn.Proposals = []session.Proposal{{Action: session.Action{Kind: llm.NoAction}, Problem: complaint}}
 			return nil
 		}
 		parts = append(slices.Clip(parts),
-			session.Part{Role: llm.Assistant, Text: cmp.Or(llm.Clip(reply.answer, 4000), "(no answer)")},
+			session.Part{Role: llm.Assistant, Text: cmp.Or(llm.Clip(reply.Answer, 4000), "(no answer)")},
 			session.Part{Role: llm.User, Text: complaint + " Answer again with exactly one JSON object, in the form described."})
 	}
+}
+
+// complete gets one reply, with more room if the first was cut off.
+func (a *Agent) complete(ctx context.Context, report func(string), turn *session.Turn, parts []session.Part, schema []byte) (reply Reply, err error) {
+	err = a.settings.WithOutputCap(func(limit int) (cut bool, err error) {
+		reply, err = a.client.Complete(ctx, turn, Request{Parts: parts, Schema: schema, MaxOutput: limit, Temperature: temperature, Report: report})
+		return reply.Cut, err
+	})
+	return reply, err
+}
+
+// adviseOnOverflow names --observe marks only where it would help: the request
+// had both the tree and an image.
+func (a *Agent) adviseOnOverflow(err error, shown view) error {
+	if failure, failed := errors.AsType[*llm.Failure](err); failed && overflows(failure) && shown.tree && shown.image != nil && a.viewing.observe == observeBoth {
+		failure.Fix += ", or pass --observe marks to send less text"
+	}
+	return err
 }
 
 // Ask implements [llm.Model]. A model that is shown no images gets none here either.
 func (a *Agent) Ask(ctx context.Context, report func(string), parts []session.Part) (*session.Turn, string, error) {
 	turn := &session.Turn{Model: a.settings.Label}
 	textOnly := slices.DeleteFunc(slices.Clone(parts), func(part session.Part) bool { return part.Image != nil })
-	if a.viewing.observe == observeTree || a.currentDialect().noImages {
+	if a.viewing.observe == observeTree || a.client.currentDialect().noImages {
 		parts = textOnly
 	}
 	reply, err := a.complete(ctx, report, turn, parts, nil)
-	if errors.Is(err, errNoImages) {
+	if errors.Is(err, ErrNoImages) {
 		reply, err = a.complete(ctx, report, turn, textOnly, nil)
 	}
-	if reply.cut {
+	if reply.Cut {
 		return turn, "", err
 	}
-	return turn, reply.answer, err
+	return turn, reply.Answer, err
 }
 
 // keptNotices is how many past notices each prompt repeats. One of them may

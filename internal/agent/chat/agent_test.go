@@ -77,7 +77,7 @@ func TestTurnHoldsExactlyWhatWasSentAndAnswered(t *testing.T) {
 	if turn.Reply != reply || turn.Checklist != "[ ] greet" || turn.Usage.Tokens() != 1050 || *turn.Usage.Cost != 0.0025 {
 		t.Errorf("got %q, %q, %d tokens, $%v", turn.Reply, turn.Checklist, turn.Usage.Tokens(), *turn.Usage.Cost)
 	}
-	if *got.Temperature != 0.2 || got.MaxTokens != defaultMaxOutput || got.Format != "json_schema" || strings.Count(got.Text, "</page_data>") != 1 {
+	if *got.Temperature != 0.2 || got.MaxTokens != llm.DefaultMaxOutput || got.Format != "json_schema" || strings.Count(got.Text, "</page_data>") != 1 {
 		t.Errorf("got %+v", got)
 	}
 	modeltest.Contains(t, got.System, "Never buy anything.", "untrusted data")
@@ -108,10 +108,11 @@ func TestWhatEachWayOfObservingShows(t *testing.T) {
 		for _, picture := range prompt.Images {
 			got = append(got, map[bool]string{true: "bare", false: "marked"}[reflect.DeepEqual(picture, image.Image(bare))])
 		}
-		for _, field := range prompt.Fields {
-			if field == "target" || field == "x" {
-				got = append(got, field)
-			}
+		if prompt.Refs {
+			got = append(got, "target")
+		}
+		if prompt.Points {
+			got = append(got, "x")
 		}
 		if strings.Join(got, " ") != c.want {
 			t.Errorf("%s: got %v, want %s", c.observe, got, c.want)
@@ -123,6 +124,8 @@ func TestCoordinateDefaultsFollowTheFamily(t *testing.T) {
 	for model, want := range map[string]string{
 		"gpt-5": "(1280,720)", "qwen3-vl:8b": "normalized (1280,720)", "Qwen/Qwen2-VL-7B": "normalized (1280,720)",
 		"qwen2.5vl": "(1260,700)", "Qwen/Qwen2.5-VL-72B": "(1260,700)", "UI-TARS-1.5-7B": "(1260,700)", "ui-tars-7b": "normalized (1280,720)",
+		"google/gemini-3.5-flash": "normalized (1280,720)", "Hcompany/Holo2-8B": "normalized (1280,720)", "Holo1.5-7B": "(1260,700)",
+		"microsoft/Fara-7B": "(1260,700)", "Fara1.5-9B": "normalized (1280,720)",
 	} {
 		chosen, err := newViewOptions(model, "", "")
 		got := chosen.imageSize(image.Pt(1920, 1080)).String()
@@ -259,9 +262,9 @@ func (c *canned) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func TestKnownHostsAndModelsGetTheirParametersAtOnce(t *testing.T) {
 	for _, c := range []struct{ host, model, has, lacks string }{
-		{OpenAIHost, "gpt-4.1", `"max_completion_tokens":4096`, "temperature"},
+		{OpenAIHost, "gpt-4.1", `"max_completion_tokens":8192`, "temperature"},
 		{OpenRouterHost, "m", `{"provider":{"require_parameters":true},"model":"m"`, "max_completion_tokens"},
-		{"azure.invalid", "gpt-5", `"max_completion_tokens":4096`, "temperature"},
+		{"azure.invalid", "gpt-5", `"max_completion_tokens":8192`, "temperature"},
 	} {
 		transport := &canned{body: `{"choices":[{"message":{"content":"{\"reason\":\"r\",\"action\":\"done\"}"}}]}`}
 		settings := settingsFor(t, "https://"+c.host+"/v1")

@@ -25,20 +25,20 @@ type decision struct {
 
 // readDecision returns what the reply states, or a complaint for the model. It
 // reads other spellings of the same thing, and guesses nothing.
-func readDecision(answered reply, space llm.Space) (decision, error) {
-	if answered.cut {
+func readDecision(answered Reply, space llm.Space) (decision, error) {
+	if answered.Cut {
 		return decision{}, errors.New("it was cut off at the limit on output tokens, so think less and be brief")
 	}
 	read := readJSON
-	if isTARS(answered.answer) {
+	if isTARS(answered.Answer) {
 		read = readTARS
 	}
-	decided, err := read(answered.answer)
+	decided, err := read(answered.Answer)
 	if err != nil {
 		return decision{}, err
 	}
 	for i, action := range decided.actions {
-		action.Reason = cmp.Or(strings.TrimSpace(action.Reason), llm.Clip(answered.thinking, maxThinkingLength))
+		action.Reason = cmp.Or(strings.TrimSpace(action.Reason), llm.Clip(answered.Thinking, maxThinkingLength))
 		decided.actions[i] = llm.MovePoints(action, func(point image.Point) image.Point {
 			if !space.Contains(point) {
 				err = fmt.Errorf("%v is off the screenshot, where x runs to %d and y to %d", point, space.Model.X, space.Model.Y)
@@ -72,12 +72,26 @@ func readJSON(answer string) (decision, error) {
 			delete(fields, alias)
 		}
 	}
+	flattenPlaces(fields)
 	object, err := json.Marshal(fields)
 	if err != nil {
 		return decision{}, err
 	}
 	action, err := session.ParseAction(object)
 	return decision{actions: []session.Action{action}, checklist: llm.Clip(checklist, maxChecklistLength)}, err
+}
+
+// flattenPlaces rewrites the form's "target" and "to" as an action has them.
+func flattenPlaces(fields map[string]json.RawMessage) {
+	var point map[string]json.RawMessage
+	if json.Unmarshal(fields["target"], &point) == nil && len(point) == 2 && given(point["x"]) && given(point["y"]) &&
+		!given(fields["x"]) && !given(fields["y"]) {
+		fields["x"], fields["y"] = point["x"], point["y"]
+		delete(fields, "target")
+	}
+	if to := string(fields["to"]); strings.HasPrefix(to, `"`) {
+		fields["to"] = json.RawMessage(`{"target":` + to + "}")
+	}
 }
 
 func given(value json.RawMessage) bool { return len(value) > 0 && string(value) != "null" }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"pgregory.net/rapid"
 
 	"github.com/tabstep/tabstep/internal/agent/llm"
@@ -17,8 +18,8 @@ import (
 )
 
 func read(content string) string {
-	var answered reply
-	answered.thinking, answered.answer = llm.SplitThinking(content)
+	var answered Reply
+	answered.Thinking, answered.Answer = llm.SplitThinking(content)
 	decided, err := readDecision(answered, llm.Space{Viewport: image.Pt(2000, 500), Model: image.Pt(1000, 1000)})
 	if err != nil {
 		return "refused: " + err.Error()
@@ -83,14 +84,14 @@ func TestNoReplyBecomesAnActionThatItDidNotState(t *testing.T) {
 		if whole {
 			text += noise().Draw(t, "after")
 		}
-		var answered reply
-		answered.thinking, answered.answer = llm.SplitThinking(text)
-		answered.cut = rapid.IntRange(0, 9).Draw(t, "length") == 0
+		var answered Reply
+		answered.Thinking, answered.Answer = llm.SplitThinking(text)
+		answered.Cut = rapid.IntRange(0, 9).Draw(t, "length") == 0
 		decided, err := readDecision(answered, llm.Space{})
 		if err != nil {
 			return
 		}
-		if got := decided.actions[0]; !whole || answered.cut || len(decided.actions) != 1 ||
+		if got := decided.actions[0]; !whole || answered.Cut || len(decided.actions) != 1 ||
 			got.Kind != stated.Kind || got.Target != stated.Target || got.Value != stated.Value {
 			t.Fatalf("%q became %+v", text, decided.actions)
 		}
@@ -130,5 +131,48 @@ func TestExampleRepliesReadBackAsTheirActions(t *testing.T) {
 	_, replies, err := Example(opening(t), session.Action{Kind: session.SwitchTab, Tab: "t2", Reason: "r"})
 	if err != nil || replies[0] != `{"reason":"r","action":"switch_tab","value":"t2"}` || read(replies[0]) != "switch_tab tab t2 because r" {
 		t.Errorf("got %v, %v", replies, err)
+	}
+}
+
+func TestSchemaAndParserAgreeOnHowToPoint(t *testing.T) {
+	situation := opening(t)
+	shown, err := viewOptions{observe: observeBoth}.view(situation.Frame, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(newForm(llm.Settings{}, shown, situation.Frame).schema(), &schema); err != nil {
+		t.Fatal(err)
+	}
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	places := []string{`"E1"`, `{"x":5,"y":6}`, `{"x":5}`, `{"x":5,"y":null}`, `{"x":5,"y":99999}`, `{"x":-1,"y":6}`,
+		`{"target":"E1","x":5,"y":6}`, `"E1","x":5,"y":6`, `"E1","x":5`, `null,"x":5,"y":null`}
+	allowed := 0
+	for _, from := range places {
+		for _, to := range places {
+			reply := `{"reason":"r","checklist":null,"action":"left_click_drag","value":null,"direction":null,"offset":null,"target":` + from + `,"to":` + to + "}"
+			var object map[string]any
+			if err := json.Unmarshal([]byte(reply), &object); err != nil {
+				t.Fatal(err)
+			}
+			if resolved.Validate(object) != nil {
+				continue
+			}
+			allowed++
+			decided, err := readDecision(Reply{Answer: reply}, shown.space)
+			if err != nil {
+				t.Fatalf("the schema allows %s, and the parser says: %v", reply, err)
+			}
+			_, examples, err := Example(situation, decided.actions[0])
+			if want := `{"reason":"r","action":"left_click_drag","target":` + from + `,"to":` + to + "}"; err != nil || examples[0] != want {
+				t.Errorf("%s is exported for training as %v (%v)", want, examples, err)
+			}
+		}
+	}
+	if allowed != 4 {
+		t.Errorf("the schema allows %d of the replies, want a ref or a whole point at each end", allowed)
 	}
 }

@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
@@ -21,10 +20,7 @@ const (
 	OpenRouterHost = "openrouter.ai"
 )
 
-const (
-	temperature      = 0.2
-	defaultMaxOutput = 4096
-)
+const temperature = 0.2
 
 // The ways to ask for JSON, best first.
 const (
@@ -44,14 +40,18 @@ type dialect struct {
 	format               int
 	noSystemRole         bool
 	noImages             bool
+	noEffort             bool
+	// asksOllama is set until Ollama has said what the model can do.
+	asksOllama bool
 	// lacksVersion is set while the base URL has no path, and may want /v1.
 	lacksVersion bool
 	addsVersion  bool
 }
 
-func dialectOf(base *url.URL) dialect {
+func dialectOf(settings llm.Settings) dialect {
+	base := settings.BaseURL
 	isOpenAI := base.Hostname() == OpenAIHost
-	return dialect{prefersCompletionCap: isOpenAI, noTemperature: isOpenAI, lacksVersion: base.Path == ""}
+	return dialect{prefersCompletionCap: isOpenAI, noTemperature: isOpenAI, lacksVersion: base.Path == "", asksOllama: isOllama(settings)}
 }
 
 // adapted returns the dialect that avoids what the server complained of, which
@@ -66,9 +66,14 @@ func (d dialect) adapted(failure *llm.Failure, sent openai.ChatCompletionRequest
 	switch {
 	case failure.Mentions("max_tokens", "max_completion_tokens") && d.capRefusals < 2:
 		d.capRefusals++
+	case overflows(failure) && failure.Mentions("in the completion", "output") && d.capRefusals < 2:
+		d.capRefusals = 2 // the cap counts against the context, and the prompt alone may fit
+	case overflows(failure):
 	case failure.Mentions("temperature") && !d.noTemperature:
 		d.noTemperature = true
-	case failure.Mentions("image", "vision", "multimodal", "multi-modal", "mmproj") && hasImage(sent):
+	case sent.ReasoningEffort != "" && failure.RefusesEffort("reasoning", "thinking", "think value"):
+		d.noEffort = true
+	case failure.Mentions("image", "vision", "multimodal", "multi-modal", "mmproj") && countImages(sent) == 1: // of several, their number may be the cause
 		d.noImages = true
 	case failure.Mentions("response_format", "json_schema", "json_object", "schema", "grammar", "structured output", "json mode") &&
 		sent.ResponseFormat != nil:
@@ -76,18 +81,29 @@ func (d dialect) adapted(failure *llm.Failure, sent openai.ChatCompletionRequest
 	case failure.Mentions("system role", "system message", "'system'", "developer instruction", "roles must alternate"):
 		d.noSystemRole = true
 	case failure.Mentions("requested parameters"): // OpenRouter does not say which
-		if d.noTemperature && sent.ResponseFormat != nil {
+		switch {
+		case !d.noTemperature:
+			d.noTemperature = true
+		case sent.ReasoningEffort != "":
+			d.noEffort = true
+		case sent.ResponseFormat != nil:
 			d.format++
 		}
-		d.noTemperature = true
 	case failure.Status == http.StatusNotFound && d.lacksVersion && !failure.Mentions("model"):
 		d.lacksVersion, d.addsVersion = false, true
 	}
 	return d
 }
 
-func hasImage(request openai.ChatCompletionRequest) bool {
-	return slices.ContainsFunc(request.Messages, func(message openai.ChatCompletionMessage) bool { return message.MultiContent != nil })
+func countImages(request openai.ChatCompletionRequest) (count int) {
+	for _, message := range request.Messages {
+		for _, part := range message.MultiContent {
+			if part.ImageURL != nil {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 // shape returns the parts as this server is sent them.
@@ -99,14 +115,18 @@ func (d dialect) shape(parts []session.Part) []session.Part {
 	return append([]session.Part{merged}, parts[2:]...)
 }
 
-func (d dialect) request(settings llm.Settings, parts []session.Part, schema json.RawMessage) openai.ChatCompletionRequest {
+// body writes a request whose parts have been shaped.
+func (d dialect) body(settings llm.Settings, parts []session.Part, call Request) openai.ChatCompletionRequest {
 	request := openai.ChatCompletionRequest{Model: settings.Name, Messages: messages(parts)}
 	// The library refuses a temperature, and max_tokens, for the reasoning models that it knows.
 	reasons := openai.NewReasoningValidator().Validate(openai.ChatCompletionRequest{Model: settings.Name, Temperature: temperature}) != nil
 	if !d.noTemperature && !reasons {
-		request.Temperature = temperature
+		request.Temperature = call.Temperature
 	}
-	switch limit := cmp.Or(settings.MaxOutput, defaultMaxOutput); {
+	if !d.noEffort {
+		request.ReasoningEffort = settings.Effort
+	}
+	switch limit := call.MaxOutput; {
 	case d.capRefusals > 1:
 	case reasons || d.prefersCompletionCap == (d.capRefusals == 0):
 		request.MaxCompletionTokens = limit
@@ -114,11 +134,11 @@ func (d dialect) request(settings llm.Settings, parts []session.Part, schema jso
 		request.MaxTokens = limit //nolint:staticcheck // it is the only cap that Ollama obeys
 	}
 	switch {
-	case schema == nil:
+	case call.Schema == nil:
 	case d.format == formatSchema:
 		request.ResponseFormat = &openai.ChatCompletionResponseFormat{
 			Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,
-			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "next_action", Strict: true, Schema: schema},
+			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "next_action", Strict: true, Schema: json.RawMessage(call.Schema)},
 		}
 	case d.format == formatObject:
 		request.ResponseFormat = &openai.ChatCompletionResponseFormat{Type: openai.ChatCompletionResponseFormatTypeJSONObject}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/tabstep/tabstep/internal/agent/llm"
+	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -20,10 +21,7 @@ func Example(situation session.Situation, actions ...session.Action) (parts []se
 		if action.Kind == session.SwitchTab || action.Kind == session.CloseTab { // as the prompt describes them
 			action.Value, action.Tab = action.Tab, ""
 		}
-		reply, err := json.Marshal(struct {
-			Reason string `json:"reason"`
-			session.Action
-		}{action.Reason, action})
+		reply, err := json.Marshal(replyFor(action))
 		if err != nil {
 			return nil, nil, err
 		}
@@ -31,4 +29,32 @@ func Example(situation session.Situation, actions ...session.Action) (parts []se
 	}
 	var settings llm.Settings
 	return prompt(settings, newForm(settings, view, situation.Frame), situation, memory{}), replies, nil
+}
+
+// formReply is an action with its reason first, and its places as the form has them.
+type formReply struct {
+	Reason string          `json:"reason"`
+	Kind   session.Kind    `json:"action"`
+	Target json.RawMessage `json:"target,omitempty"`
+	session.Action
+	To json.RawMessage `json:"to,omitempty"`
+}
+
+func replyFor(action session.Action) formReply {
+	reply := formReply{Reason: action.Reason, Kind: action.Kind, Action: action}
+	if action.Target != "" || action.X != nil {
+		reply.Target = placeJSON(session.Place{Target: action.Target, X: action.X, Y: action.Y})
+		reply.X, reply.Y = nil, nil
+	}
+	if action.To != nil {
+		reply.To = placeJSON(*action.To)
+	}
+	return reply
+}
+
+func placeJSON(place session.Place) json.RawMessage {
+	if place.Target != "" && place == (session.Place{Target: place.Target}) {
+		return json.RawMessage(plainjson.Text(place.Target))
+	}
+	return json.RawMessage(plainjson.Text(place))
 }

@@ -31,45 +31,45 @@ func newForm(settings llm.Settings, view view, frame *session.Frame) form {
 	for i, action := range f.actions {
 		kinds[i] = strconv.Quote(string(action))
 	}
-	place := f.placeFields()
-	f.fields = append([]field{
+	placeSchema, placeMeaning := f.place()
+	f.fields = []field{
 		{"reason", `{"type":"string"}`, "one or two sentences: what you see, and why this action comes next"},
 		{"checklist", optionalText, `your plan, one item a line, "[x] " before what is done and "[ ] " before the rest, ` +
 			"with any fact that you will need later; null keeps the last one"},
 		{"action", `{"type":"string","enum":[` + strings.Join(kinds, ",") + `]}`, "one of the actions below"},
-	}, place...)
-	f.fields = append(f.fields,
-		field{"value", optionalText, "the text, key, option, URL, number or answer that the action needs"},
-		field{"direction", optionalText, "for scroll: up, down, left or right"},
-		field{"offset", optionalInteger, "for reading on, where a result says so"},
-		field{"to", `{"anyOf":[` + objectSchema(place) + `,{"type":"null"}]}`, "for left_click_drag: an object that points at where to drop"},
-	)
+		{"target", placeSchema, placeMeaning},
+		{"value", optionalText, "the text, key, option, URL, number or answer that the action needs"},
+		{"direction", `{"anyOf":[{"type":"string","enum":["up","down","left","right"]},{"type":"null"}]}`, "for scroll: up, down, left or right"},
+		{"offset", optionalInteger, "for reading on, where a result says so"},
+		{"to", placeSchema, "for left_click_drag: where to drop, written like target"},
+	}
 	if frame.Dialog != nil {
 		f.fields = append(f.fields, field{"answer", optionalText, "for dialog: the text to give a prompt"})
 	}
 	return f
 }
 
-func (f form) hasRefs() bool { return f.view.tree || f.view.marked }
-
-func (f form) placeFields() []field {
-	var fields []field
-	if f.hasRefs() {
-		fields = append(fields, field{"target", optionalText, "the element's ref on the current page: E and a number. Never make one up"})
+// place returns the schema and the meaning of a field that points at something.
+// A ref and a point are alternatives of one field, because a strict schema has
+// no other way to rule out both together, or x without y.
+func (f form) place() (schema, meaning string) {
+	var schemas, meanings []string
+	if f.view.tree || f.view.marked {
+		schemas = append(schemas, `{"type":"string","pattern":"^E[0-9]+$"}`)
+		meanings = append(meanings, "the element's ref on the current page, which is E and a number (never make one up)")
 	}
-	if f.view.image == nil {
-		return fields
+	if size := f.view.space.Model; f.view.image != nil {
+		const coordinate = `{"type":"integer","minimum":0,"maximum":%d}`
+		schemas = append(schemas, objectSchema([]field{
+			{name: "x", schema: fmt.Sprintf(coordinate, size.X)}, {name: "y", schema: fmt.Sprintf(coordinate, size.Y)},
+		}))
+		unit := fmt.Sprintf("in pixels of the screenshot, which is %dx%d", size.X, size.Y)
+		if f.view.normalized {
+			unit = "on a scale of 0 to 1000 across the screenshot"
+		}
+		meanings = append(meanings, `a point {"x": …, "y": …}, measured from the top left `+unit)
 	}
-	unit := fmt.Sprintf("in pixels of the screenshot, which is %dx%d", f.view.space.Model.X, f.view.space.Model.Y)
-	if f.view.normalized {
-		unit = "on a scale of 0 to 1000 across the screenshot"
-	}
-	if f.hasRefs() {
-		unit += "; only for what has no ref, and never together with target"
-	}
-	return append(fields,
-		field{"x", optionalInteger, "a point's distance from the left, " + unit},
-		field{"y", optionalInteger, "its distance from the top, likewise"})
+	return `{"anyOf":[` + strings.Join(schemas, ",") + `,{"type":"null"}]}`, strings.Join(meanings, "; or, for what has no ref, ")
 }
 
 // actionsFor returns the kinds that have a description, less those that cannot work on this page or in this run.

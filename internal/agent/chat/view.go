@@ -34,8 +34,8 @@ const (
 )
 
 var (
-	resizingFamilies   = regexp.MustCompile(`qwen[-_]?2[._-]?5[-_]?vl|ui[-_]?tars[-_]?1[._-]?5`)
-	normalizedFamilies = regexp.MustCompile(`qwen[-_]?2[-_]?vl|qwen[-_]?3|ui[-_]?tars`)
+	resizingFamilies   = regexp.MustCompile(`qwen[-_]?2[._-]?5[-_]?vl|ui[-_]?tars[-_]?1[._-]?5|fara[-_:]?7b|holo[-_]?1`)
+	normalizedFamilies = regexp.MustCompile(`qwen[-_]?2[-_]?vl|qwen[-_]?3|ui[-_]?tars|gemini|holo[-_]?[2-9]|fara[-_]?1[._-]?5`)
 )
 
 // viewOptions say how a model is shown pages, and which coordinates it writes.

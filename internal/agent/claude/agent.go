@@ -43,8 +43,8 @@ type Agent struct {
 
 	// newest saves rebuilding the conversation while a run goes straight on.
 	newest atomic.Pointer[conversation]
-	// noThinking is set once the model has refused adaptive thinking.
-	noThinking atomic.Bool
+	// noThinking and noEffort are set once the model has refused that parameter.
+	noThinking, noEffort atomic.Bool
 }
 
 // New returns an agent, or an error that names the option to fix.

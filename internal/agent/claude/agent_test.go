@@ -145,7 +145,7 @@ func TestEveryStopReason(t *testing.T) {
 		holds   func(last asked) bool
 	}{
 		"stop_sequence":      {[]answer{{Text: "Bye.", Stop: "stop_sequence"}}, "ok", func(c asked) bool { return c.Replies == 0 }},
-		"max_tokens":         {[]answer{cut}, "ok", func(c asked) bool { return c.MaxTokens == 2*defaultMaxOutput && c.Replies == 0 }},
+		"max_tokens":         {[]answer{cut}, "ok", func(c asked) bool { return c.MaxTokens == 2*llm.DefaultMaxOutput && c.Replies == 0 }},
 		"max_tokens, always": {[]answer{cut, cut, cut}, "failed ok", func(c asked) bool { return strings.Contains(c.Text, "cut off") }},
 		"pause_turn":         {[]answer{{Text: "Wait.", Stop: "pause_turn"}, typing("a")}, "ok ok", func(c asked) bool { return c.ThinkingBlocks == 2 }},
 		"empty end_turn":     {[]answer{{}}, "failed ok", func(c asked) bool { return strings.Contains(c.Text, "it was empty") }},
@@ -225,5 +225,15 @@ func TestTurnShowsWhatItAdded(t *testing.T) {
 	}
 	if want := "<think>I ponder.</think>\nI act.\n" + `browser.type {"text":"a"}`; first.Reply != want {
 		t.Errorf("the reply is %q", first.Reply)
+	}
+}
+
+func TestReasoningEffortIsSentUntilItIsRefused(t *testing.T) {
+	server := modeltest.NewMessages(t, modeltest.Replies(answer{Raw: modeltest.Refuse("This model does not support the effort parameter.")}))
+	agent := newAgent(t, server.URL, Options{})
+	agent.settings.Effort = "minimal"
+	modeltest.Start(t, config(agent, session.ApproveNone)).End(session.RunDone)
+	if requests := server.Requests(); len(requests) != 2 || requests[0].Effort != "low" || requests[1].Effort != "" {
+		t.Errorf("got %+v", requests)
 	}
 }

@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,12 +17,7 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-const (
-	// A reply that the default cap cuts off is asked for again with twice the
-	// room, up to maxRaisedOutput.
-	maxRaisedOutput = 32768
-	maxPauses       = 4
-)
+const maxPauses = 4
 
 // call is the requests of one turn: one, unless the reply or a refusal asks for more.
 type call struct {
@@ -58,9 +52,9 @@ func (c *call) finish(ctx context.Context) (problem string, err error) {
 				return "Your turn paused again and again, and nothing was done. Go on with the task.", nil
 			}
 		case anthropic.StopReasonMaxTokens:
-			if c.agent.settings.MaxOutput != 0 || limit >= maxRaisedOutput {
+			if c.agent.settings.MaxOutput != 0 || limit >= llm.RaisedMaxOutput {
 				c.appendReply(nil)
-				return "Your reply was cut off at the limit on output tokens, and nothing was done. Think less, and be brief.", nil
+				return llm.CutOff, nil
 			}
 			limit *= 2
 		case anthropic.StopReasonModelContextWindowExceeded:
@@ -69,7 +63,7 @@ func (c *call) finish(ctx context.Context) (problem string, err error) {
 			}
 		case anthropic.StopReasonRefusal:
 			details := strings.Trim(string(reply.StopDetails.Category)+": "+llm.Clip(reply.StopDetails.Explanation, 300), ": ")
-			return "", fmt.Errorf("the model declined (%s); reword the task, or choose another model", cmp.Or(details, "it gave no reason"))
+			return "", llm.Declined(details)
 		default:
 			return "", fmt.Errorf("the model stopped for a reason that this version does not know, %.40q, so nothing was done", reply.StopReason)
 		}
@@ -85,7 +79,7 @@ func (c *call) ask(ctx context.Context, limit int) (*anthropic.Message, error) {
 		return nil, err
 	}
 	c.turn.Reply = transcript(rawContent(reply))
-	tokens := tokensOf(reply)
+	tokens := llm.TokensIn([]byte(reply.RawJSON()))
 	c.added.Tokens = tokens.Input + tokens.CacheRead + tokens.CacheWrite + tokens.Output
 	return reply, nil
 }
@@ -111,7 +105,7 @@ func (c *call) sent() []session.Part {
 
 // recover returns nil if the request has been changed so that it may be accepted.
 func (c *call) recover(err error) error {
-	failure, refused := refusal(err)
+	failure, refused := llm.Refusal(err)
 	switch {
 	case !refused:
 	case failure.Names("browser_state") && c.setup.browserState:

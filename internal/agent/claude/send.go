@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -18,7 +17,6 @@ import (
 )
 
 const (
-	defaultMaxOutput = 8192
 	// cachedMessages of ours get a cache marker: the newest to write the cache,
 	// and the one before to find it again after a batch of any length.
 	cachedMessages = 2
@@ -31,7 +29,7 @@ type request struct {
 	Messages  []message
 }
 
-func (a *Agent) maxOutput() int { return cmp.Or(a.settings.MaxOutput, defaultMaxOutput) }
+func (a *Agent) maxOutput() int { return cmp.Or(a.settings.MaxOutput, llm.DefaultMaxOutput) }
 
 // encode writes the request's body. Cache markers may move, so they are set
 // here and never stored.
@@ -39,6 +37,9 @@ func (a *Agent) encode(r request) ([]byte, error) {
 	type thinking struct {
 		Type    string `json:"type"`
 		Display string `json:"display"`
+	}
+	type outputConfig struct {
+		Effort string `json:"effort"`
 	}
 	type wireMessage struct {
 		Role    string `json:"role"`
@@ -48,12 +49,19 @@ func (a *Agent) encode(r request) ([]byte, error) {
 		Model     string        `json:"model"`
 		MaxTokens int           `json:"max_tokens"`
 		Thinking  thinking      `json:"thinking,omitzero"`
+		Output    outputConfig  `json:"output_config,omitzero"`
 		System    []block       `json:"system,omitempty"`
 		Tools     []tool        `json:"tools,omitempty"`
 		Messages  []wireMessage `json:"messages"`
 	}{Model: a.settings.Name, MaxTokens: r.MaxTokens, System: r.System, Tools: r.Tools, Messages: make([]wireMessage, len(r.Messages))}
 	if !a.noThinking.Load() {
 		body.Thinking = thinking{Type: "adaptive", Display: "summarized"}
+	}
+	if !a.noEffort.Load() {
+		body.Output.Effort = a.settings.Effort
+	}
+	if body.Output.Effort == "none" || body.Output.Effort == "minimal" { // Claude has no level below low
+		body.Output.Effort = "low"
 	}
 	markers := 0
 	if r.Tools != nil { // a single question is never sent again
@@ -87,33 +95,31 @@ func (a *Agent) send(ctx context.Context, report func(string), turn *session.Tur
 	}
 	var reply *anthropic.Message
 	err = a.settings.Retry(ctx, report, func() (err error) {
-		reply, err = a.post(ctx, body)
+		reply, err = a.post(ctx, turn, body)
 		return err
 	})
-	if failure, refused := refusal(err); refused && failure.Mentions("adaptive") && !a.noThinking.Swap(true) {
+	switch failure, refused := llm.Refusal(err); {
+	case !refused:
+	case failure.Mentions("adaptive") && !a.noThinking.Swap(true):
+		return a.send(ctx, report, turn, r)
+	case a.settings.Effort != "" && failure.RefusesEffort("effort", "output_config") && !a.noEffort.Swap(true):
+		if report != nil {
+			report(llm.EffortIgnored)
+		}
 		return a.send(ctx, report, turn, r)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if tokens := tokensOf(reply); tokens != (llm.Tokens{}) {
-		turn.Usage = turn.Usage.Plus(tokens.Usage(a.settings.Price))
-	}
 	return reply, nil
 }
 
-// refusal reports whether the server found fault with the request itself.
-func refusal(err error) (*llm.Failure, bool) {
-	failure, failed := errors.AsType[*llm.Failure](err)
-	return failure, failed && slices.Contains(
-		[]int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}, failure.Status)
-}
-
-func (a *Agent) post(ctx context.Context, body []byte) (*anthropic.Message, error) {
+func (a *Agent) post(ctx context.Context, turn *session.Turn, body []byte) (*anthropic.Message, error) {
 	exchange := &llm.Exchange{Settings: a.settings}
+	// The SDK refuses a large max_tokens unless it has a time-out. The exchange's own comes first.
 	options := []option.RequestOption{
 		option.WithBaseURL(a.settings.BaseURL.String()), option.WithHTTPClient(exchange),
-		option.WithMaxRetries(0), option.WithRequestTimeout(llm.CallTimeout),
+		option.WithMaxRetries(0), option.WithRequestTimeout(2 * a.settings.Timeout()),
 	}
 	switch {
 	case a.options.Bearer:
@@ -127,6 +133,7 @@ func (a *Agent) post(ctx context.Context, body []byte) (*anthropic.Message, erro
 	// The service alone reads no environment variable and no profile.
 	service := anthropic.NewMessageService(options...)
 	reply, err := service.New(ctx, anthropic.MessageNewParams{}, option.WithRequestBody("application/json", body))
+	turn.Usage = turn.Usage.Plus(exchange.Usage())
 	if err == nil && (reply == nil || reply.StopReason == "") {
 		err = errors.New("no message")
 	}
@@ -134,14 +141,6 @@ func (a *Agent) post(ctx context.Context, body []byte) (*anthropic.Message, erro
 		return nil, failure
 	}
 	return reply, nil
-}
-
-func tokensOf(reply *anthropic.Message) llm.Tokens {
-	count := func(tokens int64) int { return int(max(tokens, 0)) }
-	return llm.Tokens{
-		Input: count(reply.Usage.InputTokens), Output: count(reply.Usage.OutputTokens),
-		CacheRead: count(reply.Usage.CacheReadInputTokens), CacheWrite: count(reply.Usage.CacheCreationInputTokens),
-	}
 }
 
 // rawContent returns the reply's blocks as they came.

@@ -3,20 +3,21 @@ package llm
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tabstep/tabstep/session"
 )
 
 const (
-	// CallTimeout bounds one request. A local model on a CPU needs minutes.
-	CallTimeout      = 10 * time.Minute
 	maxResponseBytes = 16 << 20
 	maxMessageLength = 400
 	// minKeyLength keeps a stand-in key such as "x" from being masked all over a message.
@@ -30,18 +31,21 @@ type Exchange struct {
 	// Body is the answer, once Do has returned one.
 	Body []byte
 
-	status int
-	header http.Header
-	err    error
+	status   int
+	header   http.Header
+	err      error
+	timedOut bool
 }
 
 // Do sends the request. It follows no redirect, which would hand on the key.
 func (e *Exchange) Do(request *http.Request) (*http.Response, error) {
 	client := http.Client{
 		Transport:     e.Settings.Transport,
-		Timeout:       CallTimeout,
+		Timeout:       e.Settings.Timeout(),
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
+	began := time.Now()
+	defer func() { e.timedOut = e.err != nil && time.Since(began) >= client.Timeout }()
 	response, err := client.Do(request)
 	if err != nil {
 		e.err = err
@@ -57,6 +61,37 @@ func (e *Exchange) Do(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
+// Post sends a JSON body, for an API that has no client library here. The
+// key, if there is one, goes in the named header after the prefix.
+func (e *Exchange) Post(ctx context.Context, address, keyHeader, keyPrefix string, body []byte) *Failure {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return e.Failure(err)
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if e.Settings.Key != "" {
+		request.Header.Set(keyHeader, keyPrefix+e.Settings.Key)
+	}
+	response, err := e.Do(request)
+	if err == nil {
+		err = response.Body.Close()
+	}
+	return e.Failure(err)
+}
+
+// Usage returns what the answer says that the call consumed. One that reports an error may be billed too.
+func (e *Exchange) Usage() session.Usage {
+	if tokens := TokensIn(e.Body); tokens != (Tokens{}) {
+		return tokens.Usage(e.Settings.Price)
+	}
+	return session.Usage{}
+}
+
+// Declined is the error for a model that refuses to answer.
+func Declined(why string) error {
+	return fmt.Errorf("the model declined (%s); reword the task, or choose another model", cmp.Or(Clip(why, 340), "it gave no reason"))
+}
+
 // Failure is a call that brought no reply. Its text holds no key.
 type Failure struct {
 	Host string
@@ -69,6 +104,8 @@ type Failure struct {
 	// the server said when.
 	Transient bool
 	Wait      time.Duration
+	// TimedOut is set if the reply took longer than the settings allow.
+	TimedOut bool
 	// Fix tells the user what to do.
 	Fix string
 
@@ -85,10 +122,20 @@ func (f *Failure) Error() string {
 }
 
 func (f *Failure) brief() string {
+	if f.TimedOut {
+		return f.Host + " is too slow"
+	}
 	if f.Status == 0 {
 		return f.Host + " cannot be reached"
 	}
 	return fmt.Sprintf("%s answered %d", f.Host, f.Status)
+}
+
+// Refusal returns the failure in err, and whether the server found fault with the request itself.
+func Refusal(err error) (*Failure, bool) {
+	failure, failed := errors.AsType[*Failure](err)
+	return failure, failed && slices.Contains(
+		[]int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}, failure.Status)
 }
 
 // Mentions reports whether the start of the message holds any of the lower-case
@@ -111,6 +158,9 @@ func (e *Exchange) Failure(sdkErr error) *Failure {
 	failure := &Failure{Host: e.Settings.BaseURL.Host, Status: e.status}
 	reported, hasError := readServerError(e.Body)
 	switch {
+	case e.timedOut:
+		failure.TimedOut, failure.Message = true, fmt.Sprintf("no reply came within %s", e.Settings.Timeout())
+		failure.Fix = "check the server, or raise --model-timeout"
 	case e.status == 0:
 		cause := cmp.Or(e.err, sdkErr)
 		if wrapped, ok := errors.AsType[*url.Error](cause); ok {
@@ -124,7 +174,7 @@ func (e *Exchange) Failure(sdkErr error) *Failure {
 		}
 		failure.Message = cmp.Or(Paragraphs(reported.Message, reported.Metadata.Raw), strings.TrimSpace(string(e.Body)), http.StatusText(e.status))
 		failure.Param = reported.Param
-		e.advise(failure, string(reported.Code))
+		e.advise(failure, reported)
 	case sdkErr != nil:
 		failure.Message = "this is not a model's reply: " + string(e.Body)
 		failure.Fix = "check that --base-url names the API itself"
@@ -139,73 +189,23 @@ func (e *Exchange) Failure(sdkErr error) *Failure {
 	return failure
 }
 
-func (e *Exchange) advise(failure *Failure, code string) {
+func (e *Exchange) advise(failure *Failure, reported serverError) {
 	status := failure.Status
-	failure.Wait = retryAfter(e.header)
+	failure.Wait = cmp.Or(retryAfter(e.header), reported.retryDelay())
 	failure.Transient = status >= http.StatusInternalServerError ||
 		status == http.StatusRequestTimeout || status == http.StatusConflict || status == http.StatusTooManyRequests
 	if retry, err := strconv.ParseBool(e.header.Get("X-Should-Retry")); err == nil {
 		failure.Transient = retry
 	}
 	switch {
-	case status == http.StatusPaymentRequired || strings.Contains(code, "insufficient_quota") ||
+	case status == http.StatusPaymentRequired || strings.Contains(string(reported.Code), "insufficient_quota") ||
 		bytes.Contains(e.Body, []byte("spend_limit_reached")):
 		failure.Transient, failure.Fix = false, "check the account's credit and spending limit"
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+	case status == http.StatusUnauthorized || status == http.StatusForbidden || bytes.Contains(e.Body, []byte("API_KEY_INVALID")):
 		failure.Fix = "check the key in " + e.Settings.KeyVariable
 	case status == http.StatusNotFound:
 		failure.Fix = "check the name in --model, and --base-url"
 	case status < http.StatusBadRequest:
 		failure.Fix = "give --base-url the address that it redirects to"
 	}
-}
-
-// serverError is a server's error object.
-type serverError struct {
-	Message string          `json:"message"`
-	Param   string          `json:"param"`
-	Code    json.RawMessage `json:"code"`
-	// Metadata holds the provider's own message, where OpenRouter passes one on.
-	Metadata struct {
-		Raw string `json:"raw"`
-	} `json:"metadata"`
-}
-
-// status stands in for the HTTP status of an error that came with 200.
-func (c serverError) status() int {
-	if code, err := strconv.Atoi(strings.Trim(string(c.Code), `"`)); err == nil && code >= http.StatusBadRequest {
-		return code
-	}
-	return http.StatusBadGateway
-}
-
-// readServerError reads {"error": {…}}, {"error": "…"} and a bare error object.
-// It reports whether the body has an "error" member.
-func readServerError(body []byte) (serverError, bool) {
-	var envelope struct {
-		serverError
-		Error json.RawMessage `json:"error"`
-	}
-	_ = json.Unmarshal(body, &envelope) // whatever fits is used
-	if len(envelope.Error) == 0 || string(envelope.Error) == "null" {
-		return envelope.serverError, false
-	}
-	var found serverError
-	if json.Unmarshal(envelope.Error, &found.Message) != nil {
-		_ = json.Unmarshal(envelope.Error, &found) // likewise
-	}
-	return found, true
-}
-
-func retryAfter(header http.Header) time.Duration {
-	if wait, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil {
-		return wait
-	}
-	if wait, err := time.ParseDuration(header.Get("Retry-After") + "s"); err == nil {
-		return wait
-	}
-	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return time.Until(date)
-	}
-	return 0
 }

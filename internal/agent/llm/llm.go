@@ -3,6 +3,7 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -33,11 +34,21 @@ type Settings struct {
 	MaxOutput          int
 	Price              *Price
 	Upload, JavaScript bool
+	// Effort is one of [Efforts], or empty for the model's default.
+	Effort string
+	// ReplyTimeout is zero for the default; see [Settings.Timeout].
+	ReplyTimeout time.Duration
 	// FirstRetry is the first wait of the back-off; zero is half a second.
 	FirstRetry time.Duration
 	// Transport is nil for the default one.
 	Transport http.RoundTripper
 }
+
+// DefaultTimeout is long because a local model on a CPU needs minutes.
+const DefaultTimeout = 10 * time.Minute
+
+// Timeout is the longest wait for one reply.
+func (s Settings) Timeout() time.Duration { return cmp.Or(s.ReplyTimeout, DefaultTimeout) }
 
 // NoAction is the kind of the failed step that stands for an unusable reply.
 const NoAction session.Kind = "no_action"

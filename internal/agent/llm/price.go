@@ -15,7 +15,7 @@ type Price struct {
 // Tokens is what one call consumed. Input leaves out the two cache counts.
 type Tokens struct{ Input, CacheRead, CacheWrite, Output int }
 
-// cacheWriteFactor is Anthropic's surcharge for writing the five-minute cache.
+// cacheWriteFactor is the usual surcharge for writing a prompt cache.
 const cacheWriteFactor = 1.25
 
 // Usage prices the tokens. With a nil price the cost stays unknown.
@@ -31,6 +31,7 @@ func (t Tokens) Usage(price *Price) session.Usage {
 	if price.CacheWrite != nil {
 		write = *price.CacheWrite
 	}
+	usage.CostIsUpperBound = t.CacheRead > 0 && price.CacheRead == nil
 	usage.Cost = new((float64(t.Input)*price.Input + float64(t.CacheRead)*read +
 		float64(t.CacheWrite)*write + float64(t.Output)*price.Output) / 1e6)
 	return usage

@@ -32,6 +32,9 @@ func (s Settings) Retry(ctx context.Context, report func(string), try func() err
 			return ctx.Err()
 		}
 		failure, failed := errors.AsType[*Failure](err)
+		if failed && failure.TimedOut { // trying again would multiply the wait that the user allowed
+			return fmt.Errorf("%w: %w", session.ErrUnavailable, err)
+		}
 		if !failed || !failure.Transient {
 			if tries > 1 {
 				report("")

@@ -29,9 +29,12 @@ type Prompt struct {
 	// Format is json_schema, json_object or empty. Fields are the schema's, in order.
 	Format string
 	Fields []string
+	// Refs and Points say in which ways the schema lets a reply point.
+	Refs, Points bool
 
 	MaxTokens, MaxCompletionTokens int
 	Temperature                    *float64
+	Effort                         string
 }
 
 // Completion is a Chat Completions reply.

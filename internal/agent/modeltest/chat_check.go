@@ -23,6 +23,7 @@ type chatBody struct {
 	MaxTokens           int      `json:"max_tokens"`
 	MaxCompletionTokens int      `json:"max_completion_tokens"`
 	Temperature         *float64 `json:"temperature"`
+	ReasoningEffort     string   `json:"reasoning_effort"`
 	ResponseFormat      struct {
 		Type       string `json:"type"`
 		JSONSchema struct {
@@ -44,6 +45,9 @@ type chatPart struct {
 type schema struct {
 	Type                 json.RawMessage   `json:"type"`
 	Enum                 []string          `json:"enum"`
+	Pattern              string            `json:"pattern"`
+	Minimum              *int              `json:"minimum"`
+	Maximum              *int              `json:"maximum"`
 	AnyOf                []schema          `json:"anyOf"`
 	Properties           map[string]schema `json:"properties"`
 	Required             []string          `json:"required"`
@@ -58,7 +62,10 @@ func readPrompt(data []byte) (Prompt, error) {
 	format := body.ResponseFormat
 	prompt := Prompt{
 		Model: body.Model, Format: format.Type, Fields: format.JSONSchema.Schema.Required,
-		MaxTokens: body.MaxTokens, MaxCompletionTokens: body.MaxCompletionTokens, Temperature: body.Temperature,
+		MaxTokens: body.MaxTokens, MaxCompletionTokens: body.MaxCompletionTokens, Temperature: body.Temperature, Effort: body.ReasoningEffort,
+	}
+	for _, way := range format.JSONSchema.Schema.Properties["target"].AnyOf {
+		prompt.Refs, prompt.Points = prompt.Refs || way.Pattern != "", prompt.Points || way.Properties != nil
 	}
 	last := ""
 	for i, message := range body.Messages {

@@ -15,6 +15,7 @@ import (
 // Conversation is a Messages request.
 type Conversation struct {
 	Model, System string
+	Effort        string
 	MaxTokens     int
 	Thinking      bool
 	// Toolset is browser, computer or empty, and Members are those of it that are on.

@@ -25,6 +25,9 @@ type messagesBody struct {
 		Type    string `json:"type"`
 		Display string `json:"display"`
 	} `json:"thinking"`
+	OutputConfig struct {
+		Effort string `json:"effort"`
+	} `json:"output_config"`
 	System   json.RawMessage   `json:"system"`
 	Tools    []json.RawMessage `json:"tools"`
 	Messages []struct {
@@ -61,10 +64,13 @@ func (c *messagesCheck) request(data []byte) error {
 		return err
 	}
 	c.Model, c.MaxTokens, c.Thinking = body.Model, body.MaxTokens, body.Thinking != nil
+	c.Effort = body.OutputConfig.Effort
 	c.Bytes, c.CacheMarkers = len(data), bytes.Count(data, []byte(cacheMarker))
 	switch {
 	case c.Model == "" || c.MaxTokens < 1 || len(body.Messages) == 0 || body.Messages[0].Role != "user":
 		return errors.New("a request needs a model, max_tokens and a first user message")
+	case !slices.Contains([]string{"", "low", "medium", "high", "xhigh", "max"}, c.Effort):
+		return fmt.Errorf("unknown effort %q", c.Effort)
 	case c.Thinking && body.Thinking.Type != "adaptive":
 		return errors.New("this kind of thinking is not supported")
 	case c.Bytes > maxBodyBytes || c.CacheMarkers > maxCacheMarkers:

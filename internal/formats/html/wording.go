@@ -23,7 +23,7 @@ func wording() template.FuncMap {
 		"json":     asJSON,
 		"took":     took,
 		"percent":  func(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) },
-		"dollars":  func(cost *float64) string { return money.Dollars(*cost) },
+		"cost":     money.Cost,
 		"sign":     sign,
 		"describe": describe,
 		"notable":  func(events []session.Event) []session.Event { return filter(events, true) },
