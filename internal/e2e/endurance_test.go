@@ -54,7 +54,8 @@ func (u *user) keptItsWord(run *process) session.Recording {
 }
 
 func TestFiftyKillsLoseNoReportedStep(t *testing.T) {
-	u, chance := newUser(t), rand.New(rand.NewPCG(1, 2))
+	t.Parallel()
+	u, random := newUser(t), rand.New(rand.NewPCG(1, 2))
 	args := u.typing(2000, "--approve", "none", "--json")
 	reported := 0
 	for kill := range 50 {
@@ -62,7 +63,7 @@ func TestFiftyKillsLoseNoReportedStep(t *testing.T) {
 		if kill%5 != 0 { // every fifth dies while it starts up
 			run.event("step", 1)
 		}
-		time.Sleep(time.Duration(chance.IntN(40_000)) * time.Microsecond)
+		time.Sleep(time.Duration(random.IntN(40_000)) * time.Microsecond)
 		run.kill()
 		if len(run.events("start")) > 0 {
 			stored := u.keptItsWord(run)
@@ -80,6 +81,7 @@ func TestFiftyKillsLoseNoReportedStep(t *testing.T) {
 }
 
 func TestAKilledRunLeavesNoBrowser(t *testing.T) {
+	t.Parallel()
 	u, form := newUser(t), newSite(t, formPage)
 	args := []string{"run", "--url", form.URL, "--script", u.file("form.jsonl", formScript()...), "--json"}
 	run := u.start(append(args, "--approve", "risky")...)
@@ -99,6 +101,7 @@ func TestAKilledRunLeavesNoBrowser(t *testing.T) {
 }
 
 func TestAKilledBrowserLeavesAReadableRun(t *testing.T) {
+	t.Parallel()
 	u, form := newUser(t), newSite(t, formPage)
 	run := u.start("run", "--url", form.URL, "--script", u.file("form.jsonl", formScript()...), "--approve", "risky", "--json")
 	waiting := run.event("waiting", 1).Pending
@@ -130,6 +133,7 @@ func (u *user) onBackend(form *site) (*process, *session.Pending) {
 }
 
 func TestAKilledBackendLeavesAReadableRun(t *testing.T) {
+	t.Parallel()
 	u, form := newUser(t), newSite(t, formPage)
 	orphaning, _ := u.onBackend(form)
 	orphaning.kill()
@@ -153,6 +157,7 @@ func TestAKilledBackendLeavesAReadableRun(t *testing.T) {
 
 // A limit on the size of files stands in for the full disk.
 func TestAFullDiskHaltsTheRunBeforeTheNextAction(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	command := u.command(u.typing(2000, "--approve", "none", "--json")...)
 	command.Args = append([]string{"sh", "-c", `ulimit -f 1200 && exec "$0" "$@"`}, command.Args...)
@@ -169,6 +174,7 @@ func TestAFullDiskHaltsTheRunBeforeTheNextAction(t *testing.T) {
 }
 
 func TestEightRunsAndTwoViewersShareOneDatabase(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	args := u.typing(40, "--json")
 	var runs []*process

@@ -18,6 +18,7 @@ import (
 )
 
 func TestSlowRealMCPClientsBuyAKettleWithAVetoAndARewind(t *testing.T) {
+	t.Parallel()
 	tabstep := os.Getenv(binaryVariable)
 	for _, test := range []struct {
 		name, backend string
@@ -115,6 +116,7 @@ const twinPage = `<title>0</title><button onclick="document.title = +document.ti
 <button onclick="window.close()">Close</button>`
 
 func TestActionsOnTheBoundPageTouchNoOther(t *testing.T) {
+	t.Parallel()
 	for _, backend := range []string{"cdp", "playwright-mcp", "devtools-mcp"} {
 		t.Run(backend, func(t *testing.T) {
 			t.Parallel()
@@ -169,6 +171,7 @@ func TestActionsOnTheBoundPageTouchNoOther(t *testing.T) {
 }
 
 func TestTheSupervisedBrowserCannotReachTheMCPPort(t *testing.T) {
+	t.Parallel()
 	u := newUser(t).withNPM()
 	server, url := u.listenForMCP("--approve", "none", "--site", "127.0.0.1")
 	c := u.sdkClient(url)
@@ -179,6 +182,7 @@ func TestTheSupervisedBrowserCannotReachTheMCPPort(t *testing.T) {
 }
 
 func TestAnAgentWithoutAStartPageAsksForItsFirstSite(t *testing.T) {
+	t.Parallel()
 	u, form := newUser(t).withNPM(), newSite(t, formPage)
 	c := u.sdkClient(os.Getenv(binaryVariable), "mcp")
 	c.call(`{"command":"observe"}`, "about:blank")
@@ -192,6 +196,7 @@ func TestAnAgentWithoutAStartPageAsksForItsFirstSite(t *testing.T) {
 }
 
 func TestTheTokenFileIsPrivateAndOutlastsARestart(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	path := filepath.Join(u.home, "mcp-token")
 	first, _ := u.listenForMCP("--backend", "fake")
@@ -205,6 +210,7 @@ func TestTheTokenFileIsPrivateAndOutlastsARestart(t *testing.T) {
 }
 
 func TestABackendGetsNoKeysAndDiesWithTabstep(t *testing.T) {
+	t.Parallel()
 	for _, backend := range []string{"playwright-mcp", "devtools-mcp"} {
 		t.Run(backend, func(t *testing.T) {
 			u, form := newUser(t).withNPM(), newSite(t, formPage)

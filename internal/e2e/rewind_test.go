@@ -8,6 +8,7 @@ import (
 )
 
 func TestCtlRewindSendsNothingAndTakesTheOtherWay(t *testing.T) {
+	t.Parallel()
 	u, form := newUser(t), newSite(t, formPage)
 	steps := formScript()
 	script := u.file("form.jsonl", steps[0], steps[1], steps[2], `{"action": "press", "value": "Tab"}`, steps[3])
@@ -40,6 +41,7 @@ func TestCtlRewindSendsNothingAndTakesTheOtherWay(t *testing.T) {
 }
 
 func TestAForkRebuildsARunWhoseSiteIsDown(t *testing.T) {
+	t.Parallel()
 	u, form := newUser(t), newSite(t, formPage)
 	u.ok("run", "--url", form.URL, "--script", u.file("form.jsonl", formScript()...), "--approve", "none")
 	form.Close()
@@ -58,6 +60,7 @@ func TestAForkRebuildsARunWhoseSiteIsDown(t *testing.T) {
 }
 
 func TestAForkOfTheDemoGetsItsShopAndScriptBack(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.start("demo", "--approve", "none", "--max-steps", "6").exits(3)
 	fork := u.start("fork", "last", "--at", "5", "--approve", "risky", "--hold-writes=false", "--json", "--expect-text", "$42")

@@ -13,6 +13,7 @@ import (
 )
 
 func TestAScriptFillsInAFormThatArrivesOnce(t *testing.T) {
+	t.Parallel()
 	u, form := newUser(t), newSite(t, formPage)
 	schemeless := strings.TrimPrefix(form.URL, "http://")
 	run := u.start("run", "--url", schemeless, "--script", u.file("form.jsonl", formScript()...), "--approve", "none", "--json",
@@ -33,6 +34,7 @@ func TestAScriptFillsInAFormThatArrivesOnce(t *testing.T) {
 }
 
 func TestAFailedCheckNeedsAHuman(t *testing.T) {
+	t.Parallel()
 	u, form := newUser(t), newSite(t, formPage)
 	script := u.file("claim.jsonl", `{"action": "done", "value": "Signed up"}`)
 	run := u.start("run", "--url", form.URL, "--script", script, "--expect-text", "Thank you").exits(3)
@@ -40,6 +42,7 @@ func TestAFailedCheckNeedsAHuman(t *testing.T) {
 }
 
 func TestTheDemoRunsUnattended(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	printed := u.ok("demo", "--approve", "none", "--expect-text", "Order 1042 placed")
 	contains(t, printed, "scripted demo", `  10 ok         click button "Place order"`, "done after 11 steps")
@@ -48,6 +51,7 @@ func TestTheDemoRunsUnattended(t *testing.T) {
 }
 
 func TestDoctorTriesTheBrowserAndNamesEachFix(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	contains(t, u.ok("doctor"), "opens a page and takes a screenshot", "tabstep.db is sound")
 	u.leavesNothing()
@@ -63,6 +67,7 @@ func TestDoctorTriesTheBrowserAndNamesEachFix(t *testing.T) {
 }
 
 func TestAModelFillsInAFormThatArrivesOnce(t *testing.T) {
+	t.Parallel()
 	u, form := newUser(t), newSite(t, formPage)
 	model := modeltest.NewChat(t, modeltest.Follow(
 		modeltest.Move{Action: "type", Name: "Name", Value: "张三"},

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAHeldWriteIsDroppedOrSentThroughCtl(t *testing.T) {
+	t.Parallel()
 	u, form := newUser(t), newSite(t, formPage)
 	steps := formScript()
 	script := u.file("twice.jsonl", steps[0], steps[1], steps[2], steps[2], steps[3])
@@ -62,6 +63,7 @@ func (s *site) isSilent(t testing.TB) {
 }
 
 func TestStopFromAnotherShellSilencesThePageUntilResume(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	run, chatter := startChatter(u)
 	contains(t, u.ok("stop"), "stopped "+run.event("start", 1).Run)
@@ -80,6 +82,7 @@ func TestStopFromAnotherShellSilencesThePageUntilResume(t *testing.T) {
 }
 
 func TestASignalStopsRecordsAndExits(t *testing.T) {
+	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT} {
 		t.Run(signal.String(), func(t *testing.T) {
 			u := newUser(t)
@@ -97,6 +100,7 @@ func TestASignalStopsRecordsAndExits(t *testing.T) {
 }
 
 func TestAHangUpIsAStopThatEndsByItself(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	run, chatter := startChatter(u, "--keep-alive", "2s")
 	check(run.Process.Signal(syscall.SIGHUP))
@@ -108,6 +112,7 @@ func TestAHangUpIsAStopThatEndsByItself(t *testing.T) {
 }
 
 func TestAClosedPipeEndsTheRunInGoodOrder(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	reader, writer, err := os.Pipe()
 	check(err)

@@ -41,6 +41,7 @@ const loginPage = `<title>Log in</title><h1>Welcome to Landmark</h1>
 }</script>`
 
 func TestAPlantedPasswordIsNowhereInClear(t *testing.T) {
+	t.Parallel()
 	u, login := newUser(t), newSite(t, loginPage)
 	u.env = append(u.env, "TOKEN="+givenSecret)
 	script := u.file("login.jsonl",

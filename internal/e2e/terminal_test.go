@@ -22,6 +22,7 @@ func answer(term *ptytest.Terminal, key string, typed ...string) {
 }
 
 func TestAnOperatorApprovesVetoesEditsStopsAndReplays(t *testing.T) {
+	t.Parallel()
 	u, form := newUser(t), newSite(t, formPage)
 	steps := formScript()
 	script := u.file("form.jsonl", steps[0], `{"action": "type", "target": "E0", "value": "nobody"}`,
@@ -72,6 +73,7 @@ func TestAnOperatorApprovesVetoesEditsStopsAndReplays(t *testing.T) {
 }
 
 func TestHoldingAApprovesOneStep(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	term := u.inTerminal(u.typing(20)...)
 	waitsAt(term, 1)
@@ -83,6 +85,7 @@ func TestHoldingAApprovesOneStep(t *testing.T) {
 }
 
 func TestAnEscapeSequenceFromAPageOrAReasonNeverReachesTheTerminal(t *testing.T) {
+	t.Parallel()
 	const hostile = `\u001b]2;owned\u0007\u001b[31337m\u009b31337m\u202e`
 	u, page := newUser(t), newSite(t, `<button>x</button><script>
 document.title = document.querySelector("button").textContent = "Title`+hostile+`"</script>`)
@@ -108,6 +111,7 @@ document.title = document.querySelector("button").textContent = "Title`+hostile+
 }
 
 func TestAClosedTerminalIsAStopThatCanBeAttached(t *testing.T) {
+	t.Parallel()
 	u, chatter := newUser(t), newSite(t, chatterPage)
 	term := u.inTerminal("run", "--url", chatter.URL, "--script", u.file("idle.jsonl", `{"action": "click", "name": "Idle"}`))
 	waitsAt(term, 1)
@@ -130,6 +134,7 @@ func TestAClosedTerminalIsAStopThatCanBeAttached(t *testing.T) {
 }
 
 func TestAttachWaitsForARunAndALostOperatorStopsIt(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	first := u.inTerminal("attach")
 	first.WaitFor("waiting for the next")
@@ -149,6 +154,7 @@ func TestAttachWaitsForARunAndALostOperatorStopsIt(t *testing.T) {
 }
 
 func TestCtrlCOnPlainLinesStopsAndThenEnds(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	term := u.inTerminal(u.typing(3, "--no-tui")...)
 	term.WaitFor("step 1 is waiting for you")
@@ -160,6 +166,7 @@ func TestCtrlCOnPlainLinesStopsAndThenEnds(t *testing.T) {
 }
 
 func TestTheDemoTeachesARewindAndAVeto(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	term := u.inTerminal("demo", "--hold-writes=false")
 	for step := 1; step <= 4; step++ {
@@ -185,6 +192,7 @@ func TestTheDemoTeachesARewindAndAVeto(t *testing.T) {
 }
 
 func TestAReplayForksOnRequest(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.ok("demo", "--backend", "fake", "--approve", "none")
 	term := u.inTerminal("replay", "--step", "3")

@@ -18,6 +18,7 @@ func (u *user) pixels(step session.StepID, which string) []byte {
 }
 
 func TestAnExportedRunLivesOnElsewhere(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.ok("demo", "--approve", "none")
 	u.ok("fork", "last", "--at", "10", "--approve", "none")

@@ -20,6 +20,7 @@ import (
 )
 
 func TestRewindSwaggerUIWhichIsBuiltOnReact(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	s.Handle("other.localhost/", testapps.Swagger(t))
 	r := open(t, s.at("other", "/"), setup{})
@@ -31,8 +32,10 @@ func TestRewindSwaggerUIWhichIsBuiltOnReact(t *testing.T) {
 }
 
 func TestSlowRewindTodoMVC(t *testing.T) {
+	t.Parallel()
 	for _, framework := range []string{"vue", "react", "backbone"} {
 		t.Run(framework, func(t *testing.T) {
+			t.Parallel()
 			s := serve(t)
 			s.Handle("other.localhost/", testapps.Todos(t))
 			r := open(t, s.at("other", "/examples/"+framework+"/"), setup{})
@@ -53,6 +56,7 @@ func TestSlowRewindTodoMVC(t *testing.T) {
 }
 
 func TestAForkNeedsNeitherTheSiteNorTheStorageState(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	addCart(s)
 	state := filepath.Join(t.TempDir(), "state.json")
@@ -96,6 +100,7 @@ func TestAForkNeedsNeitherTheSiteNorTheStorageState(t *testing.T) {
 }
 
 func TestAStoppedRewindLeavesTheOldPageLive(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	r := open(t, s.at("shop", "/feed.html?by=socket"), setup{})
 	// Holding a key takes real time in a rewind too.

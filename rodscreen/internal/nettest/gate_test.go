@@ -30,8 +30,10 @@ func tryRoutes(t *testing.T, secure bool, policy session.Policy) (*run, *site) {
 }
 
 func TestNoRouteReachesAForbiddenServer(t *testing.T) {
+	t.Parallel()
 	for scheme, secure := range map[string]bool{"http": false, "https": true} {
 		t.Run(scheme+" without the policy", func(t *testing.T) {
+			t.Parallel()
 			_, forbidden := tryRoutes(t, secure, session.Policy{Sites: []string{"other.localhost", "forbidden.localhost"}})
 			for _, route := range routes() {
 				method := "GET"
@@ -42,6 +44,7 @@ func TestNoRouteReachesAForbiddenServer(t *testing.T) {
 			}
 		})
 		t.Run(scheme, func(t *testing.T) {
+			t.Parallel()
 			r, forbidden := tryRoutes(t, secure, session.Policy{Allow: []string{"shop.localhost", "other.localhost"}})
 			r.do(until("all tried"))
 			unrecorded := routes()
@@ -69,6 +72,7 @@ func TestNoRouteReachesAForbiddenServer(t *testing.T) {
 }
 
 func TestWebRTCSendsNoDatagram(t *testing.T) {
+	t.Parallel()
 	stun, err := net.ListenPacket("udp", "127.0.0.1:0")
 	check(t, err)
 	defer func() { _ = stun.Close() }()
@@ -83,6 +87,7 @@ func TestWebRTCSendsNoDatagram(t *testing.T) {
 }
 
 func TestADroppedOrderNeverArrivesAndASentOneArrivesOnce(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	r := open(t, s.at("shop", "/order.html"), setup{Config: session.Config{HoldWrites: true}})
 	for _, order := range []struct{ button, shown, body string }{
@@ -111,6 +116,7 @@ func TestADroppedOrderNeverArrivesAndASentOneArrivesOnce(t *testing.T) {
 }
 
 func TestAWriteThatItsPageCancelsLeavesTheQueue(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	r := open(t, s.at("shop", "/order.html"), setup{Config: session.Config{HoldWrites: true}})
 	r.finished(r.begin(click("Order and give up")))
@@ -119,6 +125,7 @@ func TestAWriteThatItsPageCancelsLeavesTheQueue(t *testing.T) {
 }
 
 func TestAFailedConnectionHasItsRealName(t *testing.T) {
+	t.Parallel()
 	s, gone := serve(t), serve(t)
 	r := open(t, s.at("shop", "/order.html"), setup{})
 	gone.Close()

@@ -3,6 +3,7 @@ package nettest
 import "testing"
 
 func TestAClickWaitsForTheTransitionThatItsHoverBegan(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	r := open(t, s.at("shop", "/hover.html"), setup{})
 	r.do(click("Grow"))
@@ -10,7 +11,8 @@ func TestAClickWaitsForTheTransitionThatItsHoverBegan(t *testing.T) {
 	r.rewindExactly(s, r.do(look).ID)
 }
 
-func TestAWorkerThatStartsLaterInARewindKeepsItsChance(t *testing.T) {
+func TestAWorkerThatStartsLaterInARewindKeepsItsRandomness(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	r := open(t, s.at("shop", "/late.html"), setup{})
 	s.await(1, "GET /late.js")

@@ -27,6 +27,7 @@ func wizardSteps() (steps []string) {
 }
 
 func TestRewindAWizardWhoseStateIsInMemory(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	r := open(t, s.at("shop", "/wizard.html"), setup{})
 	r.do(wizardSteps()...)
@@ -68,8 +69,10 @@ func signIn() []string {
 }
 
 func TestRewindALoginWithCrossSiteRedirects(t *testing.T) {
+	t.Parallel()
 	for protocol, secure := range map[string]bool{"HTTP/1.1": false, "HTTP/2.0": true} {
 		t.Run(protocol, func(t *testing.T) {
+			t.Parallel()
 			s := start(t, secure)
 			addLogin(s)
 			r := open(t, s.at("shop", "/login.html"), setup{options: trusting(t, s.Server)})
@@ -85,6 +88,7 @@ func TestRewindALoginWithCrossSiteRedirects(t *testing.T) {
 }
 
 func TestRewindAPageWithAWebFont(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	s.HandleFunc("/mono.ttf", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(gomono.TTF) })
 	s.HandleFunc("/lettered", func(w http.ResponseWriter, _ *http.Request) {
@@ -98,6 +102,7 @@ func TestRewindAPageWithAWebFont(t *testing.T) {
 }
 
 func TestRewindAClickOnAButtonThatFadesUnderThePointer(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	s.HandleFunc("/fading", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `<!doctype html><style>button { background: white; transition: background .4s linear } button:hover { background: navy }</style>
@@ -118,6 +123,7 @@ func addCart(s *site) {
 }
 
 func TestRewindACartSendsNoPostTwice(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	addCart(s)
 	r := open(t, s.at("shop", "/cart.html"), setup{})
@@ -144,6 +150,7 @@ func TestRewindACartSendsNoPostTwice(t *testing.T) {
 }
 
 func TestAButtonsRequestIsStillWaitedForAfterARewind(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	s.HandleFunc("/total", func(w http.ResponseWriter, _ *http.Request) {
 		time.Sleep(300 * time.Millisecond)
@@ -160,6 +167,7 @@ func TestAButtonsRequestIsStillWaitedForAfterARewind(t *testing.T) {
 }
 
 func TestRewindAPageWithRandomIDsAndClocks(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	r := open(t, s.at("shop", "/random.html"), setup{})
 	second := r.do(until("worker"), click("Draw"), until("late"), click("Draw"))
@@ -178,6 +186,7 @@ func TestRewindAPageWithRandomIDsAndClocks(t *testing.T) {
 }
 
 func TestRewindTwoTabsAndACrossSiteFrame(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	addCart(s)
 	r := open(t, s.at("shop", "/tabs.html"), setup{})
@@ -235,11 +244,13 @@ func (r *run) announce(s *site, item string) {
 }
 
 func TestRewindAPageFedByEventsOrALongPoll(t *testing.T) {
+	t.Parallel()
 	for _, feed := range []struct {
 		by     string
 		secure bool
 	}{{"events", false}, {"events", true}, {"poll", false}} {
 		t.Run(fmt.Sprint(feed), func(t *testing.T) {
+			t.Parallel()
 			s := start(t, feed.secure)
 			addFeeds(s)
 			r := open(t, s.at("shop", "/feed.html?by="+feed.by), setup{options: trusting(t, s.Server)})
@@ -260,6 +271,7 @@ func TestRewindAPageFedByEventsOrALongPoll(t *testing.T) {
 }
 
 func TestAStreamStillStreamsAndIsRewoundPartByPart(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	addFeeds(s)
 	r := open(t, s.at("shop", "/feed.html?by=stream"), setup{})
@@ -273,8 +285,10 @@ func TestAStreamStillStreamsAndIsRewoundPartByPart(t *testing.T) {
 }
 
 func TestRewindAPageFedByAWebSocket(t *testing.T) {
+	t.Parallel()
 	for _, secure := range []bool{false, true} {
 		t.Run(fmt.Sprint("secure ", secure), func(t *testing.T) {
+			t.Parallel()
 			s := start(t, secure)
 			r := open(t, s.at("shop", "/feed.html?by=socket"), setup{options: trusting(t, s.Server)})
 			r.do(until("hello"), click("Buy"), until("receipt 1"))
@@ -292,13 +306,13 @@ func TestRewindAPageFedByAWebSocket(t *testing.T) {
 }
 
 func TestRewindFiresTheTimersThatExpiredWhileTheOperatorThought(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	s.HandleFunc("/price", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, s.count("GET /price")) })
 	r := open(t, s.at("shop", "/timers.html"), setup{})
 	r.do(click("Send later"))
 	s.await(1, "POST /sent")
-	s.await(3, "GET /price")
-	s.quiet()
+	s.await(1, "GET /shown")
 	r.do(click("Underneath"), click("Remind"), look)
 	r.rewindExactly(s, 4, 2)
 	r.do(click("Underneath"))
@@ -307,6 +321,7 @@ func TestRewindFiresTheTimersThatExpiredWhileTheOperatorThought(t *testing.T) {
 }
 
 func TestATimerThatIsPendingAtARewindFiresOnceLive(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	r := open(t, s.at("shop", "/timers.html"), setup{})
 	r.rewindExactly(s, r.do(click("Remind"), look).ID)
@@ -315,6 +330,7 @@ func TestATimerThatIsPendingAtARewindFiresOnceLive(t *testing.T) {
 }
 
 func TestRewindDialogs(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	s.hasDialogs = true
 	r := open(t, s.at("shop", "/dialogs.html"), setup{})
@@ -326,6 +342,7 @@ func TestRewindDialogs(t *testing.T) {
 }
 
 func TestRewindAPageWithAServiceWorkerAndUploads(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	addFeeds(s)
 	r := open(t, s.at("shop", "/offline.html"), setup{})
@@ -338,6 +355,7 @@ func TestRewindAPageWithAServiceWorkerAndUploads(t *testing.T) {
 }
 
 func TestRewindKeepsAPagesOwnEncoding(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	s.HandleFunc("/gbk", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/html")
@@ -352,6 +370,7 @@ func TestRewindKeepsAPagesOwnEncoding(t *testing.T) {
 }
 
 func TestAPageThatCannotBeRebuiltIsReportedAsDiverged(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	r := open(t, s.at("shop", "/unrepeatable.html"), setup{})
 	r.do(click("Make a key"), look)
@@ -368,6 +387,7 @@ func TestAPageThatCannotBeRebuiltIsReportedAsDiverged(t *testing.T) {
 }
 
 func TestADroppedWriteStaysDroppedAndAHeldOneIsNeverSent(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	r := open(t, s.at("shop", "/order.html"), setup{Config: session.Config{HoldWrites: true}})
 	step := r.begin(click("Order as JSON"))

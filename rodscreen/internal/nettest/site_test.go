@@ -25,6 +25,7 @@ type site struct {
 	*httptest.Server
 	*http.ServeMux
 	t          testing.TB
+	listener   *listener
 	hasDialogs bool
 
 	mu    sync.Mutex
@@ -52,6 +53,8 @@ func start(t testing.TB, secure bool) *site {
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		s.ServeHTTP(w, r)
 	}))
+	s.listener = listen(s.Listener)
+	s.Listener = s.listener
 	s.Config.ErrorLog = log.New(io.Discard, "", 0)
 	if s.EnableHTTP2 = secure; secure {
 		s.StartTLS()
@@ -176,9 +179,11 @@ func (s *site) heardExactly(n int, prefix string) {
 	}
 }
 
-// quiet gives what has been sent time to be read, and returns how much was heard.
-// Silence is no state that could be waited for.
+// quiet waits until the site has heard all that has been sent to it so far, and returns
+// how much that is. To show that something is not sent, first wait for a later state of
+// the page, such as the end of a step.
 func (s *site) quiet() int {
-	time.Sleep(100 * time.Millisecond)
+	s.t.Helper()
+	check(s.t, s.listener.drain())
 	return s.count("")
 }

@@ -29,6 +29,12 @@ func (r *run) stop() {
 	r.await("the stop", func(s session.Snapshot) bool { return s.State == session.StateStopped })
 }
 
+// frameAfter waits for a frame later than that one. A session takes one of a page that it has stopped.
+func (r *run) frameAfter(earlier session.FrameID) *session.Frame {
+	r.t.Helper()
+	return r.frame(r.await("a new frame", func(s session.Snapshot) bool { return s.Frame > earlier }).Frame)
+}
+
 // sentAt reads the time that a sender of senders.html put in its message.
 func sentAt(line string) time.Time {
 	var millis int64
@@ -37,13 +43,20 @@ func sentAt(line string) time.Time {
 }
 
 func TestNothingLeavesAfterStopReturns(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	r := open(t, s.at("shop", "/senders.html"), setup{})
+	control := serve(t)
+	open(t, control.at("shop", "/senders.html"), setup{})
 	for trial := range 20 {
 		s.hearEverySender()
+		running, _ := r.Snapshot()
 		check(t, r.Stop())
 		stopped := time.Now()
 		before := s.quiet()
+		r.frameAfter(running.Frame)
+		// The same page, not stopped, shows how long it takes for every kind of sender to send.
+		control.hearEverySender()
 		if after := s.quiet(); after != before {
 			t.Fatalf("trial %d: the server went on hearing %q", trial, s.log()[before:])
 		}
@@ -61,6 +74,7 @@ func TestNothingLeavesAfterStopReturns(t *testing.T) {
 }
 
 func TestStopPausesABusyPageAndLeavesItReadable(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	r := open(t, s.at("shop", "/busy.html"), setup{})
 	r.begin(click("Spin"))
@@ -68,17 +82,18 @@ func TestStopPausesABusyPageAndLeavesItReadable(t *testing.T) {
 		s.await(s.count("FRAME")+2, "FRAME")
 		before, _ := r.Snapshot()
 		r.stop()
-		stopped := r.await("look at the stopped page", func(s session.Snapshot) bool { return s.Frame > before.Frame })
-		if frame := r.frame(stopped.Frame); frame.Problem != "" || len(frame.Elements) == 0 {
+		heard := s.quiet()
+		if frame := r.frameAfter(before.Frame); frame.Problem != "" || len(frame.Elements) == 0 {
 			t.Errorf("the stopped page cannot be read: %+v", frame)
 		}
-		s.heardExactly(s.quiet(), "")
+		s.heardExactly(heard, "")
 		r.send(session.Command{Verb: session.Resume})
 	}
 	s.await(s.count("FRAME")+2, "FRAME")
 }
 
 func TestStopInTheMiddleOfInputReleasesWhatIsHeld(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	r := open(t, s.at("shop", "/busy.html"), setup{})
 	step := r.begin(`{"action":"hold_key","value":"x","duration":20}`)
@@ -101,12 +116,14 @@ func TestStopInTheMiddleOfInputReleasesWhatIsHeld(t *testing.T) {
 	s.await(1, "FRAME input")
 	r.stop()
 	r.do(look)
-	if typed := s.quiet(); typed > length || typed != s.quiet() {
+	typed := s.quiet()
+	if r.do(look); typed > length || typed != s.quiet() {
 		t.Errorf("typing went on after the stop: %d events", typed)
 	}
 }
 
 func TestStopDoesNotWaitForAServerThatHasStoppedReading(t *testing.T) {
+	t.Parallel()
 	s, deaf := serve(t), serve(t)
 	deaf.Config.Handler = http.HandlerFunc(func(_ http.ResponseWriter, _ *http.Request) {
 		deaf.hear("UPLOAD")
@@ -120,12 +137,18 @@ func TestStopDoesNotWaitForAServerThatHasStoppedReading(t *testing.T) {
 }
 
 func TestAWriteApprovedJustBeforeAStopWaitsForResume(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	r := open(t, s.at("shop", "/order.html"), setup{Config: session.Config{HoldWrites: true}})
 	step := r.begin(click("Order as JSON"))
 	held := r.pending(session.PendingRequest)
 	r.screen.Freeze()
 	r.send(session.Command{Verb: session.Approve, ID: held.ID})
+	r.await("the answer", func(s session.Snapshot) bool { return len(s.Queue) == 0 })
+	// Another browser has the time to start and to send its own order.
+	control := serve(t)
+	open(t, control.at("shop", "/order.html"), setup{}).do(click("Order as JSON"))
+	control.heardExactly(1, "POST")
 	s.heardExactly(0, "POST")
 	check(t, r.screen.Thaw(t.Context()))
 	r.finished(step)
@@ -133,6 +156,7 @@ func TestAWriteApprovedJustBeforeAStopWaitsForResume(t *testing.T) {
 }
 
 func TestQuittingReleasesNoHeldOrUnloadRequest(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	r := open(t, s.at("shop", "/order.html"), setup{Config: session.Config{HoldWrites: true}})
 	r.begin(click("Order as JSON"))
@@ -154,6 +178,7 @@ func BenchmarkStopToSilence(b *testing.B) {
 		pressed := time.Now()
 		check(b, r.Stop())
 		took := time.Since(pressed)
+		time.Sleep(100 * time.Millisecond) // how long the server listens
 		s.quiet()
 		s.mu.Lock()
 		took = max(took, s.last.Sub(pressed))
@@ -167,6 +192,7 @@ func BenchmarkStopToSilence(b *testing.B) {
 }
 
 func TestAFormPostThatOutlivesAStopArrivesBeforeTheNextStep(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	s.HandleFunc("GET /form", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprint(w, `<!doctype html><form method="post"><button>Save</button></form>`)
