@@ -132,7 +132,14 @@ func (s *supervised) typed() string {
 	return frame.Elements[0].Value
 }
 
+// awaitBackend returns once the backend has answered the call that is under way.
+func (s *supervised) awaitBackend() {
+	s.screen.executor.mu.Lock()
+	defer s.screen.executor.mu.Unlock()
+}
+
 func onBothBackends(t *testing.T, test func(s *supervised)) {
+	t.Parallel()
 	for _, backend := range []string{Playwright, DevTools} {
 		t.Run(backend, func(t *testing.T) {
 			t.Parallel()
@@ -150,7 +157,7 @@ func TestSlowHeldWriteOutlastsTheBackendsOwnTimeOuts(t *testing.T) {
 
 		s.begin(submit)
 		held := s.question(session.PendingRequest)
-		time.Sleep(7 * time.Second) // Left to themselves, both give a verdict within 6 s.
+		s.awaitBackend() // which gives a verdict of its own while the write is held
 		if snapshot, _ := s.Snapshot(); snapshot.Step(2).Status != session.Running || s.orders.Load() != 0 {
 			s.t.Fatalf("while held, the step is %s with %d orders", snapshot.Step(2).Status, s.orders.Load())
 		}

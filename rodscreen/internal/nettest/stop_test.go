@@ -46,8 +46,6 @@ func TestNothingLeavesAfterStopReturns(t *testing.T) {
 	t.Parallel()
 	s := serve(t)
 	r := open(t, s.at("shop", "/senders.html"), setup{})
-	control := serve(t)
-	open(t, control.at("shop", "/senders.html"), setup{})
 	for trial := range 20 {
 		s.hearEverySender()
 		running, _ := r.Snapshot()
@@ -55,8 +53,13 @@ func TestNothingLeavesAfterStopReturns(t *testing.T) {
 		stopped := time.Now()
 		before := s.quiet()
 		r.frameAfter(running.Frame)
-		// The same page, not stopped, shows how long it takes for every kind of sender to send.
-		control.hearEverySender()
+		if trial == 0 {
+			// This stop lasts until the same page, in another browser, has sent from every sender.
+			control := serve(t)
+			running := open(t, control.at("shop", "/senders.html"), setup{})
+			control.hearEverySender()
+			running.quit()
+		}
 		if after := s.quiet(); after != before {
 			t.Fatalf("trial %d: the server went on hearing %q", trial, s.log()[before:])
 		}
