@@ -19,6 +19,11 @@ type Action struct {
 	Role     string `json:"role,omitempty"`
 	X        *int   `json:"x,omitempty"`
 	Y        *int   `json:"y,omitempty"`
+	// Row and Frame narrow down what Selector, Name or Role matches; see [Place].
+	Row   string `json:"row,omitempty"`
+	Frame string `json:"frame,omitempty"`
+	// Timeout is how many seconds to wait for the element to be shown and enabled.
+	Timeout float64 `json:"timeout,omitempty"`
 
 	// Value is the text, key, option, URL, scroll distance, seconds, query,
 	// expression, dialog verdict or final answer, by Kind.
@@ -30,6 +35,7 @@ type Action struct {
 	Repeat    int      `json:"repeat,omitempty"`    // press
 	Duration  float64  `json:"duration,omitempty"`  // hold_key, seconds
 	To        *Place   `json:"to,omitempty"`        // left_click_drag: where to drop
+	Drop      string   `json:"drop,omitempty"`      // left_click_drag: before or after the element in To
 	Region    []int    `json:"region,omitempty"`    // zoom: x0, y0, x1, y1
 	Filter    string   `json:"filter,omitempty"`    // read_page: interactive or all
 	Depth     int      `json:"depth,omitempty"`     // read_page
@@ -49,11 +55,19 @@ type Place struct {
 	Role     string `json:"role,omitempty"`
 	X        *int   `json:"x,omitempty"`
 	Y        *int   `json:"y,omitempty"`
+	// Row picks one of several matches by its [Element.Row].
+	Row string `json:"row,omitempty"`
+	// Frame limits the matches to one document: "top", or a frame by its position
+	// from 0, as in "1", or "1.0" for the first frame within that.
+	Frame string `json:"frame,omitempty"`
+	// DX and DY move the end of a drag from the middle of its element, in pixels.
+	DX int `json:"dx,omitempty"`
+	DY int `json:"dy,omitempty"`
 }
 
 // Place returns where the action points; it is zero if it points nowhere.
 func (a Action) Place() Place {
-	return Place{Target: a.Target, Selector: a.Selector, Name: a.Name, Role: a.Role, X: a.X, Y: a.Y}
+	return Place{Target: a.Target, Selector: a.Selector, Name: a.Name, Role: a.Role, X: a.X, Y: a.Y, Row: a.Row, Frame: a.Frame}
 }
 
 // IsZero reports whether p points nowhere.
@@ -61,6 +75,13 @@ func (p Place) IsZero() bool { return p == Place{} }
 
 // String describes the place as it was written.
 func (p Place) String() string {
+	if p.Row != "" {
+		return p.element() + " in row " + quote(p.Row)
+	}
+	return p.element()
+}
+
+func (p Place) element() string {
 	switch {
 	case p.Target != "":
 		return p.Target
@@ -108,7 +129,7 @@ func prefixed(prefix, text string) string {
 func plainWords(a Action, where string) []string {
 	words := []string{a.Modifiers, where, a.Value}
 	if a.To != nil {
-		words = append(words, prefixed("to ", a.To.String()))
+		words = append(words, "to", a.Drop, a.To.String())
 	}
 	return words
 }

@@ -23,7 +23,9 @@ func ParseAction(data []byte) (Action, error) {
 	action := Action{Kind: kindNamed(fields.text("action"))}
 	place := fields.place()
 	action.Target, action.Selector, action.Name, action.Role = place.Target, place.Selector, place.Name, place.Role
-	action.X, action.Y = place.X, place.Y
+	action.X, action.Y, action.Row, action.Frame = place.X, place.Y, place.Row, place.Frame
+	action.Timeout = fields.number("timeout")
+	action.Drop = strings.ToLower(strings.TrimSpace(fields.text("drop")))
 	action.Answer = fields.text("answer")
 	if action.Kind == Dialog && fields.has("value") && fields.has("text") {
 		action.Answer = fields.text("text")
@@ -63,9 +65,11 @@ func parsePlace(data []byte) (*Place, error) {
 		return nil, err
 	}
 	place := fields.place()
+	dx, dy := fields.number("dx"), fields.number("dy")
 	if err := fields.finish(); err != nil || place.IsZero() {
 		return nil, err
 	}
+	place.DX, place.DY = int(math.Round(dx)), int(math.Round(dy))
 	return &place, nil
 }
 
@@ -232,6 +236,8 @@ func (f *fieldReader) place() Place {
 		Role:     strings.ToLower(strings.TrimSpace(f.text("role"))),
 		X:        f.coordinate("x"),
 		Y:        f.coordinate("y"),
+		Row:      f.text("row"),
+		Frame:    strings.ToLower(strings.TrimSpace(f.text("frame"))),
 	}
 }
 

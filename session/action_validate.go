@@ -3,6 +3,7 @@ package session
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -28,6 +29,9 @@ func (a Action) Validate() error {
 	if err := a.Place().validate(); err != nil {
 		return err
 	}
+	if a.Timeout < 0 || a.Timeout > maxWaitSeconds {
+		return fmt.Errorf(`"timeout" is in seconds; give 0 to %d`, maxWaitSeconds)
+	}
 	if need := a.lacks(); need != "" {
 		return fmt.Errorf("%s needs %s", a.Kind, need)
 	}
@@ -37,7 +41,15 @@ func (a Action) Validate() error {
 	return nil
 }
 
+var framePath = regexp.MustCompile(`^(top|\d{1,4}(\.\d{1,4})*)$`)
+
 func (p Place) validate() error {
+	if p.Row+p.Frame != "" && p.Target+p.Selector+p.Name+p.Role == "" {
+		return errors.New(`"row" and "frame" only narrow down an element; add "name", "role" or "selector"`)
+	}
+	if p.Frame != "" && !framePath.MatchString(p.Frame) {
+		return fmt.Errorf(`"frame" is %q; give top, or a frame's position from 0, such as "0", or "0.1" for a frame within it`, p.Frame)
+	}
 	if (p.X == nil) != (p.Y == nil) {
 		return errors.New(`a point needs both "x" and "y"`)
 	}
@@ -100,7 +112,11 @@ func lacksVerdict(a Action) string {
 }
 
 func lacksDrop(a Action) string {
-	return need(a.To != nil && !a.To.IsZero(), `where to drop, such as "to": {"x": 300, "y": 200}`)
+	if a.To == nil || a.To.IsZero() {
+		return `where to drop, such as "to": {"x": 300, "y": 200}`
+	}
+	return need(a.Drop == "" || (a.Drop == "before" || a.Drop == "after") && a.To.X == nil,
+		`before or after in "drop", with an element in "to"; or no "drop"`)
 }
 
 func lacksRegion(a Action) string {

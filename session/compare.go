@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 const (
@@ -18,7 +19,9 @@ const (
 )
 
 var (
-	refMark = regexp.MustCompile(` ?\[E\d+\]`)
+	// incidental matches what a tree says apart from the page itself: refs, the
+	// mark of a text that was seen to tick, and the count of controls out of view.
+	incidental = regexp.MustCompile(`(?m) ?\[E\d+\]| ticking$|^\[\d+ more are out of view.*`)
 	// clockReading matches times of day, epoch times, durations and ages.
 	clockReading = regexp.MustCompile(`\d{1,2}:\d{2}(?::\d{2})?(?:\.\d+)?|\b1\d{9}(?:\d{3})?\b|\d+(?:\.\d+)? ?(?:ms|s|secs?|seconds?|minutes? ago)\b|\d+ ?(?:秒|分钟前)`)
 )
@@ -47,7 +50,7 @@ func compareFrames(recorded, rebuilt *Frame) finding {
 	found.compareText("tabs", describeTabs(recorded.Tabs), describeTabs(rebuilt.Tabs))
 	found.compareText("dialog", recorded.Dialog.describe(), rebuilt.Dialog.describe())
 	found.compareText("text", recorded.VisibleText(), rebuilt.VisibleText())
-	found.compareText("element tree", refMark.ReplaceAllString(recorded.Tree, ""), refMark.ReplaceAllString(rebuilt.Tree, ""))
+	found.compareTrees(recorded, rebuilt)
 	if rebuilt.Problem != "" {
 		found.add(FidelityDiverged, "the page cannot be read: "+rebuilt.Problem)
 	}
@@ -76,6 +79,34 @@ func compareFrames(recorded, rebuilt *Frame) finding {
 		found.add(FidelityClose, strings.ToLower(percent(share))+" of the pixels differ")
 	}
 	return found
+}
+
+// compareTrees falls back on the controls in view if the trees were written by
+// different rules, as when an earlier release made the recording.
+func (f *finding) compareTrees(recorded, rebuilt *Frame) {
+	const aspect = "element tree"
+	if recorded.TreeFormat == rebuilt.TreeFormat {
+		f.compareText(aspect, incidental.ReplaceAllString(recorded.Tree, ""), incidental.ReplaceAllString(rebuilt.Tree, ""))
+		return
+	}
+	// Those rules decide what is clickable, and later ones find more fields.
+	known, is := declaredControls(recorded), declaredControls(rebuilt)
+	is = slices.DeleteFunc(is, func(line string) bool {
+		field := strings.HasPrefix(line, "textbox ") || strings.HasPrefix(line, "combobox ")
+		return field && !slices.Contains(known, line)
+	})
+	f.compareText(aspect, strings.Join(known, "\n"), strings.Join(is, "\n"))
+}
+
+// declaredControls lists the role and name, without invisible marks, of each control that has a role of its own.
+func declaredControls(frame *Frame) (lines []string) {
+	for _, element := range frame.Elements {
+		if element.Role != "clickable" {
+			visible := strings.FieldsFunc(element.Name, func(r rune) bool { return unicode.Is(unicode.Cf, r) })
+			lines = append(lines, element.Role+" "+strings.Join(visible, ""))
+		}
+	}
+	return lines
 }
 
 // compareText finds texts close if only clock readings set them apart.

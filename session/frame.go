@@ -28,6 +28,9 @@ type Frame struct {
 	// Tree is the compact accessibility tree that agents read, in lines such as
 	// `button "Save" [E4]`. It says where it was cut and how to read on.
 	Tree string `json:"tree,omitempty"`
+	// TreeFormat names the rules by which the backend wrote Tree. Two trees of
+	// one page are equal only if this is.
+	TreeFormat string `json:"tree_format,omitempty"`
 	// Text is all text painted in the viewport, in document order, with the
 	// values that fields other than password fields show.
 	Text []TextBox `json:"text,omitempty"`
@@ -93,14 +96,14 @@ type Element struct {
 	Value    string `json:"value,omitempty"` // never a password
 	Box      Box    `json:"box"`
 	Password bool   `json:"password,omitempty"`
+	// Row is the text around the element, with " | " between cells. It is set
+	// only if other elements have the same role and name.
+	Row string `json:"row,omitempty"`
 }
 
-// String describes the element as `button "Save"`.
+// String describes the element as `button "Save"`, or `button "Delete" in row "Taxes"`.
 func (e Element) String() string {
-	if e.Name == "" {
-		return e.Role
-	}
-	return e.Role + " " + quote(e.Name)
+	return Place{Role: e.Role, Name: e.Name, Row: e.Row}.String()
 }
 
 // Target is the element that an action will really reach.
@@ -113,6 +116,10 @@ type Target struct {
 	Selector string `json:"selector,omitempty"`
 	// Nth counts, from 0, the earlier elements with the same role and name.
 	Nth int `json:"nth,omitempty"`
+	// Ambiguous is set if role, name and Row together also describe another element.
+	Ambiguous bool `json:"ambiguous,omitempty"`
+	// Replaces is the text that this action, by typing, will overwrite. It is never a password.
+	Replaces string `json:"replaces,omitempty"`
 	// FrameURL is the address of the document that holds the element.
 	FrameURL string `json:"frame_url,omitempty"`
 	// Link is where a link leads, or where the element's form is sent.

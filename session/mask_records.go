@@ -17,11 +17,11 @@ func rewrite(change func(string) string, texts ...*string) {
 
 // rewritten returns a copy with change applied to each free text.
 func (a Action) rewritten(change func(string) string) Action {
-	rewrite(change, &a.Selector, &a.Name, &a.Value, &a.Until, &a.Answer, &a.Reason)
+	rewrite(change, &a.Selector, &a.Name, &a.Row, &a.Value, &a.Until, &a.Answer, &a.Reason)
 	a.Paths = mapped(a.Paths, change)
 	if a.To != nil {
 		a.To = new(*a.To)
-		rewrite(change, &a.To.Selector, &a.To.Name)
+		rewrite(change, &a.To.Selector, &a.To.Name, &a.To.Row)
 	}
 	return a
 }
@@ -31,7 +31,7 @@ func (t *Target) rewritten(change func(string) string) *Target {
 		return nil
 	}
 	t = new(*t)
-	rewrite(change, &t.Name, &t.Value, &t.Selector, &t.FrameURL, &t.Link)
+	rewrite(change, &t.Name, &t.Value, &t.Row, &t.Replaces, &t.Selector, &t.FrameURL, &t.Link)
 	return t
 }
 
@@ -101,7 +101,7 @@ func (m *Mask) Frame(frame *Frame) *Frame {
 		if m.find(element.Value) != nil {
 			exposed = append(exposed, element.Box)
 		}
-		rewrite(m.Text, &element.Name, &element.Value)
+		rewrite(m.Text, &element.Name, &element.Value, &element.Row)
 	}
 	frame.Tabs = slices.Clone(frame.Tabs)
 	for i := range frame.Tabs {
