@@ -55,6 +55,8 @@ type Snapshot struct {
 	// zero in a replay.
 	Live  bool  `json:"live"`
 	State State `json:"state,omitempty"`
+	// Since is when the run entered State.
+	Since time.Time `json:"since,omitzero"`
 	// Notice explains the state: why the run paused, or a model's back-off.
 	Notice string `json:"notice,omitempty"`
 	// Frame is the newest frame of the live page.

@@ -23,6 +23,9 @@ type liveState struct {
 	breakpoints []Breakpoint
 	allowance   Limits
 	clock       runningClock
+	// since is when the state last changed, to sinceState.
+	since      time.Time
+	sinceState State
 }
 
 func (st *liveState) apply(t transition) { st.run.apply(t, st.recording.Status != RunLive) }
@@ -61,6 +64,9 @@ func (s *sharedState) update(change func(*liveState)) {
 	defer s.mu.Unlock()
 	change(&s.locked)
 	shown := s.locked.shown()
+	if shown != s.locked.sinceState {
+		s.locked.since, s.locked.sinceState = time.Now(), shown
+	}
 	s.locked.clock.set(shown == StateObserving || shown == StateThinking || shown == StateActing)
 	s.changed.Notify()
 }
@@ -100,7 +106,7 @@ func (s *sharedState) snapshot() (Snapshot, <-chan struct{}) {
 	defer s.mu.Unlock()
 	st := &s.locked
 	return Snapshot{
-		Recording: st.recording, Live: st.run.live, State: st.shown(), Notice: st.notice, Frame: st.frame,
+		Recording: st.recording, Live: st.run.live, State: st.shown(), Since: st.since, Notice: st.notice, Frame: st.frame,
 		Queue: st.questions.pending(), Approval: st.run.approval(), Pausing: st.run.paused && st.shown() != StatePaused,
 		Breakpoints: st.breakpoints, Checklist: st.checklist, Limits: st.allowance,
 		Elapsed: st.clock.elapsed, ElapsedAt: st.clock.since, Rewind: st.rewind,

@@ -25,6 +25,7 @@ type header struct {
 	run    *runview.View
 	arming *arming
 	player *player
+	inbox  *inbox
 
 	spinning bool
 	spin     int
@@ -120,6 +121,9 @@ func (h *header) facts() []string {
 	}
 	if waiting := len(snapshot.Queue); waiting > 1 || waiting == 1 && h.run.Busy() {
 		facts = append(facts, h.Warn.Render(fmt.Sprintf("%d in the queue", waiting)))
+	}
+	if others := len(h.inbox.waiting()); others > 0 {
+		facts = append(facts, h.Warn.Render(format.Plural(others, "other run")+" waiting"))
 	}
 	if count := len(snapshot.Branches); count > 1 {
 		facts = append(facts, h.Accent.Render(fmt.Sprintf("branch %d/%d", h.run.Cursor.Branch, count)))

@@ -1,9 +1,7 @@
 package tui
 
 import (
-	"cmp"
 	"context"
-	"io"
 	"slices"
 	"time"
 
@@ -37,7 +35,7 @@ func Pick(ctx context.Context, catalog Catalog, options Options) (string, error)
 	}
 	var model *picker
 	err = runModel(ctx, options, func(w *window) (console.Model, console.Hooks) {
-		model = newPicker(w, catalog, entries)
+		model = newPicker(w, catalog, entries, options.LiveRuns)
 		return model, console.Hooks{}
 	})
 	if err != nil {
@@ -46,7 +44,10 @@ func Pick(ctx context.Context, catalog Catalog, options Options) (string, error)
 	return model.picked, nil
 }
 
-const listInterval = 2 * time.Second
+// listTick comes every second, so that waiting times count up. Every few, the list is read again.
+type listTick struct{}
+
+const ticksPerListing = 2
 
 // picker is the model of the list of runs.
 type picker struct {
@@ -54,38 +55,25 @@ type picker struct {
 	catalog Catalog
 	keymap  keymap[*picker]
 	picked  string
+	inbox   inbox
 
 	all, matching []session.ListedRun
-	list          widget.ListCursor
-	filter        *widget.Field
-	filtering     bool
-	help          *helpPage
+	// listing is set while all is being read again, and moved once the operator has chosen a row.
+	listing, moved bool
+	list           widget.ListCursor
+	filter         *widget.Field
+	filtering      bool
+	ticks          int
+	help           *helpPage
 
 	preview     preview
 	previewBusy bool
 }
 
-// preview is how a run ended.
-type preview struct {
-	of      previewKey
-	steps   []*session.Step // the last few
-	subject picture.Subject
-	err     error
-}
-
-type previewKey struct {
-	id     string
-	steps  int
-	status session.RunStatus
-}
-
-func previewKeyOf(run *session.ListedRun) previewKey {
-	return previewKey{run.ID, run.Steps, run.Status}
-}
-
-func newPicker(w *window, catalog Catalog, entries []session.ListedRun) *picker {
-	p := &picker{window: w, catalog: catalog, keymap: pickerKeys(), all: entries}
+func newPicker(w *window, catalog Catalog, entries []session.ListedRun, live LiveRuns) *picker {
+	p := &picker{window: w, catalog: catalog, keymap: pickerKeys(), all: entries, inbox: newInbox(w, live, "")}
 	p.filter = w.NewField("Filter", "task, outcome, model or id")
+	p.moved = catalog.Selected != ""
 	p.applyFilter(catalog.Selected)
 	return p
 }
@@ -97,6 +85,12 @@ func pickerKeys() keymap[*picker] {
 	noRun := func(p *picker) string { return format.Unless(p.selected() != nil, "there is no run to choose") }
 	return keymap[*picker]{{"List of runs", []binding[*picker]{
 		{keys: "enter", help: "Open the run", footer: always[*picker]("open"), refusal: noRun, do: act((*picker).choose)},
+		{keys: "w", help: "Open the run that has waited longest", do: act((*picker).chooseWaiting),
+			footer:  func(p *picker) string { return format.Unless(len(p.inbox.waiting()) == 0, "next waiting") },
+			refusal: func(p *picker) string { return format.Unless(len(p.inbox.waiting()) > 0, "nothing is waiting") }},
+		{keys: "S", help: "Emergency stop of every live run", do: act(func(p *picker) tea.Cmd { return p.inbox.stopAll() }),
+			footer:  func(p *picker) string { return format.Unless(len(p.inbox.runs) == 0, "STOP all") },
+			refusal: func(p *picker) string { return format.Unless(p.inbox.source != nil, "this list knows of no live runs") }},
 		{keys: "j down", shown: "j ↓", help: "Next run", footer: always[*picker]("next"), do: move(1)},
 		{keys: "k up", shown: "k ↑", help: "Previous run", footer: always[*picker]("previous"), do: move(-1)},
 		{keys: "pgdown ctrl+d", help: "Ten runs down", do: move(10)},
@@ -135,13 +129,21 @@ func (p *picker) choose() tea.Cmd {
 	return tea.Quit
 }
 
-// applyFilter narrows the list, and keeps the cursor on a run if it is still there.
+func (p *picker) chooseWaiting() tea.Cmd {
+	p.picked = p.inbox.waiting()[0]
+	return tea.Quit
+}
+
+// applyFilter narrows the list, puts the runs that wait first, and keeps the cursor on a run if it is still there.
 func (p *picker) applyFilter(keep string) {
-	p.matching = p.all
+	p.matching = slices.Clone(p.all)
+	if len(p.inbox.runs) > 0 {
+		slices.SortStableFunc(p.matching, func(a, b session.ListedRun) int { return p.inbox.compare(a.ID, b.ID) })
+	}
 	if query := p.filter.Value(); query != "" {
-		p.matching = slices.DeleteFunc(slices.Clone(p.all), func(entry session.ListedRun) bool {
+		p.matching = slices.DeleteFunc(p.matching, func(entry session.ListedRun) bool {
 			run := &entry.Run
-			return !format.MatchesAll(format.Join(" ", run.ID, run.Task, string(run.Status), run.Agent, run.URL, run.Summary), query)
+			return !format.MatchesAll(format.Join(" ", run.ID, run.Task, string(run.Status), string(p.inbox.runs[run.ID].State), run.Agent, run.URL, run.Summary), query)
 		})
 	}
 	p.list.Index = max(slices.IndexFunc(p.matching, func(entry session.ListedRun) bool { return entry.ID == keep }), 0)
@@ -153,24 +155,43 @@ func (p *picker) clearFilter() {
 	p.applyFilter(p.selectedID())
 }
 
-func (p *picker) Init() tea.Cmd { return p.refreshLater() }
+func (p *picker) Init() tea.Cmd {
+	return tea.Batch(async.After(time.Second, listTick{}), p.inbox.watch())
+}
 
-func (p *picker) refreshLater() tea.Cmd {
-	return tea.Tick(listInterval, func(time.Time) tea.Msg {
-		if p.ctx.Err() != nil {
-			return nil
+// rearrange sorts the list again. The cursor stays on its run once the operator has moved it.
+func (p *picker) rearrange() { p.applyFilter(format.Unless(!p.moved, p.selectedID())) }
+
+// listIsBehind reports whether a run has started or ended since the list was read.
+func (p *picker) listIsBehind() bool {
+	listed := 0
+	for _, entry := range p.all {
+		if live, found := p.inbox.runs[entry.ID]; found && live.Status == entry.Status {
+			listed++
+		} else if found || entry.Status == session.RunLive {
+			return true
 		}
+	}
+	return listed < len(p.inbox.runs)
+}
+
+// relist reads the runs again, unless that is under way.
+func (p *picker) relist() tea.Cmd {
+	if p.listing {
+		return nil
+	}
+	p.listing = true
+	return func() tea.Msg {
 		entries, err := p.catalog.List(p.ctx)
 		return async.Result(func() tea.Cmd {
-			if err != nil {
-				return tea.Batch(p.showError(err.Error()), p.refreshLater())
+			if p.listing = false; err != nil {
+				return p.showError(err.Error())
 			}
-			keep := p.selectedID()
 			p.all = entries
-			p.applyFilter(keep)
-			return p.refreshLater()
+			p.rearrange()
+			return nil
 		})
-	})
+	}
 }
 
 func (p *picker) Update(message tea.Msg) tea.Cmd {
@@ -179,7 +200,21 @@ func (p *picker) Update(message tea.Msg) tea.Cmd {
 	case console.Interrupt:
 		return tea.Quit
 	case tea.KeyMsg:
+		p.lastKey, p.moved = time.Now(), true
 		command = p.press(message)
+	case tea.MouseMsg:
+		p.moved = true
+		command = p.update(message)
+	case inboxChanged:
+		command = p.inbox.refresh()
+		if p.rearrange(); p.listIsBehind() {
+			command = tea.Batch(command, p.relist())
+		}
+	case listTick:
+		if p.ticks++; p.ticks%ticksPerListing == 0 {
+			command = p.relist()
+		}
+		command = tea.Batch(command, async.After(time.Second, listTick{}))
 	default:
 		command = p.update(message)
 	}
@@ -199,45 +234,4 @@ func (p *picker) press(key tea.KeyMsg) tea.Cmd {
 		return p.keymap.press(p, p.window, name)
 	}
 	return nil
-}
-
-func (p *picker) loadPreview() tea.Cmd {
-	entry := p.selected()
-	if entry == nil || p.catalog.Open == nil || p.previewBusy || previewKeyOf(entry) == p.preview.of {
-		return nil
-	}
-	p.previewBusy = true
-	key := previewKeyOf(entry)
-	return func() tea.Msg {
-		loaded := readPreview(p.ctx, p.catalog, key)
-		return async.Result(func() tea.Cmd {
-			p.preview, p.previewBusy = loaded, false
-			return nil
-		})
-	}
-}
-
-func readPreview(ctx context.Context, catalog Catalog, key previewKey) preview {
-	const lastSteps = 12
-	run, err := catalog.Open(ctx, key.id)
-	if err != nil {
-		return preview{of: key, err: err}
-	}
-	if closer, ok := run.(io.Closer); ok {
-		defer func() { _ = closer.Close() }() // it was only read
-	}
-	snapshot, _ := run.Snapshot()
-	path := snapshot.Path(snapshot.Tip(max(snapshot.Branch, 1)))
-	result := preview{of: key, steps: slices.Clone(path[max(len(path)-lastSteps, 0):])}
-	last := snapshot.Opening
-	for _, step := range path {
-		last = cmp.Or(step.After, step.Before, last)
-	}
-	if last != 0 {
-		var frame *session.Frame
-		if frame, result.err = run.Frame(ctx, last); result.err == nil {
-			result.subject = picture.Loaded(last, frame)
-		}
-	}
-	return result
 }

@@ -7,9 +7,11 @@ import (
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tabstep/tabstep/internal/money"
 	"github.com/tabstep/tabstep/internal/safetext"
+	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui/internal/console"
 	"github.com/tabstep/tabstep/tui/internal/format"
 	"github.com/tabstep/tabstep/tui/internal/picture"
@@ -48,6 +50,10 @@ func (p *picker) Draw(canvas *console.Canvas) {
 		count = fmt.Sprintf("%d of %s", len(p.matching), count)
 	}
 	title := widget.Badge(p.AccentBadge, "tabstep") + "  " + p.Strong.Render(safetext.Line(cmp.Or(p.catalog.Title, "Runs")))
+	if waiting := len(p.inbox.waiting()); waiting > 0 {
+		title += "  " + widget.Badge(p.WarnBadge, fmt.Sprint(waiting, " WAITING"))
+		canvas.Title = fmt.Sprintf("▶ %d waiting · tabstep", waiting)
+	}
 	canvas.Put(0, 0, canvas.Width, widget.Spread(title, p.Muted.Render(count)+" ", canvas.Width))
 	if p.help != nil {
 		p.help.draw(canvas, p.window, 1)
@@ -77,27 +83,62 @@ func (p *picker) drawList(canvas *console.Canvas, frame widget.Box) {
 		return
 	}
 	width := room.Dx()
-	columns := func(model, steps, cost, age string) string {
-		text := fmt.Sprintf("%5s %8s %9s", steps, cost, age)
-		return format.Unless(width < 70, console.Fit(model, widget.Clamp(width/6, 13, 26))+" ") + format.Unless(width < 50, text)
-	}
-	widget.Fill(canvas, heading, []string{p.Muted.Render(p.ListRow(console.Fit("Outcome", 14)+"Task", columns("Model", "Steps", "Cost", "Age"), width, false))})
-	widget.Fill(canvas, room, p.list.Rows(len(p.matching), room.Size(), func(index int) (string, string) {
-		entry := &p.matching[index]
-		run := &entry.Run
-		sign, color := p.RunLook(run.Status)
-		cost := cmp.Or(format.Unless(run.Usage.Tokens() == 0, "unknown"), "–")
-		if run.Usage.Cost != nil {
-			cost = money.Cost(run.Usage)
-		}
-		task := safetext.Line(format.FirstBytes(cmp.Or(run.Task, format.BareURL(run.URL), run.ID), 4*width))
-		return console.Fit(color.Render(sign+" "+format.Words(run.Status)), 14) + task,
-			p.Muted.Render(columns(safetext.Line(run.Agent), fmt.Sprint(entry.Steps), cost, format.Unless(run.Started.IsZero(), format.Age(time.Since(run.Started)))))
-	}, p.Theme))
+	widget.Fill(canvas, heading, []string{p.Muted.Render(p.ListRow(console.Fit("State", stateWidth)+"Task", listColumns(width, "Model", "Steps", "Cost", "Age"), width, false))})
+	widget.Fill(canvas, room, p.list.Rows(len(p.matching), room.Size(), func(index int) (string, string) { return p.row(&p.matching[index], width) }, p.Theme))
 	p.zones = append(p.zones, zone{area: room, click: p.clickRow, wheel: func(direction int) tea.Cmd {
 		p.list.Move(direction, len(p.matching))
 		return nil
 	}})
+}
+
+const stateWidth = 15
+
+// listColumns lays out the right of a row. In a narrow list, columns give way to the task.
+func listColumns(width int, model, steps, cost, age string) string {
+	return format.Join(" ",
+		format.Unless(width < 96, console.Fit(model, widget.Clamp(width/6, 15, 26))),
+		format.Unless(width < 60, fmt.Sprintf("%5s", steps)),
+		format.Unless(width < 86, fmt.Sprintf("%8s", cost)),
+		format.Unless(width < 50, fmt.Sprintf("%8s", age)))
+}
+
+// row draws one run. If it needs the operator, what waits takes the place of the columns.
+func (p *picker) row(entry *session.ListedRun, width int) (left, right string) {
+	run := &entry.Run
+	task := safetext.Line(format.FirstBytes(cmp.Or(run.Task, format.BareURL(run.URL), run.ID), 4*width))
+	sign, word, style := p.stateLook(run)
+	left = console.Fit(style.Render(sign+" "+word), stateWidth) + task
+	live := p.inbox.runs[run.ID]
+	if rank, _ := p.inbox.rank(run.ID); rank <= rankHalted && whatWaits(&live) != "" {
+		free := width - 4 - stateWidth
+		room := max(free/2, free-ansi.StringWidth(task))
+		return left, " " + style.Render(format.Shorten(safetext.Line(format.FirstBytes(whatWaits(&live), 4*width)), room))
+	}
+	cost := cmp.Or(format.Unless(run.Usage.Tokens() == 0, "unknown"), "–")
+	if run.Usage.Cost != nil {
+		cost = money.Cost(run.Usage)
+	}
+	age := format.Unless(run.Started.IsZero(), format.Age(time.Since(run.Started)))
+	return left, p.Muted.Render(listColumns(width, safetext.Line(run.Agent), fmt.Sprint(entry.Steps), cost, age))
+}
+
+// stateLook gives a stored run's outcome, or a live run's state with how long it has waited.
+func (p *picker) stateLook(run *session.Run) (sign, word string, style widget.Style) {
+	live := p.inbox.runs[run.ID]
+	rank, since := p.inbox.rank(run.ID)
+	waited := format.Unless(since.IsZero(), " "+format.Span(time.Since(since)))
+	switch {
+	case rank == rankAsks:
+		return "▶", "waiting" + waited, p.Warn
+	case live.State == session.StateStopped:
+		return "■", "STOPPED" + waited, p.Bad
+	case rank == rankHalted:
+		return "‖", "paused" + waited, p.Warn
+	case rank == rankLive && live.Status == session.RunLive:
+		return "●", format.Words(live.State), p.Info
+	}
+	sign, style = p.RunLook(run.Status)
+	return sign, format.Words(run.Status), style
 }
 
 // clickRow selects a run, or opens it if it is selected.
@@ -122,10 +163,11 @@ func (p *picker) drawPreview(canvas *console.Canvas, layout pickerLayout) {
 	room, run := layout.facts.TextArea(), &entry.Run
 	s := p.NewText(room.Dx(), room.Dy() < 10)
 	s.Paragraph(p.Strong, format.Shorten(run.Task, room.Dx()*max(room.Dy()/5, 1)))
-	s.Paragraph(p.Muted, format.Shorten(format.Join(" · ", format.Clock(run.Started), format.BareURL(run.URL), format.UsageLine(run.Usage)), room.Dx()))
+	s.Paragraph(p.Muted, format.Shorten(format.Join(" · ", format.Clock(run.Started), run.Agent, format.BareURL(run.URL), format.UsageLine(run.Usage)), room.Dx()))
 	s.Gap()
-	sign, color := p.RunLook(run.Status)
-	s.Item(color.Render(sign), color, format.Shorten(run.Summary, 2*room.Dx()))
+	sign, _, style := p.stateLook(run)
+	live := p.inbox.runs[run.ID]
+	s.Item(style.Render(sign), style, format.Shorten(cmp.Or(run.Summary, whatWaits(&live)), 2*room.Dx()))
 	s.Gap()
 	if p.preview.of.id == run.ID {
 		if p.preview.err != nil {

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui/internal/format"
@@ -23,6 +24,8 @@ func whyNothingWaits(v *viewer) string {
 	return cmp.Or(whyNotLive(v), format.Unless(len(v.run.Queue) > 0 || !v.run.Halted(), "the run is "+format.Words(v.run.State)+"; c continues"),
 		format.Unless(len(v.run.Queue) > 0, "nothing is waiting"))
 }
+
+func whyNoNextQuestion(v *viewer) string { return format.Unless(nextRun(v) != "", whyNothingWaits(v)) }
 
 func whyNoQuestion(v *viewer) string { return cmp.Or(whyNotAtLiveEdge(v), whyNothingWaits(v)) }
 
@@ -51,7 +54,16 @@ func whyNotContinue(v *viewer) string {
 
 func whyNotTakeOver(v *viewer) string {
 	return cmp.Or(whyNotLive(v), format.Unless(v.run.State != session.StateRewinding, "a rewind is under way"),
+		format.Unless(!holdsTheStep(v), "a held request keeps the page busy; answer that first, with a or v"),
 		format.Unless(v.run.Frame != 0, "the page is not open yet"))
+}
+
+// holdsTheStep reports whether a step that has started waits for an answer to its request.
+func holdsTheStep(v *viewer) bool {
+	return v.run.State != session.StateStopped && slices.ContainsFunc(v.run.Queue, func(item session.Pending) bool {
+		step := v.run.Step(item.Step)
+		return !item.Background && (step == nil || step.Status != session.Waiting)
+	})
 }
 
 func whyNoStep(v *viewer) string {

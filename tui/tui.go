@@ -25,6 +25,10 @@ type Options struct {
 	// Graphics is auto (the default), sixel, kitty, iterm2, blocks or none.
 	Graphics string
 
+	// LiveRuns, if not nil, makes the list of [Pick] an inbox, and lets the operator
+	// of a detachable run go on to another that waits.
+	LiveRuns LiveRuns
+
 	// Only [Run] reads the rest.
 
 	// Advice, if not nil, gives a line to show above the keys, or "" for none. It
@@ -42,6 +46,8 @@ type Options struct {
 type Result struct {
 	// Detached is set if the run was left live.
 	Detached bool
+	// Next, if not empty, is the id of the waiting run that the operator detached for.
+	Next string
 	// ForkAt, if not zero, asks the caller to fork the run just before that
 	// step, with an optional hint for the agent and another model.
 	ForkAt      session.StepID

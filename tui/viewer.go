@@ -25,6 +25,7 @@ type viewer struct {
 	options    Options
 	keymap     keymap[*viewer]
 	result     Result
+	opened     time.Time
 
 	run     *runview.View
 	changed <-chan struct{}
@@ -37,6 +38,7 @@ type viewer struct {
 	card    card
 	dialogs dialogHost
 	player  player
+	inbox   inbox
 	search  search
 	help    *helpPage
 	focus   focus
@@ -55,7 +57,7 @@ func newViewer(w *window, controller session.Controller, options Options) *viewe
 		run.Cursor.Show(options.Step)
 	}
 	v := &viewer{
-		window: w, controller: controller, options: options, keymap: viewerKeys(), run: run, changed: changed,
+		window: w, controller: controller, options: options, keymap: viewerKeys(), run: run, changed: changed, opened: time.Now(),
 		sender:  sender{window: w, stop: &stopLatch{controller: controller}},
 		picture: pictureView{window: w, run: run, frames: picture.SourceOf(controller)},
 		card:    card{window: w, panes: panes.All()},
@@ -63,7 +65,8 @@ func newViewer(w *window, controller session.Controller, options Options) *viewe
 	}
 	v.live = newLivePicture(w, run, controller)
 	v.picture.live = &v.live
-	v.header = header{window: w, run: run, arming: &v.sender.arming, player: &v.player}
+	v.inbox = newInbox(w, options.LiveRuns, run.ID)
+	v.header = header{inbox: &v.inbox, window: w, run: run, arming: &v.sender.arming, player: &v.player}
 	v.dialogs = dialogHost{window: w, run: run, sender: &v.sender}
 	v.search = search{window: w, run: run, reader: controller, player: &v.player}
 	v.steps = stepList{window: w, run: run, moveBy: func(steps int) tea.Cmd {
@@ -95,7 +98,7 @@ func (v *viewer) Init() tea.Cmd {
 	if len(v.run.Queue) > 0 {
 		v.console.Emit(bell)
 	}
-	return v.watch()
+	return tea.Batch(v.watch(), v.inbox.watch())
 }
 
 // watch waits for the run's next change. Changes in between are never seen, and need not be.
@@ -129,6 +132,8 @@ func (v *viewer) handle(message tea.Msg) tea.Cmd {
 		return tea.Batch(v.sender.arming.update(console.Shown{Mark: question}), v.live.shown(preview))
 	case previewArrived, previewDue, ageTick:
 		v.live.update(message)
+	case inboxChanged:
+		return v.inbox.refresh()
 	case armingDue:
 		return v.sender.arming.update(message)
 	case spinnerTick:
@@ -156,7 +161,8 @@ func (v *viewer) refresh() tea.Cmd {
 
 func (v *viewer) press(key tea.KeyMsg) tea.Cmd {
 	name := widget.KeyName(key)
-	deliberate := v.sender.arming.press(name, time.Now())
+	v.lastKey = time.Now()
+	deliberate := v.sender.arming.press(name, v.lastKey)
 	switch {
 	case name == "ctrl+z" || name == "ctrl+l":
 	case v.help != nil:
@@ -195,8 +201,6 @@ func (v *viewer) interrupted() tea.Cmd {
 	return nil
 }
 
-const bell = "\a"
-
 func (v *viewer) receive(arrived snapshotArrived) tea.Cmd {
 	old := v.run.Snapshot
 	v.run.Update(arrived.snapshot)
@@ -205,21 +209,10 @@ func (v *viewer) receive(arrived snapshotArrived) tea.Cmd {
 		return tea.Quit
 	}
 	if needsAttention(&old, &v.run.Snapshot) {
-		v.console.Emit(bell)
+		v.alert(&v.run.Snapshot)
 	}
 	v.dialogs.offerDivergence()
 	return v.watch()
-}
-
-// needsAttention reports whether something has begun to wait that the operator did not ask for.
-func needsAttention(old, now *session.Snapshot) bool {
-	for _, pending := range now.Queue {
-		if !slices.ContainsFunc(old.Queue, func(known session.Pending) bool { return known.ID == pending.ID }) {
-			return true
-		}
-	}
-	halted := now.State == session.StateDone || now.State == session.StateFailed || now.State == session.StatePaused && !old.Pausing
-	return halted && (old.State == session.StateThinking || old.State == session.StateActing || old.State == session.StateObserving)
 }
 
 // visibleQuestion returns the question's id if it and its picture are in full view.

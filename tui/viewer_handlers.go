@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -127,9 +128,31 @@ func changeSpeed(v *viewer, by int) tea.Cmd {
 	return v.say("Speed " + v.player.speedLabel())
 }
 
-func nextQuestion(v *viewer) {
+// nextQuestion goes through this run's queue, and from its end to another run that waits.
+func nextQuestion(v *viewer) tea.Cmd {
+	queue, shown := v.run.Queue, v.run.Question()
+	if next := nextRun(v); next != "" && (len(queue) == 0 || shown != nil && shown.ID == queue[len(queue)-1].ID) {
+		v.result.Next = next
+		return detach(v)
+	}
 	v.run.NextQuestion()
 	v.card.showFirst()
+	return nil
+}
+
+// nextRun returns the waiting run that comes after this one in the inbox, or "" if the operator cannot go to one.
+func nextRun(v *viewer) string {
+	waiting := v.inbox.waiting()
+	if len(waiting) == 0 || whyNotDetach(v) != "" {
+		return ""
+	}
+	// A question that the operator has only just been asked is not one that they are skipping.
+	skipping := len(v.run.Queue) > 0 && v.run.Queue[0].Since.Before(v.opened)
+	later := slices.IndexFunc(waiting, func(id string) bool { return v.inbox.compare(id, v.run.ID) > 0 })
+	if skipping && later >= 0 {
+		return waiting[later]
+	}
+	return waiting[0]
 }
 
 func openVeto(v *viewer) {

@@ -72,9 +72,9 @@ func decideKeys() []viewerBinding {
 			footer: when("edit", aboutStep), refusal: whyNoWaitingStep, do: opens(dialog.NewEditor)},
 		{keys: "R", help: "Ask the agent again, with a hint or another model",
 			refusal: whyNoWaitingStep, do: opens(dialog.NewAskAgain)},
-		{keys: "w", help: "Show the next thing that waits",
-			footer:  when("next waiting", func(v *viewer) bool { return v.run.AtLiveEdge() && len(v.run.Queue) > 1 }),
-			refusal: whyNothingWaits, do: set(nextQuestion)},
+		{keys: "w", help: "Show the next thing that waits, in this run or, when attached, in another",
+			footer:  when("next waiting", func(v *viewer) bool { return v.run.AtLiveEdge() && len(v.run.Queue) > 1 || nextRun(v) != "" }),
+			refusal: whyNoNextQuestion, do: act(nextQuestion)},
 	}
 }
 
@@ -91,7 +91,7 @@ func steerKeys() []viewerBinding {
 		{keys: "space", help: "Pause at the next step boundary; in a replay, play or pause",
 			footer: spaceWord, do: act(pauseOrPlay)},
 		{keys: "t", help: "Take over: pick an element, click the picture or type an action",
-			footer: when("take over", going), refusal: whyNotTakeOver, do: act(openTakeOver)},
+			footer: when("take over", func(v *viewer) bool { return v.run.AtLiveEdge() && whyNotTakeOver(v) == "" }), refusal: whyNotTakeOver, do: act(openTakeOver)},
 		{keys: "b", help: "Set or clear a breakpoint", refusal: whyNotLive, do: opens(dialog.NewBreakpoints)},
 	}
 }

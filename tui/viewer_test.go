@@ -99,7 +99,7 @@ func TestAnyInputAtAnySizeFillsTheScreenExactly(t *testing.T) {
 			func() console.Model { return newViewer(w, frozenLive{run}, Options{}) },
 			func() console.Model { return newComparer(w, Side{run, 1}, Side{run, 2}) },
 			func() console.Model {
-				return newPicker(w, Catalog{}, []session.ListedRun{{Run: *runtest.Sample("x").Run}})
+				return newPicker(w, Catalog{}, []session.ListedRun{{Run: *runtest.Sample("x").Run}}, nil)
 			},
 		}).Draw(r, "model")()
 		for turn := range 25 {

@@ -34,6 +34,8 @@ type window struct {
 	pictures picture.Cache
 	message  message
 	zones    []zone
+	// lastKey is when the operator last pressed a key.
+	lastKey time.Time
 }
 
 func (o Options) streams() (in, out *os.File) {

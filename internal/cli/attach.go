@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 	"syscall"
 	"time"
@@ -19,7 +20,8 @@ func attachCommand(a *app) *cobra.Command {
 		Use:   "attach [RUN]",
 		Short: "Open the UI on a run that is live in another process",
 		Long: `Open the full UI on a run that is live in another process. With no live run it
-waits for the next; with several it offers a list.
+waits for the next; with several it offers a list, to which detaching returns.
+The key w goes on to the next run that waits.
 
 Detaching leaves the run as it is. Several operators may attach, and the first
 answer wins.`,
@@ -37,20 +39,33 @@ answer wins.`,
 	return cmd
 }
 
-func attach(ctx context.Context, a *app, s *settings, ref string) (err error) {
+func attach(ctx context.Context, a *app, s *settings, ref string) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	options := inboxOptions(ctx, a, s)
 	if ref == "" {
-		if ref, err = chooseLive(ctx, a, s); err != nil || ref == "" {
+		live, err := awaitLive(ctx, a)
+		if err != nil {
 			return err
 		}
+		if len(live) > 1 {
+			return attachFromList(ctx, a, options)
+		}
+		ref = live[0].RunID
 	}
 	endpoint, err := a.data.liveEndpoint(ctx, ref)
 	if err != nil {
 		return err
 	}
-	last, err := attachTo(ctx, a, s, endpoint)
+	last, err := attachTo(ctx, a, options, endpoint)
 	if err != nil {
 		return err
 	}
+	return describeLeft(a, last)
+}
+
+// describeLeft says how a run stood when its UI closed.
+func describeLeft(a *app, last session.Snapshot) error {
 	var text document
 	if last.Live {
 		text.printf("Run %s is still live. Return with: tabstep attach %[1]s\n", last.ID)
@@ -60,44 +75,81 @@ func attach(ctx context.Context, a *app, s *settings, ref string) (err error) {
 	return text.writeTo(a.Stdout)
 }
 
-// chooseLive returns the id of a live run, or "" if the operator picks none.
-func chooseLive(ctx context.Context, a *app, s *settings) (string, error) {
+// awaitLive returns the live runs, once there is one.
+func awaitLive(ctx context.Context, a *app) ([]control.Endpoint, error) {
 	for first := true; ; first = false {
 		live, err := a.data.liveEndpoints(ctx)
-		switch {
-		case err != nil:
-			return "", err
-		case len(live) == 1:
-			return live[0].RunID, nil
-		case len(live) > 1:
-			isLive := func(run session.ListedRun) bool { return run.Status == session.RunLive }
-			return tui.Pick(ctx, runCatalog(a, "Live runs", isLive), a.uiOptions(s))
-		case first:
+		if err != nil || len(live) > 0 {
+			return live, err
+		}
+		if first {
 			a.notef("no run is live in %s; waiting for the next (ctrl+c gives up)", a.data.home())
 		}
 		select {
 		case <-ctx.Done():
-			return "", ctx.Err()
+			return nil, ctx.Err()
 		case <-time.After(100 * time.Millisecond):
 		}
 	}
 }
 
-// attachTo shows a live run, and returns how it stood when the UI closed.
-func attachTo(ctx context.Context, a *app, s *settings, endpoint control.Endpoint) (session.Snapshot, error) {
-	client, err := endpoint.Dial(ctx)
-	if err != nil {
-		return session.Snapshot{}, err
+// attachFromList offers the live runs, until the operator quits the list or none is left.
+func attachFromList(ctx context.Context, a *app, options tui.Options) (err error) {
+	catalog := runCatalog(a, "Live runs", func(run session.ListedRun) bool {
+		// A run that has its outcome may still be open.
+		open, _ := options.LiveRuns.Runs()
+		return run.Status == session.RunLive || open[run.ID].Live
+	})
+	for ctx.Err() == nil {
+		if catalog.Selected, err = tui.Pick(ctx, catalog, options); err != nil || catalog.Selected == "" {
+			return err
+		}
+		endpoint, notLive := a.data.liveEndpoint(ctx, catalog.Selected)
+		if notLive != nil {
+			continue // it has just ended
+		}
+		last, err := attachTo(ctx, a, options, endpoint)
+		if errors.Is(err, control.ErrGone) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		catalog.Selected = last.ID
+		if live, err := a.data.liveEndpoints(ctx); err != nil || len(live) == 0 {
+			return errors.Join(err, describeLeft(a, last))
+		}
 	}
-	defer client.Close()
+	return nil
+}
+
+// attachTo shows a live run, and then each waiting run that the operator goes on
+// to. It returns how the last one stood when the UI closed.
+func attachTo(ctx context.Context, a *app, options tui.Options, endpoint control.Endpoint) (session.Snapshot, error) {
 	// The UI turns a hang-up into a stop, which ending ctx would forestall.
 	defer a.signals.claim(func(got os.Signal) bool { return got == syscall.SIGHUP })()
-	options := a.uiOptions(s)
 	options.Detachable = true
+	for {
+		last, next, err := showLive(ctx, options, endpoint)
+		if err != nil || next == "" {
+			return last, err
+		}
+		// If that run has just ended, the operator stays with this one.
+		if waiting, notLive := a.data.liveEndpoint(ctx, next); notLive == nil {
+			endpoint = waiting
+		}
+	}
+}
+
+func showLive(ctx context.Context, options tui.Options, endpoint control.Endpoint) (last session.Snapshot, next string, err error) {
+	client, err := endpoint.Dial(ctx)
+	if err != nil {
+		return last, "", err
+	}
+	defer client.Close()
 	result, err := tui.Run(ctx, client, options)
 	if err == nil && !result.Detached {
 		client.AwaitEnd()
 	}
-	last, _ := client.Snapshot()
-	return last, err
+	last, _ = client.Snapshot()
+	return last, result.Next, err
 }

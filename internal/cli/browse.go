@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 
+	"github.com/tabstep/tabstep/internal/control"
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui"
 )
@@ -16,17 +18,22 @@ func browse(ctx context.Context, a *app, s *settings) error {
 	if len(runs) == 0 || !a.showsUI(s) {
 		return listRuns(ctx, a, false)
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	options := inboxOptions(ctx, a, s)
 	catalog := runCatalog(a, "Runs", func(session.ListedRun) bool { return true })
 	for ctx.Err() == nil {
-		if catalog.Selected, err = tui.Pick(ctx, catalog, a.uiOptions(s)); err != nil || catalog.Selected == "" {
+		if catalog.Selected, err = tui.Pick(ctx, catalog, options); err != nil || catalog.Selected == "" {
 			return err
 		}
 		if endpoint, notLive := a.data.liveEndpoint(ctx, catalog.Selected); notLive == nil {
-			_, err = attachTo(ctx, a, s, endpoint)
+			var last session.Snapshot
+			last, err = attachTo(ctx, a, options, endpoint)
+			catalog.Selected = last.ID
 		} else {
 			err = replay(ctx, a, s, catalog.Selected, "")
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, control.ErrGone) {
 			return err
 		}
 	}
@@ -47,4 +54,22 @@ func runCatalog(a *app, title string, keep func(session.ListedRun) bool) tui.Cat
 		},
 		Open: func(ctx context.Context, id string) (session.Controller, error) { return a.data.view(ctx, id) },
 	}
+}
+
+// inboxOptions are the UI's options, with all live runs followed until ctx ends.
+func inboxOptions(ctx context.Context, a *app, s *settings) tui.Options {
+	options := a.uiOptions(s)
+	options.LiveRuns = liveRuns{control.NewMonitor(ctx, a.data.home()), a.data}
+	return options
+}
+
+// liveRuns is the data folder's live runs, for the UI.
+type liveRuns struct {
+	*control.Monitor
+	data *dataFolder
+}
+
+func (l liveRuns) StopAll() (int, error) {
+	live, err := l.data.liveEndpoints(context.Background())
+	return len(live), errors.Join(append(stopEach(live), err)...)
 }

@@ -50,7 +50,7 @@ func (n *eventStream) events(now session.Snapshot, ended bool) []event {
 	}
 	n.state, n.notice = now.State, now.Notice
 	if ended {
-		events = append(events, event{Event: "end", Status: now.Status, Summary: now.Summary, Checks: array(now.Checks), Usage: now.Usage})
+		events = append(events, endEvent(now))
 	}
 	if !n.started && (now.Opening != 0 || len(events) > 0) {
 		n.started = true
@@ -60,6 +60,10 @@ func (n *eventStream) events(now session.Snapshot, ended bool) []event {
 		events[i].Run = now.ID
 	}
 	return events
+}
+
+func endEvent(now session.Snapshot) event {
+	return event{Event: "end", Run: now.ID, Status: now.Status, Summary: now.Summary, Checks: array(now.Checks), Usage: now.Usage}
 }
 
 func isOver(run session.Snapshot) bool {

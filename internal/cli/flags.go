@@ -121,6 +121,7 @@ func (s *settings) defineApproval(f flagSet) {
 	f.setting(&s.HoldWrites, "hold-writes", "hold POST, PUT, PATCH and DELETE for you (on unless --approve none; =false turns it off)")
 	f.Lookup("hold-writes").NoOptDefVal = "true"
 	f.texts(&s.Break, "break", "wait at a `BREAKPOINT`: action:KIND, url:PATTERN, text:TEXT, step:N or error")
+	f.text(&s.Notify, "notify", "run this shell `COMMAND` when something waits, the run pauses by itself or it ends; it gets the event as JSON on stdin")
 	f.setting(&s.SlowMo, "slow-mo", "pause for a `DURATION` between steps, for watching")
 }
 

@@ -3,10 +3,13 @@ package cli
 import (
 	"context"
 	"fmt"
+	"sync"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/tabstep/tabstep/session"
 )
 
 func listCommand(a *app) *cobra.Command {
@@ -23,13 +26,44 @@ func listCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+// listedRun is one item of ls --json.
+type listedRun struct {
+	session.ListedRun
+	State session.State `json:"state,omitempty"`
+}
+
+// liveStates asks each live run for its state. One that does not answer within a second is left out.
+func liveStates(ctx context.Context, a *app) map[string]session.State {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	live, _ := a.data.liveEndpoints(ctx) // the list is of use without the states
+	summaries := make([]session.Snapshot, len(live))
+	var asking sync.WaitGroup
+	for i, endpoint := range live {
+		asking.Go(func() { summaries[i], _ = endpoint.Summary(ctx) })
+	}
+	asking.Wait()
+	states := map[string]session.State{}
+	for _, summary := range summaries {
+		if summary.Live {
+			states[summary.ID] = summary.State
+		}
+	}
+	return states
+}
+
 func listRuns(ctx context.Context, a *app, asJSON bool) error {
 	runs, err := a.data.runs(ctx)
 	if err != nil {
 		return err
 	}
+	states := liveStates(ctx, a)
 	if asJSON {
-		return printJSON(a.Stdout, array(runs))
+		listed := make([]listedRun, len(runs))
+		for i, run := range runs {
+			listed[i] = listedRun{run, states[run.ID]}
+		}
+		return printJSON(a.Stdout, listed)
 	}
 	if len(runs) == 0 {
 		a.notef("there are no runs yet; try `tabstep demo`, or `tabstep --help`")
@@ -38,8 +72,12 @@ func listRuns(ctx context.Context, a *app, asJSON bool) error {
 	var rows, table document
 	rows.printf("RUN\tSTATUS\tSTEPS\tCOST\tSTARTED\tAGENT\tTASK\n")
 	for _, run := range runs {
+		status := string(run.Status)
+		if state := states[run.ID]; state != "" && run.Status == session.RunLive {
+			status += ": " + string(state)
+		}
 		rows.printf("%s\t%s\t%d\t%s\t%s\t%s\t%s\n",
-			run.ID, run.Status, run.Steps, describeCost(run.Usage), age(run.Started), shorten(run.Agent, 32), shorten(run.Task, 60))
+			run.ID, status, run.Steps, describeCost(run.Usage), age(run.Started), shorten(run.Agent, 32), shorten(run.Task, 60))
 	}
 	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
 	_ = rows.writeTo(columns) // both write to memory

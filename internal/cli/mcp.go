@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"sync"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
@@ -57,6 +58,8 @@ func serveMCP(ctx context.Context, a *app, s *settings, address string) error {
 		return err
 	}
 	var last atomic.Pointer[launch.Run]
+	var notifiers sync.WaitGroup
+	defer notifiers.Wait()
 	server := webuse.New(webuse.Options{
 		Backend: s.Backend.word, Fixed: s.given("backend") || s.Backend.word != launch.BackendCDP, Version: buildVersion(),
 		Start: func(ctx context.Context, agent session.Agent, client string) (webuse.Run, error) {
@@ -67,6 +70,8 @@ func serveMCP(ctx context.Context, a *app, s *settings, address string) error {
 				return nil, err
 			}
 			last.Store(run)
+			finish := startNotifier(a.console, run, s, false)
+			notifiers.Go(func() { <-run.Ended(); finish() })
 			a.notef("run %s has started; watch it with: tabstep attach %[1]s", run.ID)
 			return run.ForWebUse(), nil
 		},

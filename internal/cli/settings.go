@@ -36,6 +36,7 @@ type settings struct {
 	HoldWrites toggle   `toml:"hold_writes"`
 	Break      []string `toml:"break"`
 	RiskyWords []string `toml:"risky_words"`
+	Notify     string   `toml:"notify"`
 	SlowMo     duration `toml:"slow_mo"`
 
 	// Allow is nil when there is no list; an empty list refuses everything.

@@ -40,24 +40,32 @@ func toStop(ctx context.Context, a *app, refs []string) ([]control.Endpoint, err
 	return []control.Endpoint{endpoint}, err
 }
 
-// stopRuns reaches all runs at once, so that one that hangs delays no other.
 func stopRuns(a *app, live []control.Endpoint) error {
 	if len(live) == 0 {
 		a.notef("no run is live in %s", a.data.home())
 	}
-	failures := make([]error, len(live))
-	var stops sync.WaitGroup
-	for i, endpoint := range live {
-		stops.Go(func() { failures[i] = endpoint.Stop() })
-	}
-	stops.Wait()
+	failures := stopEach(live)
 	var text document
 	for i, endpoint := range live {
 		if failures[i] == nil {
 			text.printf("stopped %s\n", endpoint.RunID)
-		} else {
-			failures[i] = fmt.Errorf("run %s: %w", endpoint.RunID, failures[i])
 		}
 	}
 	return errors.Join(append(failures, text.writeTo(a.Stdout))...)
+}
+
+// stopEach returns an error, or nil, for each run. It reaches all at once, so
+// that one that hangs delays no other.
+func stopEach(live []control.Endpoint) []error {
+	failures := make([]error, len(live))
+	var stops sync.WaitGroup
+	for i, endpoint := range live {
+		stops.Go(func() {
+			if err := endpoint.Stop(); err != nil {
+				failures[i] = fmt.Errorf("run %s: %w", endpoint.RunID, err)
+			}
+		})
+	}
+	stops.Wait()
+	return failures
 }

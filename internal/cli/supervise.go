@@ -16,6 +16,7 @@ func supervise(ctx context.Context, a *app, p *plan) error {
 	if err != nil {
 		return err
 	}
+	defer startNotifier(a.console, run, p.settings, withUI)()
 	defer func() { run.End(); <-run.Ended() }()
 	if p.Config.ForkAt != 0 {
 		announceFork(a.console, &run.Earlier, p.Config)

@@ -137,7 +137,8 @@ func (s *Server) snapshots(out http.ResponseWriter, request *http.Request) {
 func (s *Server) summaries(out http.ResponseWriter, request *http.Request) {
 	stream(s, out, request, func(now session.Snapshot) session.Snapshot {
 		summary := session.Snapshot{
-			Recording: session.Recording{Run: now.Run}, Live: now.Live, State: now.State, Notice: now.Notice, Rewind: now.Rewind,
+			Recording: session.Recording{Run: now.Run}, Live: now.Live,
+			State: now.State, Since: now.Since, Notice: now.Notice, Pausing: now.Pausing,
 		}
 		for _, item := range now.Queue {
 			summary.Queue = append(summary.Queue, session.Pending{

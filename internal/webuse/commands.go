@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/tabstep/tabstep/session"
 )
@@ -23,6 +25,9 @@ func (s *Server) answer(ctx context.Context, c *call) answer {
 	}
 	r, err := s.ensureRun(c.clientName())
 	if err != nil {
+		return refusal(err)
+	}
+	if err := r.nameTask(ctx, c); err != nil {
 		return refusal(err)
 	}
 	var reply answer
@@ -46,10 +51,29 @@ func (s *Server) answer(ctx context.Context, c *call) answer {
 	return reply
 }
 
+// maxTask is the longest task that a caller may name, in characters.
+const maxTask = 2000
+
+// nameTask records the call's task, if it has a new one.
+func (r *servedRun) nameTask(ctx context.Context, c *call) error {
+	task := strings.TrimSpace(c.Task)
+	if task == "" {
+		return nil
+	}
+	now, err := r.until(ctx, c.timeout, func(now *runView) bool { return !now.Started.IsZero() })
+	if err != nil || now.ended || now.Task == task {
+		return err
+	}
+	return r.run.SetTask(task)
+}
+
 type command func(ctx context.Context, r *servedRun, c *call) (answer, error)
 
 // command checks a call before anything is started for it.
 func (s *Server) command(c *call) (command, error) {
+	if utf8.RuneCountInString(c.Task) > maxTask {
+		return nil, fmt.Errorf(`"task" is over %d characters; name it in a line`, maxTask)
+	}
 	switch c.Command {
 	case "observe":
 		return s.observe, nil

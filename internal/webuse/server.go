@@ -27,6 +27,8 @@ type Run interface {
 	// UseBackend makes the named backend carry out the run's actions. It is
 	// called until it succeeds once, before the first action.
 	UseBackend(ctx context.Context, name string) error
+	// SetTask records what the caller says that it is doing.
+	SetTask(task string) error
 	// Ended closes once the run is over and all its parts are released.
 	Ended() <-chan struct{}
 }

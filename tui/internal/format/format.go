@@ -86,7 +86,7 @@ func UsageWords(usage session.Usage, limits session.Limits) []string {
 		tokens += " tokens"
 	}
 	if usage.Cost != nil {
-		cost = money.Dollars(*usage.Cost)
+		cost = money.Cost(usage)
 		if limits.Cost > 0 {
 			cost += "/" + money.Dollars(limits.Cost)
 		}
