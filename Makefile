@@ -1,8 +1,11 @@
 # `make demo` and `make test` work on a fresh machine: they install what is missing.
 
 export CGO_ENABLED := 1
+# With no paths in them, compiled packages serve every clone.
+export GOFLAGS += -trimpath
 VERSION ?= $(shell scripts/version.sh)
-LDFLAGS := -X github.com/tabstep/tabstep/internal/cli.version=$(VERSION)
+MODULE := github.com/tabstep/tabstep
+LDFLAGS := -X $(MODULE)/internal/cli.version=$(VERSION)
 
 .PHONY: build demo test test-slow race lint bench generate dist check-dist clean
 
@@ -15,25 +18,29 @@ demo: build
 	@scripts/install-deps.sh demo
 	@if [ -t 0 ] && [ -t 1 ]; then bin/tabstep demo || [ $$? -eq 4 ]; else bin/tabstep demo --approve none; fi
 
-# Three packages at a time keep two cores busy, and the slowest start first.
-SLOWEST := ./rodscreen/internal/nettest ./internal/e2e ./internal/conformance
+# Each package runs once. With RACE=1 the concurrent ones run under the race detector.
+CONCURRENT := session|rodscreen|tui|recorder|store|internal/(broadcast|control|eval|outside|program|webuse)
+RACED = $(if $(RACE),$(shell go list ./... | grep -E '^$(MODULE)/($(CONCURRENT))(/|$$)'))
+# The slowest packages start first, so that both cores stay busy to the end.
+SLOWEST := $(addprefix $(MODULE)/,internal/e2e rodscreen/internal/nettest internal/conformance)
+ORDERED = $(SLOWEST) $(filter-out $(SLOWEST),$(shell go list ./...))
+# `make lint` vets, so the tests need not.
+TEST := go test -vet=off -timeout 30m
+
 test:
 	@scripts/install-deps.sh test
-	go test -p 3 -timeout 30m -skip '^TestSlow' $(SLOWEST) ./...
+	$(TEST) -skip '^TestSlow' $(filter-out $(RACED),$(ORDERED))
+	$(if $(RACE),$(TEST) -skip '^TestSlow' -race $(filter $(RACED),$(ORDERED)))
 
 test-slow:
 	@scripts/install-deps.sh test
-	go test -p 1 -timeout 30m -run '^TestSlow' ./...
+	$(TEST) -run '^TestSlow' $$(grep -rl --include='*_test.go' '^func TestSlow' . | xargs -n1 dirname | sort -u)
 
-# The two suites that mostly wait for other processes are left out; RACE=./... runs them too.
-RACE ?= $$(go list ./... | grep -Ev '/internal/(e2e|mcpscreen)$$')
 race:
-	@scripts/install-deps.sh test
-	go test -race -p 1 -timeout 45m -skip '^TestSlow' $(RACE)
+	$(MAKE) test RACE=1
 
 lint:
 	@scripts/install-deps.sh build
-	go build ./...
 	go vet ./...
 	scripts/tool.sh golangci-lint run ./...
 
@@ -44,12 +51,13 @@ bench: build
 
 # Rewrites the files that tests keep from drifting. Read the diff of surface.txt: it is a promise.
 generate:
-	go test ./internal/cli -run '^TestGenerated' -update
+	go test ./session ./internal/cli -run '^TestGenerated' -update
+	go test ./tui -run Manual -update
 
 dist:
 	@scripts/install-deps.sh build
 	rm -rf dist
-	go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o dist/stage/tabstep .
+	go build -ldflags '-s -w $(LDFLAGS)' -o dist/stage/tabstep .
 	scripts/dist.sh '$(VERSION)'
 
 check-dist: dist

@@ -17,7 +17,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test, test-slow, lint, race, check-dist]
+        target: [test RACE=1, test-slow, lint, check-dist]
     steps:
       - uses: actions/checkout@v4
         with:
