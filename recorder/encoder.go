@@ -46,7 +46,7 @@ func (e *encoder) encode(change session.Change, into *schema.Change) error {
 	if change.Run != nil {
 		into.Run = change.Run
 	}
-	into.Branches = append(into.Branches, change.Branches...)
+	into.Branches = append(append(into.Branches, change.RevisedBranches...), change.Branches...)
 	into.Steps = append(into.Steps, change.Steps...)
 	into.Events = append(into.Events, change.Events...)
 	for _, frame := range change.Frames {

@@ -48,6 +48,7 @@ func TestEveryFieldIsStored(t *testing.T) {
 	want.Run.ID, want.Run.Status, want.Secrets = "run1", session.RunDone, nil
 	want.Steps[0].ID, want.Steps[0].Parent, want.Steps[0].Status = 1, 0, session.OK
 	want.Events[0].Step, want.Events[0].Branch, want.Tape[0].Step, want.Tape[0].Branch = 1, 1, 1, 1
+	want.RevisedBranches = nil // they go into the same table as the new ones
 	library := openLibrary(t, t.TempDir())
 	record(t, library, want)
 

@@ -44,6 +44,8 @@ const (
 	CloseTab    Kind = "close_tab"
 	Dialog      Kind = "dialog"
 	Done        Kind = "done"
+	Ask         Kind = "ask"
+	Fail        Kind = "fail"
 )
 
 // trait is a fact about a kind of action that the session acts on.
@@ -130,8 +132,15 @@ var actionTable = []actionSpec{
 		forModels: "go to the URL in value, or back, forward or reload",
 		section:   pageSection, fields: "`value`: a URL, `back`, `forward` or `reload`"},
 	{kind: Done, traits: passive | offScreen,
-		forModels: "end the task; value is your answer, or why the task cannot be done",
+		forModels: "end the task once it is really done; value is your answer",
 		section:   taskSection, fields: "`value`", notes: "Ends the task, with the answer."},
+	{kind: Ask, traits: passive | offScreen, lacks: needsValue("the question"),
+		forModels: "ask the operator the question in value, when only a person can tell, such as a one-time code or a choice between accounts",
+		section:   taskSection, fields: "`value`",
+		notes: "Waits for the operator, whose answer is the result. With `--approve none` the run ends as `needs_human`."},
+	{kind: Fail, traits: passive | offScreen,
+		forModels: "give up; value says why the task cannot be done",
+		section:   taskSection, fields: "`value`", notes: "Gives up, with the reason. The run ends as `needs_human`, and no check is run."},
 	{kind: Dialog, normalize: normalizeDialog, lacks: lacksVerdict,
 		forModels: "answer the open dialog, with accept or dismiss as value; do this first",
 		section:   pageSection, fields: "`value`: `accept` or `dismiss`; `answer` for a prompt",
@@ -231,8 +240,8 @@ func Kinds() []Kind {
 	return kinds
 }
 
-// Passive reports whether the kind leaves the page alone: looking, wait and
-// done. Such a step never waits for approval.
+// Passive reports whether the kind leaves the page alone: looking, wait, ask,
+// done and fail. Such a step never waits for approval.
 func (k Kind) Passive() bool { return k.has(passive) }
 
 // Description tells a model in a few words what the kind does. It is empty for

@@ -24,6 +24,7 @@ var ErrUnavailable = errors.New("the model is unavailable")
 
 // Situation is all that an agent may know. Secrets in it are masked.
 type Situation struct {
+	// Task is the run's, or the follow-up task that the operator has given since.
 	Task  string
 	Frame *Frame
 	// Path holds the finished steps that led here, oldest first. After a rewind
@@ -88,6 +89,9 @@ type Proposal struct {
 	Call string
 	// Problem, if set, fails the step with this text and executes nothing.
 	Problem string
+	// NeedsYes makes an [Ask] a request for consent. Any answer but yes vetoes
+	// the step, and so skips the rest of the turn.
+	NeedsYes bool
 	// Withdraw, if not nil, takes the proposal back when it closes, unless the
 	// action has started.
 	Withdraw <-chan struct{}

@@ -7,9 +7,10 @@ type NoticeKind string
 
 // The kinds of notice.
 const (
-	NoticeRewind  NoticeKind = "rewind"  // the operator rewound the browser
-	NoticeStop    NoticeKind = "stop"    // the operator stopped the run for a while
-	NoticeRefusal NoticeKind = "refusal" // a request was refused between steps
+	NoticeRewind  NoticeKind = "rewind"   // the operator rewound the browser
+	NoticeStop    NoticeKind = "stop"     // the operator stopped the run for a while
+	NoticeRefusal NoticeKind = "refusal"  // a request was refused between steps
+	NoticeNewTask NoticeKind = "new_task" // the task has ended, and Situation.Task is the next
 )
 
 // Notice is something that the session tells the agent. Text is for a model to

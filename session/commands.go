@@ -28,7 +28,7 @@ func (s *Session) Send(ctx context.Context, command Command) error {
 		return err
 	}
 	switch command.Verb {
-	case Approve, Veto, AskAgain:
+	case Approve, Veto, AskAgain, Answer:
 		return s.questions.respond(ctx, command, agent)
 	case Edit:
 		if err := command.checkAction(); err != nil {
@@ -47,6 +47,9 @@ func (s *Session) Send(ctx context.Context, command Command) error {
 	case Say:
 		if strings.TrimSpace(command.Text) == "" {
 			return errors.New("an instruction needs some text")
+		}
+		if s.state.recording().Status != RunLive {
+			return s.redirect(ctx, func(int) error { return s.loop.followUps.startTask(command.Text) })
 		}
 		return s.recordThen("say: "+command.Text, func(st *liveState) { st.briefing.instruct(command.Text) })
 	case SetBreak, ClearBreak:
@@ -70,6 +73,9 @@ func (s *Session) Send(ctx context.Context, command Command) error {
 func (c Command) checkAction() error {
 	if c.Action == nil {
 		return fmt.Errorf("%s needs an action", c.Verb)
+	}
+	if c.Action.Kind == Ask {
+		return errors.New("ask is for the agent; to tell it something, give an instruction")
 	}
 	return c.Action.Validate()
 }

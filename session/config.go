@@ -23,8 +23,13 @@ type Config struct {
 	// from Past.Recording.
 	Past   *Past
 	ForkAt StepID
-	// ForkHint is an instruction for a fork's first turn.
+	// ForkAfter, in place of ForkAt, goes on after the last step of that branch.
+	ForkAfter BranchID
+	// ForkHint is an instruction for a fork's first turn. With ForkAfter it is the next task.
 	ForkHint string
+	// Settings are the front end's own, kept with each branch for a fork to
+	// inherit. The session masks them, and does not read them.
+	Settings []string
 
 	// Approval defaults to ApproveAll. With ApproveNone nobody is asked, and a
 	// guard or limit ends the run instead of pausing it.
@@ -37,14 +42,14 @@ type Config struct {
 	Secrets    []Secret
 	Guards     Guards
 	Limits     Limits
-	// Checks are run after done.
+	// Checks are run after done. They are for the first task, not for follow-up tasks.
 	Checks []Check
 	SlowMo time.Duration
 
 	// TapeLimit caps the tape's uncompressed bytes: 0 is 512 MiB, and a
 	// negative limit keeps no tape. Media is left out from half the limit on.
 	TapeLimit int64
-	// Linger keeps a finished run live until Quit, so that it can be rewound.
+	// Linger keeps a finished run live until Quit, so that it can be rewound or given another task.
 	Linger bool
 
 	// Prepare, if not nil, runs on the opened screen before the first frame, and

@@ -95,6 +95,8 @@ const (
 	PendingStep    PendingKind = "step"
 	PendingRequest PendingKind = "request"
 	PendingSite    PendingKind = "site"
+	// PendingQuestion is the agent's own question, of an [Ask] step. It takes [Answer] or [Veto].
+	PendingQuestion PendingKind = "question"
 )
 
 // Pending is one question to the operator. Its ID is answered once.
@@ -107,6 +109,8 @@ type Pending struct {
 	Detail string `json:"detail,omitempty"`
 	// Background is set if no step is waiting for it.
 	Background bool `json:"background,omitempty"`
+	// YesOrNo is set for a question that asks for consent. [Approve] then means yes.
+	YesOrNo bool `json:"yes_or_no,omitempty"`
 	// Since is when it began to wait.
 	Since time.Time `json:"since,omitzero"`
 }
@@ -120,7 +124,8 @@ const (
 	Veto       Verb = "veto"     // ID, Text; Always, for a site or an endpoint
 	Edit       Verb = "edit"     // ID, Action: runs in the step's place
 	AskAgain   Verb = "again"    // ID, Text, Model: withdraws the step and asks the agent anew
-	Say        Verb = "say"      // Text
+	Say        Verb = "say"      // Text: an instruction, or the next task of a run that has its outcome
+	Answer     Verb = "answer"   // ID, Text, Secret: answers the agent's question
 	Pause      Verb = "pause"    // at the next step boundary
 	Resume     Verb = "resume"   // leaves a pause or a stop; after a stop every step waits
 	Continue   Verb = "continue" // approves ID if given, and runs until something risky; or resumes
@@ -142,6 +147,8 @@ type Command struct {
 	Always     bool       `json:"always,omitempty"`
 	Model      string     `json:"model,omitempty"` // switch to this model
 	Breakpoint Breakpoint `json:"breakpoint,omitempty"`
+	// Secret makes an answer a secret, of which the agent gets only a placeholder.
+	Secret bool `json:"secret,omitempty"`
 	// Cautious keeps the old page, and makes Send fail, if the rebuilt one diverges.
 	Cautious bool `json:"cautious,omitempty"`
 	// Seen, in an approval, is where the operator saw the target of a [Preview]. The

@@ -1,6 +1,9 @@
 package session
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // EventKind names what an [Event] reports.
 type EventKind string
@@ -10,7 +13,7 @@ const (
 	EventRequest  EventKind = "request"  // a request finished or failed
 	EventWrite    EventKind = "write"    // a state-changing request was let out
 	EventRefused  EventKind = "refused"  // policy or the operator kept a request in
-	EventConsole  EventKind = "console"  // Text starts with its level: "error: …"
+	EventConsole  EventKind = "console"  // see Event.Level; Text starts with the level too: "error: …"
 	EventDownload EventKind = "download" // see Event.Download
 	EventOperator EventKind = "operator" // a verdict, an instruction, a pause or a stop
 	EventNotice   EventKind = "notice"   // a guard, a limit or a model that could not be reached
@@ -33,6 +36,33 @@ type Event struct {
 	MIME     string        `json:"mime,omitempty"`
 	Duration time.Duration `json:"duration_ns,omitempty"`
 	Download *Download     `json:"download,omitempty"`
+	// Level is how serious a console event is; it is empty for plain output.
+	Level Level `json:"level,omitempty"`
+}
+
+// Level says how serious a console event is.
+type Level string
+
+// The levels, the least serious first.
+const (
+	LevelWarning  Level = "warning"
+	LevelError    Level = "error"
+	LevelUncaught Level = "uncaught" // an exception that the page did not catch
+)
+
+// WithLevel returns the event with its Level, if that was left out, read from
+// its Text. It is for events of screens and files that are older than Level.
+func (e Event) WithLevel() Event {
+	switch {
+	case e.Kind != EventConsole || e.Level != "":
+	case strings.HasPrefix(e.Text, "error: Uncaught "):
+		e.Level = LevelUncaught
+	case strings.HasPrefix(e.Text, "error"):
+		e.Level = LevelError
+	case strings.HasPrefix(e.Text, "warn"):
+		e.Level = LevelWarning
+	}
+	return e
 }
 
 // Download is the state of a file that the page is saving.

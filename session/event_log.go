@@ -5,14 +5,8 @@ import (
 	"time"
 )
 
-const (
-	// maxPageEvents bounds what one step logs of a page that floods its console.
-	maxPageEvents = 2000
-
-	noTape      = "no tape was kept"
-	tapeNoMedia = "media was left out, as the tape passed half its size limit"
-	tapeFull    = "the tape reached its size limit, so later responses are missing"
-)
+// maxPageEvents bounds what one step logs of a page that floods its console.
+const maxPageEvents = 2000
 
 // eventLog stamps events and tape entries, and holds them until the next
 // commit. It is safe for concurrent use.
@@ -30,7 +24,7 @@ type eventLog struct {
 	// pageEvents counts the page's events since step started.
 	pageEvents int
 	tapeBytes  int64
-	tapeGaps   string
+	tapeGaps   TapeStatus
 }
 
 func newEventLog(branch BranchID, tapeLimit int64) *eventLog {
@@ -70,7 +64,7 @@ func (l *eventLog) add(event Event) {
 		}
 	}
 	event.Step, event.Branch, event.At = l.step, l.branch, time.Now()
-	l.events = append(l.events, event)
+	l.events = append(l.events, event.WithLevel())
 	l.signal()
 }
 
@@ -79,12 +73,12 @@ func (l *eventLog) addTape(entry TapeEntry) {
 	defer l.mu.Unlock()
 	size := l.tapeBytes + int64(len(entry.Meta)+len(entry.Body))
 	switch {
-	case l.tapeLimit < 0 || l.tapeGaps == tapeFull:
+	case l.tapeLimit < 0 || l.tapeGaps == TapeFull:
 		return
 	case entry.Media && size > l.tapeLimit/2:
-		l.tapeGaps = tapeNoMedia
+		l.tapeGaps = TapeNoMedia
 	case size > l.tapeLimit:
-		l.tapeGaps = tapeFull
+		l.tapeGaps = TapeFull
 	default:
 		entry.Step, entry.Branch, entry.At = l.step, l.branch, time.Now()
 		l.tape, l.tapeBytes = append(l.tape, entry), size
@@ -93,7 +87,7 @@ func (l *eventLog) addTape(entry TapeEntry) {
 }
 
 // take empties the log. gaps says what the tape lacks so far.
-func (l *eventLog) take() (events []Event, tape []TapeEntry, gaps string) {
+func (l *eventLog) take() (events []Event, tape []TapeEntry, gaps TapeStatus) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	events, tape = l.events, l.tape

@@ -24,7 +24,7 @@ func (e *executor) execute(a *attempt) error {
 	if err != nil {
 		return err
 	}
-	if a.step.Action.Kind == Done {
+	if a.step.Action.Kind == Done || a.step.Action.Kind == Fail {
 		return e.finishTask(a)
 	}
 	if err := e.life.orInterrupted(work, work.Err()); err != nil {
@@ -160,21 +160,31 @@ func (e *executor) finishInterrupted(a *attempt, cause error) error {
 // endStep lets the loop go on past the requests that are still held.
 func endStep(st *liveState) { st.questions.sendToBackground() }
 
-// finishTask runs the checks, and records the done step and the outcome as one.
+// finishTask records a done or fail step and the branch's outcome as one. Done runs the checks first.
 func (e *executor) finishTask(a *attempt) error {
 	e.state.apply(startedObserving)
-	status, checks, err := e.page.runChecks()
-	if err != nil {
-		return err
+	step := &a.step
+	status, summary, result := RunNeedsHuman, joinNonEmpty(": ", "the agent gave up", step.Action.Value), "The task is given up."
+	if step.Manual || step.Proposed != nil {
+		summary = joinNonEmpty(": ", "the operator gave up", step.Action.Value)
+	}
+	var checks []Check
+	if step.Action.Kind == Done {
+		var err error
+		if status, checks, err = e.page.runChecks(); err != nil {
+			return err
+		}
+		summary = summarize(step.Action.Value, checks)
+		result = joinNonEmpty(" ", "Done.", summary)
 	}
 	after, err := e.page.observe(e.life.ctx)
 	if err != nil {
 		return err
 	}
-	step := &a.step
-	step.Status, step.After, step.URL, step.Ended = OK, after.ID, after.URL, time.Now()
-	summary := summarize(step.Action.Value, checks)
-	step.Result = a.editNote() + joinNonEmpty(" ", "Done.", summary)
+	if !step.Manual && read(e.state, func(st *liveState) bool { return len(st.briefing.instructions) > 0 }) {
+		return &rejection{Withdrawn, ByOperator, "Not executed: the operator has given an instruction that you have not read yet."}
+	}
+	step.Status, step.Result, step.After, step.URL, step.Ended = OK, a.editNote()+result, after.ID, after.URL, time.Now()
 	return e.path.commitStep(a, stepCommit{after: after, edit: outcome(status, summary, checks), publish: func(st *liveState) { st.apply(outcomeRecorded) }})
 }
 

@@ -42,7 +42,8 @@ func (j *journal) commitThen(change Change, edit func(*Run), publish func(*liveS
 	j.mu.Lock()
 	defer j.mu.Unlock()
 
-	next := j.state.recording()
+	before := j.state.recording()
+	next := before
 	events, tape, gaps := j.log.take()
 	change.Events, change.Tape = append(events, change.Events...), tape
 
@@ -54,14 +55,14 @@ func (j *journal) commitThen(change Change, edit func(*Run), publish func(*liveS
 	if next.Started.IsZero() {
 		return nil
 	}
-	if newGaps := gaps != "" && gaps != next.TapeGaps; newGaps || edit != nil || len(change.Secrets) > 0 {
+	if newGaps := gaps != "" && gaps != next.TapeStatus; newGaps || edit != nil || len(change.Secrets) > 0 {
 		if newGaps {
-			next.TapeGaps = gaps
+			next.TapeStatus, next.TapeGaps = gaps, gaps.Description()
 		}
 		next.Run = mask.Run(next.Run)
 		change.Run = new(next.Run)
 	}
-	change = change.masked(mask)
+	change = change.withBranchOutcomes(before).masked(mask)
 	if !change.empty() {
 		if err := j.recorder.Commit(context.Background(), change); err != nil {
 			err = fmt.Errorf("the run halted because it cannot be recorded: %w", err)
@@ -105,6 +106,7 @@ func (c Change) empty() bool {
 // masked copies all that the caller may go on changing. Frames were masked when captured.
 func (c Change) masked(mask *Mask) Change {
 	c.Steps, c.Turns, c.Events = mapped(c.Steps, mask.Step), mapped(c.Turns, mask.Turn), mapped(c.Events, mask.Event)
+	c.Branches, c.RevisedBranches = mapped(c.Branches, mask.Branch), mapped(c.RevisedBranches, mask.Branch)
 	return c
 }
 

@@ -88,12 +88,12 @@ func TestOnlyAClockMakesDifferentTextClose(t *testing.T) {
 
 func TestTheTapeLeavesMediaOutFirst(t *testing.T) {
 	log := newEventLog(1, 100)
-	var gaps []string
+	var gaps []TapeStatus
 	for _, entry := range []TapeEntry{{Body: make([]byte, 40), Media: true}, {Body: make([]byte, 20), Media: true}, {Body: make([]byte, 50)}, {Body: make([]byte, 11)}} {
 		log.addTape(entry)
 		gaps = append(gaps, log.tapeGaps)
 	}
-	if len(log.tape) != 2 || gaps[0] != "" || gaps[2] != tapeNoMedia || gaps[3] != tapeFull {
+	if len(log.tape) != 2 || gaps[0] != "" || gaps[2] != TapeNoMedia || gaps[3] != TapeFull {
 		t.Errorf("%d entries, gaps %q", len(log.tape), gaps)
 	}
 }

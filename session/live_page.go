@@ -165,23 +165,6 @@ func (p *livePage) check(check Check) (Check, error) {
 	return result, p.life.orInterrupted(work, err)
 }
 
-// runChecks runs the config's checks, and returns the status that they give the run.
-func (p *livePage) runChecks() (RunStatus, []Check, error) {
-	status := RunDone
-	var checks []Check
-	for _, check := range p.config.Checks {
-		result, err := p.check(check)
-		if err != nil {
-			return "", nil, err
-		}
-		if !result.Passed {
-			status = RunNeedsHuman
-		}
-		checks = append(checks, result)
-	}
-	return status, checks, nil
-}
-
 // fingerprint digests what a frame says, leaving out its pixels.
 func (f *Frame) fingerprint() uint64 {
 	digest := fnv.New64a()

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"sync"
-	"time"
 )
 
 // loop holds the parts that belong to the goroutine inside Session.Run, and
@@ -18,6 +17,8 @@ type loop struct {
 	turns     *turnRunner
 	manual    *manualSteps
 	rewinder  *rewinder
+	followUps *followUps
+	goals     *goals
 }
 
 func newLoop(s *services, jobs <-chan *job) *loop {
@@ -32,12 +33,15 @@ func newLoop(s *services, jobs <-chan *job) *loop {
 	guards, breakpoints := newGuards(s.config.Guards), &breakpointWatch{services: s, matched: map[Breakpoint]bool{}}
 	approver := &approver{services: s, page: page, scheduler: scheduler, preparer: preparer, path: path, agent: agent, breakpoints: breakpoints}
 	executor := &executor{services: s, page: page, path: path, guards: guards, outcomes: outcomes}
-	steps := &stepRunner{services: s, page: page, scheduler: scheduler, preparer: preparer, approver: approver, executor: executor}
+	goals := &goals{services: s}
+	followUps := &followUps{services: s, page: page, path: path, goals: goals, guards: guards}
+	asker := &asker{services: s, page: page, path: path, approver: approver}
+	steps := &stepRunner{services: s, asker: asker, page: page, scheduler: scheduler, preparer: preparer, approver: approver, executor: executor}
 	return &loop{
-		services: s, page: page, scheduler: scheduler, outcomes: outcomes, agent: agent,
+		services: s, page: page, scheduler: scheduler, outcomes: outcomes, agent: agent, goals: goals, followUps: followUps,
 		turns:    &turnRunner{services: s, page: page, scheduler: scheduler, outcomes: outcomes, agent: agent, path: path, steps: steps},
-		manual:   &manualSteps{services: s, page: page, path: path, preparer: preparer, executor: executor, guards: guards},
-		rewinder: &rewinder{services: s, page: page, path: path, agent: agent, guards: guards, breakpoints: breakpoints, rebuilder: &rebuilder{services: s, page: page, preparer: preparer}},
+		manual:   &manualSteps{services: s, page: page, path: path, preparer: preparer, executor: executor, guards: guards, followUps: followUps},
+		rewinder: &rewinder{services: s, goals: goals, page: page, path: path, agent: agent, guards: guards, breakpoints: breakpoints, rebuilder: &rebuilder{services: s, page: page, preparer: preparer}},
 	}
 }
 
@@ -60,7 +64,8 @@ func (l *loop) run() error {
 }
 
 func (l *loop) openNew() error {
-	err := l.journal.commit(Change{Branches: []Branch{{ID: 1}}, Secrets: l.config.Secrets}, func(run *Run) { run.Started = time.Now() })
+	first := l.goals.newBranch(l.goals.configured())
+	err := l.journal.commit(Change{Branches: []Branch{first}, Secrets: l.config.Secrets}, func(run *Run) { run.Started = first.Started })
 	if err != nil {
 		return err
 	}
@@ -89,16 +94,11 @@ func (l *loop) openFork() error {
 	if err := l.journal.commit(Change{Secrets: l.config.Secrets}, nil); err != nil {
 		return err
 	}
-	err := l.rewinder.rewind(Command{Step: l.config.ForkAt, Text: l.config.ForkHint}, nil, 0)
+	err := l.rewinder.fork()
 	if err != nil && l.state.run().work.Err() != nil {
 		return errQuit
 	} else if err != nil {
 		return err
-	}
-	if name := l.config.Run.Agent; name != "" {
-		if err := l.journal.commit(Change{}, func(run *Run) { run.Agent = name }); err != nil {
-			return err
-		}
 	}
 	l.sites.startAt(l.page.frame.URL)
 	if comparison := read(l.state, func(st *liveState) Comparison { return st.rewind.Comparison }); comparison.Fidelity == FidelityDiverged {

@@ -48,7 +48,10 @@ func (m *Mask) Run(run Run) Run {
 
 // Branch returns a masked copy.
 func (m *Mask) Branch(branch Branch) Branch {
-	branch.Differences = mapped(branch.Differences, m.Text)
+	rewrite(m.Text, &branch.Task, &branch.Summary)
+	branch.Differences, branch.Settings = mapped(branch.Differences, m.Text), mapped(branch.Settings, m.Text)
+	branch.Checks = m.Run(Run{Checks: branch.Checks}).Checks
+	branch.Expects = mapped(branch.Expects, func(expected Expectation) Expectation { return Expectation{expected.Kind, m.Text(expected.Want)} })
 	return branch
 }
 

@@ -43,7 +43,11 @@ func (a *answer) describe(q *question) string {
 	if a.Always {
 		verb += " always"
 	}
-	return joinNonEmpty(": ", fmt.Sprintf("%s %s %s", verb, q.Kind, q.Summary), a.Text)
+	text := a.Text
+	if a.Secret {
+		text = "(a secret)"
+	}
+	return joinNonEmpty(": ", fmt.Sprintf("%s %s %s", verb, q.Kind, q.Summary), text)
 }
 
 // questionQueue holds what waits for the operator. It is part of liveState.

@@ -47,6 +47,8 @@ func checkAnswer(q *question, command Command, run runState) error {
 		return fmt.Errorf("nothing waits under the id %q: it was answered or withdrawn, or never existed; see what waits with `tabstep ctl status`", command.ID)
 	case !q.ofStep && (command.Verb == Edit || command.Verb == AskAgain):
 		return fmt.Errorf("a held %s can only be approved or vetoed", q.Kind)
+	case checkAnswerKind(q.Pending, command) != nil:
+		return checkAnswerKind(q.Pending, command)
 	case command.Verb == Veto:
 		return nil
 	case run.stopped:

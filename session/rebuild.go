@@ -27,13 +27,13 @@ type rebuilder struct {
 	preparer *preparer
 }
 
-// rebuild returns the page as it was just before target.
-func (r *rebuilder) rebuild(work context.Context, target StepID) (*rebuiltPage, error) {
+// rebuild returns the page as it was at the destination.
+func (r *rebuilder) rebuild(work context.Context, to destination) (*rebuiltPage, error) {
 	// The tape that is still in the log may be needed.
 	if err := r.journal.flush(); err != nil {
 		return nil, err
 	}
-	page, err := r.redoPath(work, r.state.recording(), target)
+	page, err := r.redoPath(work, to.recording, to.step)
 	if err == nil {
 		return page, nil
 	}

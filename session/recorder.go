@@ -22,13 +22,15 @@ type Recorder interface {
 
 // Change is one atomic addition to a run. Any field may be empty.
 type Change struct {
-	Run      *Run // new, or replacing the stored one
-	Branches []Branch
-	Frames   []*Frame
-	Turns    []*Turn
-	Steps    []*Step // new, or replacing unfinished ones
-	Events   []Event
-	Tape     []TapeEntry
+	Run      *Run     // new, or replacing the stored one
+	Branches []Branch // new
+	// RevisedBranches replace stored ones, whose outcome, agent or usage has changed.
+	RevisedBranches []Branch
+	Frames          []*Frame
+	Turns           []*Turn
+	Steps           []*Step // new, or replacing unfinished ones
+	Events          []Event
+	Tape            []TapeEntry
 	// Secrets are new to the run. A recorder keeps them sealed, and masks them
 	// in the text that it already holds: a password is known as one only when
 	// it is typed into a password field.

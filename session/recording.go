@@ -44,10 +44,12 @@ func (r Recording) Tip(branch BranchID) StepID {
 			return step.ID
 		}
 	}
-	if branch >= 1 && int(branch) <= len(r.Branches) {
-		if fork := r.Step(r.Branches[branch-1].ForkStep); fork != nil {
-			return fork.Parent
-		}
+	start := r.branch(branch)
+	if fork := r.Step(start.ForkStep); fork != nil {
+		return fork.Parent
+	}
+	if start.Continues != 0 && start.Continues < branch {
+		return r.Tip(start.Continues)
 	}
 	return 0
 }
@@ -77,12 +79,10 @@ func (r Recording) history(id StepID) func(StepID, BranchID) bool {
 }
 
 func (r Recording) parentBranch(id BranchID) BranchID {
-	if id >= 1 && int(id) <= len(r.Branches) {
-		if fork := r.Step(r.Branches[id-1].ForkStep); fork != nil {
-			return fork.Branch
-		}
+	if fork := r.Step(r.branch(id).ForkStep); fork != nil {
+		return fork.Branch
 	}
-	return 1
+	return max(r.branch(id).Continues, 1)
 }
 
 // apply adds a change without writing to any slice that a snapshot holds.
@@ -92,6 +92,10 @@ func (r *Recording) apply(change Change, mask *Mask) {
 		r.Branches = mapped(r.Branches, mask.Branch)
 	}
 	r.Branches = append(slices.Clip(r.Branches), change.Branches...)
+	for _, branch := range change.RevisedBranches {
+		r.Branches = slices.Clone(r.Branches)
+		r.Branches[branch.ID-1] = branch
+	}
 	for _, step := range change.Steps {
 		if r.Step(step.ID) == nil {
 			r.Steps = append(slices.Clip(r.Steps), step)

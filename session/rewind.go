@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,19 @@ type rewinder struct {
 	guards      *guardState
 	breakpoints *breakpointWatch
 	rebuilder   *rebuilder
+	goals       *goals
+}
+
+// canFork says why the stored run cannot go on where the config asks.
+func (c Config) canFork() error {
+	stored := c.Past.Recording
+	if c.ForkAfter == 0 {
+		return c.canRewindTo(stored, c.ForkAt)
+	}
+	if stored.branch(c.ForkAfter).ID == 0 || c.ForkAt != 0 {
+		return fmt.Errorf("ForkAfter must be a branch from 1 to %d, with no ForkAt", len(stored.Branches))
+	}
+	return c.canRewindTo(stored.withStepAfter(c.ForkAfter))
 }
 
 func (c Config) canRewindTo(recording Recording, step StepID) error {
@@ -28,7 +42,8 @@ func (c Config) canRewindTo(recording Recording, step StepID) error {
 		return recording.noStep(step)
 	case !restores:
 		return errors.New("this run's screen cannot rewind")
-	case recording.TapeGaps == noTape:
+	case recording.TapeStatus == TapeNone || recording.TapeGaps == TapeNone.Description():
+		// A Recorder that is older than TapeStatus keeps only the words.
 		return explained(c.Explain, SettingError{Setting: SettingTapeLimit, Problem: "this run keeps no tape, so it cannot be rewound"})
 	case recording.Opening == 0:
 		return errors.New("this run has no opening frame to rebuild from")
@@ -36,10 +51,47 @@ func (c Config) canRewindTo(recording Recording, step StepID) error {
 	return nil
 }
 
-// rewind rebuilds the page just before a step, beside the frozen live one, and
-// swaps it in on a new branch. Until that swap the old branch is unharmed.
-// stopCount is the number of stops when the command was sent; a later stop cancels it.
-func (r *rewinder) rewind(command Command, agent Agent, stopCount int) (err error) {
+// destination is where a rewind goes, and what the new branch is to do there.
+type destination struct {
+	// The page is rebuilt as it was just before step, in recording.
+	recording Recording
+	step      StepID
+	// continues is set if step is a stand-in, for the end of that branch.
+	continues BranchID
+	goal      goal
+	// newTask is set if the command's text is a task, and not a hint.
+	newTask bool
+}
+
+// rewind goes back to just before a step. stopCount is the number of stops when
+// the command was sent; a later stop cancels it.
+func (r *rewinder) rewind(command Command, agent Agent, stopCount int) error {
+	recording := r.state.recording()
+	to := destination{recording: recording, step: command.Step, goal: r.goals.of(recording.branch(recording.Step(command.Step).Branch))}
+	if err := r.goTo(to, command, stopCount); err != nil {
+		return err
+	}
+	return r.agent.switchTo(agent, command.Model)
+}
+
+// fork goes to the place in a stored run that the config names.
+func (r *rewinder) fork() error {
+	to := destination{recording: r.state.recording(), step: r.config.ForkAt, continues: r.config.ForkAfter}
+	if to.continues != 0 {
+		to.recording, to.step = to.recording.withStepAfter(to.continues)
+		to.newTask = strings.TrimSpace(r.config.ForkHint) != ""
+	}
+	r.goals.configuredTask = to.recording.branch(to.recording.Step(to.step).Branch).Task
+	if to.newTask {
+		r.goals.configuredTask = r.config.ForkHint
+	}
+	to.goal = r.goals.configured()
+	return r.goTo(to, Command{Step: to.step, Text: r.config.ForkHint}, 0)
+}
+
+// goTo rebuilds a page beside the frozen live one, and swaps it in on a new
+// branch. Until that swap the old branch is unharmed.
+func (r *rewinder) goTo(to destination, command Command, stopCount int) (err error) {
 	var wasStopped bool
 	var work context.Context
 	r.latch.freezeAfter(func(st *liveState) {
@@ -54,9 +106,9 @@ func (r *rewinder) rewind(command Command, agent Agent, stopCount int) (err erro
 	if err != nil {
 		return err
 	}
-	rebuilt, err := r.rebuilder.rebuild(work, command.Step)
+	rebuilt, err := r.rebuilder.rebuild(work, to)
 	if err == nil {
-		err = r.adopt(work, rebuilt, command)
+		err = r.adopt(work, rebuilt, to, command)
 	}
 	if err != nil {
 		r.latch.update(func(st *liveState) {
@@ -68,14 +120,13 @@ func (r *rewinder) rewind(command Command, agent Agent, stopCount int) (err erro
 				st.rewind = nil
 			}
 		})
-		return err
 	}
-	return r.agent.switchTo(agent, command.Model)
+	return err
 }
 
 // adopt makes the rebuilt page the live one, on a new branch. A rewind then
 // pauses; a fork, which had no live page before, goes on.
-func (r *rewinder) adopt(work context.Context, rebuilt *rebuiltPage, command Command) error {
+func (r *rewinder) adopt(work context.Context, rebuilt *rebuiltPage, to destination, command Command) error {
 	forking := r.page.frame == nil
 	var change Change
 	if rebuilt.differing != nil {
@@ -101,12 +152,18 @@ func (r *rewinder) adopt(work context.Context, rebuilt *rebuiltPage, command Com
 	if frame, err := r.page.observe(r.life.ctx); err == nil && frame.Problem == "" {
 		rebuilt.frame = frame
 	}
-	recording := r.state.recording()
 	rebuilt.frame.ID = r.page.lastFrame + 1
-	branch := Branch{ID: BranchID(len(recording.Branches) + 1), ForkStep: command.Step, Opening: rebuilt.frame.ID, Comparison: rebuilt.comparison}
+	branch, where := r.goals.newBranch(to.goal), fmt.Sprintf("go on after branch %d", to.continues)
+	branch.Continues, branch.Opening, branch.Comparison = to.continues, rebuilt.frame.ID, rebuilt.comparison
+	if to.continues == 0 {
+		branch.ForkStep, where = to.step, fmt.Sprintf("rewind to before step %d", to.step)
+	}
 	change.Branches = []Branch{branch}
-	r.journal.log.add(Event{Kind: EventOperator, Text: joinNonEmpty(": ", fmt.Sprintf("rewind to before step %d", command.Step), command.Text)})
-	r.path.head = recording.Step(command.Step).Parent
+	r.journal.log.add(Event{Kind: EventOperator, Text: joinNonEmpty(": ", where, command.Text)})
+	r.path.head = to.recording.Step(to.step).Parent
+	// Read now, since a write may have left while the rewind began.
+	to.recording.Writes = r.state.recording().Writes
+	undone := to.recording.WritesUndoneBy(to.step)
 	r.guards.reset()
 	r.breakpoints.reset()
 	r.sites.returnTo(rebuilt.frame.URL)
@@ -114,13 +171,22 @@ func (r *rewinder) adopt(work context.Context, rebuilt *rebuiltPage, command Com
 		revive(run)
 		r.config.Policy.stamp(run)
 		run.Branch = branch.ID
+		if forking {
+			run.Agent = cmp.Or(r.config.Run.Agent, run.Agent)
+		}
 	}
 	return r.page.showThen(rebuilt.frame, change, goOn, func(st *liveState) {
 		st.questions.giveAll(Command{Verb: Veto, Text: "its page was rewound"}, func(*question) bool { return true })
 		r.journal.log.startBranch(branch.ID, r.path.head)
 		st.briefing.refusals, st.briefing.notices = nil, nil
-		st.briefing.notify(NoticeRewind, rewindNotice(recording.WritesUndoneBy(command.Step), rebuilt.comparison))
-		st.briefing.instruct(command.Text)
+		if to.continues == 0 || len(undone) > 0 || rebuilt.comparison.Fidelity == FidelityDiverged {
+			st.briefing.notify(NoticeRewind, rewindNotice(undone, rebuilt.comparison))
+		}
+		if to.newTask {
+			st.briefing.announceTask(to.recording.OnBranch(to.continues).Run, command.Text)
+		} else {
+			st.briefing.instruct(command.Text)
+		}
 		st.checklist, st.notice, st.rewind = "", rebuilt.comparison.summary(), st.rewind.finished(rebuilt.comparison, true)
 		if forking {
 			st.apply(forkAdopted)

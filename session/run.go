@@ -15,9 +15,14 @@ const (
 	RunStopped     RunStatus = "stopped"     // the operator ended it before the task was done
 	RunFailed      RunStatus = "failed"
 	RunInterrupted RunStatus = "interrupted" // its process died
+
+	// Only [Recording.OnBranch] gives these two; they are never stored.
+	RunLeft    RunStatus = "left"    // the run was rewound before the branch ended
+	RunUnknown RunStatus = "unknown" // the branch's outcome was not recorded
 )
 
-// Run is one task, from start to end.
+// Run is one task, from start to end. Its Status, Summary, Agent and Checks are
+// those of the branch that was last live, and its Usage is that of all branches.
 type Run struct {
 	ID       string    `json:"id"`
 	Task     string    `json:"task"`
@@ -34,17 +39,41 @@ type Run struct {
 	Summary  string    `json:"summary,omitempty"`       // the agent's answer, or why the run ended
 	Checks   []Check   `json:"checks,omitempty"`
 	Usage    Usage     `json:"usage,omitzero"`
-	TapeGaps string    `json:"tape_gaps,omitempty"` // what the tape lacks, if anything
+	TapeGaps string    `json:"tape_gaps,omitempty"` // what the tape lacks, in words for people
+	// TapeStatus says the same for programs.
+	TapeStatus TapeStatus `json:"tape_status,omitempty"`
 	// Allow and Deny are those of the [Policy] that the run was last live under.
 	// An Allow that is empty, but not nil, refused everything.
 	Allow []string `json:"allow,omitzero"`
 	Deny  []string `json:"deny,omitempty"`
 }
 
+// TapeStatus says what a run's tape lacks. It is empty if the tape is whole.
+type TapeStatus string
+
+// The ways in which a tape can fall short.
+const (
+	TapeNone        TapeStatus = "none"         // none was kept, or another tool recorded the run
+	TapeNoMedia     TapeStatus = "no_media"     // media was left out from half the size limit on
+	TapeFull        TapeStatus = "full"         // the size limit was reached
+	TapeNotExported TapeStatus = "not_exported" // the run came from an archive without it
+)
+
+// Description returns the words for [Run.TapeGaps].
+func (s TapeStatus) Description() string {
+	return map[TapeStatus]string{
+		TapeNone:        "no tape was kept",
+		TapeNoMedia:     "media was left out, as the tape passed half its size limit",
+		TapeFull:        "the tape reached its size limit, so later responses are missing",
+		TapeNotExported: "the run was exported without its tape",
+	}[s]
+}
+
 // ListedRun is one line of a list of runs.
 type ListedRun struct {
 	Run
-	Steps int `json:"step_count"`
+	Steps    int `json:"step_count"`
+	Branches int `json:"branch_count"`
 	// Imported is when the run was imported, or zero if it was recorded here.
 	Imported time.Time `json:"imported,omitzero"`
 }
@@ -67,9 +96,6 @@ type Check struct {
 	Detail string    `json:"detail,omitempty"` // what was found instead
 }
 
-// BranchID numbers a run's branches from 1.
-type BranchID int
-
 // Fidelity says how well a rewind rebuilt the page.
 type Fidelity string
 
@@ -79,16 +105,6 @@ const (
 	FidelityClose    Fidelity = "close"    // only clocks, hidden state or a few pixels differ, or something could not be checked
 	FidelityDiverged Fidelity = "diverged" // the page is not the one that was recorded
 )
-
-// Branch is a line of steps. Every branch but the first starts with a rewind.
-type Branch struct {
-	ID BranchID `json:"id"`
-	// ForkStep is the step that the branch replaces; it starts just before it.
-	ForkStep StepID `json:"fork_step"`
-	// Opening is the rebuilt page.
-	Opening FrameID `json:"opening_frame,omitempty"`
-	Comparison
-}
 
 // Comparison is the outcome of checking a rebuilt page against its recording.
 type Comparison struct {

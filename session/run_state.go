@@ -51,6 +51,7 @@ const (
 	screenThawed
 
 	// The operator moves the path.
+	followUpStarted
 	takeOverStarted
 	rewindStarted
 	rewindFailed
@@ -119,6 +120,8 @@ func (r *runState) apply(t transition, hasOutcome bool) {
 	case screenThawed:
 		r.frozen = false
 
+	case followUpStarted:
+		r.phase = StateObserving
 	case takeOverStarted:
 		r.apply(stopLifted, hasOutcome)
 		r.phase, r.paused = StateObserving, true

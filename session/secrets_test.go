@@ -229,7 +229,7 @@ func TestARewindTypesEveryKindOfSecretAgain(t *testing.T) {
 		t.Errorf("the rebuilt page was opened at %s", url)
 	}
 	now := r.now()
-	if all := snapshotJSON(t, now); now.Branches[1].Fidelity != session.FidelityExact || regexp.MustCompile(`Tr0ub4dor|hunter22|swordfish|t0ken`).MatchString(all) {
+	if all := snapshotJSON(t, now); now.Branches[now.Branch-1].Fidelity != session.FidelityExact || regexp.MustCompile(`Tr0ub4dor|hunter22|swordfish|t0ken`).MatchString(all) {
 		t.Errorf("after the rewind: %s", all)
 	}
 }

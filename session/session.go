@@ -77,7 +77,7 @@ func (s *services) loadRun() (Recording, error) {
 		// Lists that were taken from the stored run are masked.
 		policy := &s.config.Policy
 		policy.Allow, policy.Deny = mapped(policy.Allow, s.secrets.expand), mapped(policy.Deny, s.secrets.expand)
-		return past.Recording, s.config.canRewindTo(past.Recording, s.config.ForkAt)
+		return past.Recording, s.config.canFork()
 	}
 	run := s.config.Run
 	run.ID, run.Status, run.Branch = cmp.Or(run.ID, NewRunID()), RunLive, 1
@@ -89,7 +89,7 @@ func (s *services) loadRun() (Recording, error) {
 		}
 	}
 	if s.config.TapeLimit < 0 {
-		run.TapeGaps = noTape
+		run.TapeStatus, run.TapeGaps = TapeNone, TapeNone.Description()
 	}
 	s.config.Run = run
 	return Recording{Run: run}, nil

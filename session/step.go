@@ -68,7 +68,7 @@ type Step struct {
 
 	Status    Status  `json:"status"`
 	DecidedBy Decider `json:"decided_by"`
-	Note      string  `json:"note,omitempty"` // the operator's, with a veto
+	Note      string  `json:"note,omitempty"` // the operator's, with a veto; or their answer to an ask
 	Result    string  `json:"result"`         // the text that the agent got
 	Changed   float64 `json:"changed"`        // the share of pixels, 0 to 1
 	URL       string  `json:"url"`            // afterwards

@@ -10,6 +10,7 @@ type stepRunner struct {
 	preparer  *preparer
 	approver  *approver
 	executor  *executor
+	asker     *asker
 }
 
 // run takes an attempt to its result, unless the loop is interrupted.
@@ -40,6 +41,9 @@ func (r *stepRunner) try(a *attempt) error {
 	a.step.Before, a.step.DecidedBy = r.page.frame.ID, ""
 	if err := r.preparer.prepare(a); err != nil {
 		return err
+	}
+	if a.step.Action.Kind == Ask {
+		return r.asker.ask(a)
 	}
 	if a.pointsAtAnotherPage(r.page.frame) {
 		return &rejection{Withdrawn, ByPage, "Not executed: the page went to " + r.page.frame.URL + " after you saw it. Look again."}

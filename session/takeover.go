@@ -5,11 +5,12 @@ import "errors"
 // manualSteps runs the operator's own actions.
 type manualSteps struct {
 	*services
-	page     *livePage
-	path     *stepPath
-	preparer *preparer
-	executor *executor
-	guards   *guardState
+	page      *livePage
+	path      *stepPath
+	preparer  *preparer
+	executor  *executor
+	guards    *guardState
+	followUps *followUps
 }
 
 // takeOver runs the operator's own action, and leaves the run paused. A stopped
@@ -57,9 +58,10 @@ func (m *manualSteps) takeOver(action Action, stopCount int) (err error) {
 		m.sites.grant(a.newSite, byNavigate, false)
 	}
 	if m.state.recording().Status != RunLive {
-		if err := m.journal.commit(Change{}, revive); err != nil {
+		if err := m.followUps.reopenTask(); err != nil {
 			return err
 		}
+		a.step.Branch = m.state.recording().Branch
 	}
 	m.guards.reset()
 	err = m.executor.execute(a)

@@ -60,7 +60,7 @@ func (r *turnRunner) situation() Situation {
 	r.state.update(func(st *liveState) {
 		st.briefing.noticeRefusals()
 		st.apply(startedThinking)
-		situation.Task, situation.Path, situation.Attended = st.recording.Task, st.recording.Path(r.path.head), st.run.attended()
+		situation.Task, situation.Path, situation.Attended = st.recording.OnBranch(0).Task, st.recording.Path(r.path.head), st.run.attended()
 		st.briefing.fill(&situation, r.secrets.mask())
 	})
 	return situation
@@ -75,6 +75,8 @@ func spend(usage Usage) func(*Run) {
 
 func (r *turnRunner) agentFailed(err error) error {
 	switch {
+	case errors.Is(err, ErrFinished) && r.followUpUntouched():
+		return r.outcomes.record(RunNeedsHuman, "the agent has no more actions, and did nothing for the new task", nil)
 	case errors.Is(err, ErrFinished):
 		status, checks, checkErr := r.page.runChecks()
 		if checkErr != nil {
@@ -88,6 +90,16 @@ func (r *turnRunner) agentFailed(err error) error {
 		return r.outcomes.pause(err.Error())
 	}
 	return err
+}
+
+// followUpUntouched reports whether no step has been taken since the operator gave a new task.
+func (r *turnRunner) followUpUntouched() bool {
+	recording := r.state.recording()
+	var earlier Branch
+	if last := recording.Step(r.path.head); last != nil {
+		earlier = recording.branch(last.Branch)
+	}
+	return recording.branch(recording.Branch).Task != earlier.Task
 }
 
 // runProposals makes a step of every proposal, whatever happens: once one does
@@ -115,7 +127,7 @@ func (r *turnRunner) runProposals(turn *liveTurn, interruption error) error {
 
 // endsTurn reports whether the turn's later actions rest on something that did not happen.
 func (s *Step) endsTurn() bool {
-	return !s.Status.Succeeded() || s.Action.Kind == Done || s.Proposed != nil && s.Proposed.Kind != s.Action.Kind
+	return !s.Status.Succeeded() || s.Action.Kind == Done || s.Action.Kind == Fail || s.Proposed != nil && s.Proposed.Kind != s.Action.Kind
 }
 
 // abandon withdraws a step that the loop was pulled away from.

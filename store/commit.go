@@ -90,6 +90,11 @@ func (db *database) Interrupt(ctx context.Context, run string) error {
 					UNION ALL SELECT coalesce(ended_at, started_at, created_at) FROM steps WHERE run_id = ?1
 					UNION ALL SELECT at FROM frames WHERE run_id = ?1))
 			WHERE id = ?1 AND status = 'live'`, run)
+		if err != nil {
+			return err
+		}
+		_, err = tx.Exec(`UPDATE branches SET (status, summary, ended_at) = (SELECT status, summary, ended_at FROM runs WHERE id = ?1)
+			WHERE run_id = ?1 AND status = 'live'`, run)
 		return err
 	})
 }

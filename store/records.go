@@ -7,12 +7,12 @@ import (
 
 func runTable() table[session.Run] {
 	return table[session.Run]{"runs", `id, task, status, url, agent, backend, width, height, started_at, ended_at,
-		opening_frame, branch, summary, checks, input_tokens, output_tokens, cost_usd, cost_is_upper_bound, tape_gaps, allow, deny`,
+		opening_frame, branch, summary, checks, input_tokens, output_tokens, cost_usd, cost_is_upper_bound, tape_gaps, tape_status, allow, deny`,
 		func(r *session.Run) []any {
 			return []any{
 				&r.ID, &r.Task, (*string)(&r.Status), &r.URL, &r.Agent, &r.Backend, integer(&r.Width), integer(&r.Height),
 				timeColumn{&r.Started}, timeColumn{&r.Ended}, integer(&r.Opening), integer(&r.Branch), &r.Summary,
-				jsonColumn{&r.Checks}, &r.Usage.InputTokens, &r.Usage.OutputTokens, &r.Usage.Cost, &r.Usage.CostIsUpperBound, &r.TapeGaps,
+				jsonColumn{&r.Checks}, &r.Usage.InputTokens, &r.Usage.OutputTokens, &r.Usage.Cost, &r.Usage.CostIsUpperBound, &r.TapeGaps, (*string)(&r.TapeStatus),
 				jsonColumn{&r.Allow}, jsonColumn{&r.Deny},
 			}
 		}}
@@ -20,19 +20,26 @@ func runTable() table[session.Run] {
 
 func listTable() table[session.ListedRun] {
 	runs := runTable()
-	return table[session.ListedRun]{runs.name, runs.columns + `, (SELECT max(id) FROM steps WHERE run_id = runs.id), imported_at`,
+	return table[session.ListedRun]{runs.name, runs.columns + `, (SELECT max(id) FROM steps WHERE run_id = runs.id),
+		(SELECT max(id) FROM branches WHERE run_id = runs.id), imported_at`,
 		func(s *session.ListedRun) []any {
-			return append(runs.fields(&s.Run), integer(&s.Steps), timeColumn{&s.Imported})
+			return append(runs.fields(&s.Run), integer(&s.Steps), integer(&s.Branches), timeColumn{&s.Imported})
 		}}
 }
 
 func branchTable() table[session.Branch] {
 	return table[session.Branch]{"branches",
-		`id, fork_step, opening_frame, fidelity, checked, differences, differed_at, recorded_frame, rebuilt_frame`,
+		`id, fork_step, opening_frame, fidelity, checked, differences, differed_at, recorded_frame, rebuilt_frame,
+		continues, task, expects, settings, status, summary, agent, checks, input_tokens, output_tokens, cost_usd, cost_is_upper_bound,
+		started_at, ended_at`,
 		func(b *session.Branch) []any {
 			return []any{
 				integer(&b.ID), integer(&b.ForkStep), integer(&b.Opening), (*string)(&b.Fidelity), jsonColumn{&b.Checked},
 				jsonColumn{&b.Differences}, integer(&b.DifferedAt), integer(&b.Recorded), integer(&b.Rebuilt),
+				integer(&b.Continues), &b.Task, jsonColumn{&b.Expects}, jsonColumn{&b.Settings},
+				(*string)(&b.Status), &b.Summary, &b.Agent, jsonColumn{&b.Checks},
+				&b.Usage.InputTokens, &b.Usage.OutputTokens, &b.Usage.Cost, &b.Usage.CostIsUpperBound,
+				timeColumn{&b.Started}, timeColumn{&b.Ended},
 			}
 		}}
 }
@@ -60,11 +67,11 @@ func stepTable() table[stepRow] {
 }
 
 func eventTable() table[session.Event] {
-	return table[session.Event]{"events", `kind, step, branch, at, text, method, url, status, mime, duration_ns, download`,
+	return table[session.Event]{"events", `kind, step, branch, at, text, method, url, status, mime, duration_ns, download, level`,
 		func(e *session.Event) []any {
 			return []any{
 				(*string)(&e.Kind), integer(&e.Step), integer(&e.Branch), timeColumn{&e.At}, &e.Text, &e.Method, &e.URL,
-				integer(&e.Status), &e.MIME, integer(&e.Duration), jsonColumn{&e.Download},
+				integer(&e.Status), &e.MIME, integer(&e.Duration), jsonColumn{&e.Download}, (*string)(&e.Level),
 			}
 		}}
 }

@@ -41,7 +41,17 @@ func describeStep(text *document, step *session.Step) {
 }
 
 func describeBranch(text *document, branch session.Branch) {
-	text.printf("branch %d: rewound to just before step %d, %s\n", branch.ID, branch.ForkStep, branch.Fidelity)
+	switch {
+	case branch.Continues == 0:
+		text.printf("branch %d: rewound to just before step %d, %s\n", branch.ID, branch.ForkStep, branch.Fidelity)
+	case branch.Fidelity == "":
+		text.printf("branch %d: goes on after branch %d, on the same page\n", branch.ID, branch.Continues)
+	default:
+		text.printf("branch %d: goes on after branch %d, %s\n", branch.ID, branch.Continues, branch.Fidelity)
+	}
+	if branch.Task != "" {
+		text.printf(stepIndent+"task: %s\n", shorten(branch.Task, 300))
+	}
 	for _, difference := range branch.Differences {
 		text.printf(stepIndent+"%s\n", difference)
 	}
@@ -51,6 +61,8 @@ func describePending(pending session.Pending) string {
 	switch {
 	case pending.Kind == session.PendingStep:
 		return fmt.Sprint("step ", pending.Step)
+	case pending.Kind == session.PendingQuestion:
+		return "the agent's question"
 	case pending.Kind == session.PendingSite:
 		return "a new site"
 	case pending.Background:

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tabstep/tabstep/internal/formats/archive"
 	"github.com/tabstep/tabstep/internal/launch"
 	"github.com/tabstep/tabstep/recorder"
 	"github.com/tabstep/tabstep/session"
@@ -46,7 +45,7 @@ func (s *settings) adopt(run session.Run) error {
 	switch {
 	case !canFork(run):
 		return fmt.Errorf("run %s was recorded by another tool and has no tape; try `tabstep export %[1]s --format script`, and run that", run.ID)
-	case run.TapeGaps == archive.TapeLeftOut && run.Backend != launch.BackendFake:
+	case run.TapeStatus == session.TapeNotExported && run.Backend != launch.BackendFake:
 		return fmt.Errorf("run %s was exported without its tape, which a fork needs; export it again with --tape, and import that", run.ID)
 	case s.given("backend") && s.Backend.word != run.Backend:
 		return fmt.Errorf("a run keeps its backend, here %s; leave out --backend", run.Backend)

@@ -116,7 +116,7 @@ func TestAnArchiveCarriesTheWholeRunAndTheTapeOnlyOnRequest(t *testing.T) {
 	for _, tape := range []bool{true, false} {
 		archive, want := exported(t, source, "run1", Options{Tape: tape}), runtest.Sample("run1")
 		if !tape {
-			want.Tape, want.Run.TapeGaps = nil, "the run was exported without its tape"
+			want.Tape, want.Run.TapeStatus, want.Run.TapeGaps = nil, session.TapeNotExported, "the run was exported without its tape"
 			for _, frame := range want.Frames {
 				frame.State = nil
 			}

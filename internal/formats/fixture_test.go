@@ -145,10 +145,26 @@ func TestEveryReleasedFormatOpensWhole(t *testing.T) {
 	}
 }
 
+// keepsEveryField reports whether a listed record is as it was. A later format may add fields to it.
+func keepsEveryField(got, want string) bool {
+	gotLabel, gotRecord, _ := strings.Cut(got, " ")
+	wantLabel, wantRecord, _ := strings.Cut(want, " ")
+	var is, was map[string]json.RawMessage
+	if json.Unmarshal([]byte(gotRecord), &is) != nil || json.Unmarshal([]byte(wantRecord), &was) != nil {
+		return got == want
+	}
+	for name, value := range was {
+		if string(is[name]) != string(value) {
+			return false
+		}
+	}
+	return gotLabel == wantLabel
+}
+
 func compareLines(t *testing.T, what string, got, want []string) {
 	t.Helper()
 	for i := range min(len(got), len(want)) {
-		if got[i] != want[i] {
+		if !keepsEveryField(got[i], want[i]) {
 			t.Fatalf("%s has\n%sin place of\n%s", what, got[i], want[i])
 		}
 	}

@@ -105,7 +105,7 @@ func sampleSteps() []*session.Step {
 func sampleEvents() []session.Event {
 	return []session.Event{
 		{Kind: session.EventRequest, Branch: 1, At: At(0), Method: "GET", URL: "http://shop.test/", Status: 200, MIME: "text/html", Duration: time.Millisecond},
-		{Kind: session.EventConsole, Step: 1, Branch: 1, At: At(1), Text: "error: <b>no kettle</b>"},
+		{Kind: session.EventConsole, Step: 1, Branch: 1, At: At(1), Level: session.LevelError, Text: "error: <b>no kettle</b>"},
 		{Kind: session.EventWrite, Step: 6, Branch: 1, At: At(6), Method: "POST", URL: "http://shop.test/orders"},
 		{Kind: session.EventDownload, Step: 7, Branch: 2, At: At(7), Download: &session.Download{ID: "d", State: "completed", Name: "bill.pdf", Size: 9}},
 		{Kind: session.EventNote, Step: 1, Branch: 1, At: At(70), Text: "look here"},

@@ -23,7 +23,7 @@ type job struct {
 
 // withdrawIfOutdated takes back an action that was chosen for a page that has since changed.
 func (j *job) withdrawIfOutdated(snapshot *session.Snapshot) {
-	onlyLooks := j.Action.Kind.Passive() && j.Action.Kind != session.Done
+	onlyLooks := j.Action.Kind.Passive() && j.Action.Kind != session.Done && j.Action.Kind != session.Fail
 	switch {
 	case snapshot.State == session.StateStopped:
 		j.Withdraw("the operator stopped the run")

@@ -44,7 +44,9 @@ func (r *servedRun) reportAction(screenshot bool) reporter {
 }
 
 // reads reports whether the kind's result is itself a view of the page.
-func reads(kind session.Kind) bool { return kind.Passive() && kind != session.Wait }
+func reads(kind session.Kind) bool {
+	return kind.Passive() && kind != session.Wait && kind != session.Ask
+}
 
 // verdict says whether the action ran. Step is nil if it never became one.
 func verdict(j *job, step *session.Step) answer {

@@ -35,7 +35,10 @@ func inputSchema() json.RawMessage {
 	// The first three have commands of their own, and JavaScript is off in most runs.
 	unlisted := []session.Kind{session.Screenshot, session.ListTabs, session.SwitchTab, session.JavaScript}
 	// A client sends the schema with every prompt, so only what a name does not say is explained.
-	hints := map[session.Kind]string{session.Type: " (replaces a field's content)", session.Done: " (the task is over)"}
+	hints := map[session.Kind]string{
+		session.Type: " (replaces a field's content)", session.Done: " (the task succeeded)",
+		session.Ask: " (a question for the person watching)", session.Fail: " (give up)",
+	}
 	var actions []string
 	for _, kind := range session.Kinds() {
 		if !slices.Contains(unlisted, kind) {

@@ -27,7 +27,7 @@ func (k position) unseen(snapshot *session.Snapshot) []*session.Step {
 func (r *servedRun) updates(now *runView) string {
 	var lines []string
 	if now.Branch > r.known.branch {
-		lines = append(lines, describeRewind(&now.Snapshot))
+		lines = append(lines, describeNewBranches(&now.Snapshot, r.known.branch))
 		r.known.branch, r.shown = now.Branch, nil
 	}
 	for _, step := range r.known.unseen(&now.Snapshot) {
@@ -47,8 +47,17 @@ func (r *servedRun) updates(now *runView) string {
 	return strings.Join(lines, "\n")
 }
 
-func describeRewind(snapshot *session.Snapshot) string {
-	branch := snapshot.Branches[snapshot.Branch-1]
+// describeNewBranches tells of the latest rewind since the known branch, or else that the run goes on.
+func describeNewBranches(snapshot *session.Snapshot, known session.BranchID) string {
+	for _, branch := range slices.Backward(snapshot.Branches[known:]) {
+		if branch.ForkStep != 0 {
+			return describeRewind(snapshot, branch)
+		}
+	}
+	return "The operator has reopened the finished run, so it takes actions again."
+}
+
+func describeRewind(snapshot *session.Snapshot, branch session.Branch) string {
 	text := fmt.Sprintf("The operator rewound the browser to just before step %d", branch.ForkStep)
 	if step := snapshot.Step(branch.ForkStep); step != nil {
 		text += " (" + step.Headline() + ")"
@@ -93,6 +102,8 @@ func waitingFor(j *job, now *runView) (what string, human bool) {
 	for _, pending := range now.Queue {
 		switch {
 		case pending.Background:
+		case pending.Kind == session.PendingQuestion:
+			return "waiting for the operator's answer to your question", true
 		case pending.Kind == session.PendingRequest:
 			return "the page's request is held, unsent, for the operator's approval: " + pending.Summary, true
 		default:

@@ -35,6 +35,9 @@ func Read(input *intake.Input) (*intake.Run, error) {
 	if run.Events, err = readLines[session.Event](r.files, eventsFile, intake.MaxEvents); err != nil {
 		return nil, err
 	}
+	if manifest.Version == 1 {
+		upgradeVersion1(run)
+	}
 	for _, id := range manifest.Frames {
 		run.Frames = append(run.Frames, func() (*session.Frame, error) { return r.frame(id) })
 	}

@@ -13,9 +13,6 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-// TapeLeftOut is the TapeGaps of a run whose archive does not hold its tape.
-const TapeLeftOut = "the run was exported without its tape"
-
 // Write writes a run that is given as its changes. withTape says whether they
 // include its tape. The same run always gives the same bytes.
 func Write(out io.Writer, changes iter.Seq2[session.Change, error], withTape bool) error {
@@ -31,8 +28,8 @@ func Write(out io.Writer, changes iter.Seq2[session.Change, error], withTape boo
 			return err
 		}
 	}
-	if !withTape && w.manifest.Run.TapeGaps == "" {
-		w.manifest.Run.TapeGaps = TapeLeftOut
+	if !withTape && w.manifest.Run.TapeStatus != session.TapeNone {
+		w.manifest.Run.TapeStatus, w.manifest.Run.TapeGaps = session.TapeNotExported, session.TapeNotExported.Description()
 	}
 	w.manifest.Steps = len(w.steps)
 	err := errors.Join(writeLines(&w, stepsFile, w.steps...), writeLines(&w, eventsFile, w.events...))

@@ -21,15 +21,23 @@ func (r *Run) checkOutline() error {
 		within("the run's branch", r.Branch, 1, len(r.Branches)),
 		within("the run's width", r.Width, 0, MaxImageSide),
 		within("the run's height", r.Height, 0, MaxImageSide),
-		oneOf("the run's status", r.Status, session.RunLive, session.RunDone, session.RunNeedsHuman,
-			session.RunStopped, session.RunFailed, session.RunInterrupted),
+		oneOf("the run's status", r.Status, storedStatuses()...),
+		oneOf("the run's tape_status", r.TapeStatus, "", session.TapeNone, session.TapeNoMedia, session.TapeFull, session.TapeNotExported),
 		checkTimes(r.Started, r.Ended), checkUsage(r.Usage),
 	)
 	for _, check := range r.Checks {
-		err = cmp.Or(err, oneOf("a check's kind", check.Kind, session.CheckText, session.CheckURL, session.CheckJS))
+		err = cmp.Or(err, checkCheckKind(check.Kind))
 	}
 	return cmp.Or(err, checkEach("step", r.Steps, r.checkStep), checkEach("branch", r.Branches, r.checkBranch),
 		checkEach("event", r.Events, r.checkEvent))
+}
+
+func storedStatuses() []session.RunStatus {
+	return []session.RunStatus{session.RunLive, session.RunDone, session.RunNeedsHuman, session.RunStopped, session.RunFailed, session.RunInterrupted}
+}
+
+func checkCheckKind(kind session.CheckKind) error {
+	return oneOf("a check's kind", kind, session.CheckText, session.CheckURL, session.CheckJS)
 }
 
 func checkEach[T any](noun string, records []T, check func(number int, record T) error) error {
@@ -68,8 +76,19 @@ func (r *Run) checkBranch(number int, branch session.Branch) error {
 		within("its id", branch.ID, number, number),
 		within("differed_at", branch.DifferedAt, 0, len(r.Steps)),
 		oneOf("its fidelity", branch.Fidelity, "", session.FidelityExact, session.FidelityClose, session.FidelityDiverged),
+		within("the branch that it continues", branch.Continues, 0, number-1),
+		oneOf("its status", branch.Status, append(storedStatuses(), "")...), checkTimes(branch.Started, branch.Ended), checkUsage(branch.Usage),
 	)
-	if number == 1 {
+	for _, check := range branch.Checks {
+		err = cmp.Or(err, checkCheckKind(check.Kind))
+	}
+	for _, expected := range branch.Expects {
+		err = cmp.Or(err, checkCheckKind(expected.Kind))
+	}
+	if branch.Status == session.RunLive && (branch.ID != r.Branch || !branch.Ended.IsZero()) {
+		err = cmp.Or(err, errors.New("it is live, but has ended or is not the run's branch"))
+	}
+	if number == 1 || branch.Continues != 0 {
 		return cmp.Or(err, within("its fork_step", branch.ForkStep, 0, 0))
 	}
 	if err = cmp.Or(err, within("its fork_step", branch.ForkStep, 1, len(r.Steps))); err != nil {
@@ -83,6 +102,7 @@ func (r *Run) checkBranch(number int, branch session.Branch) error {
 
 func (r *Run) checkEvent(_ int, event session.Event) error {
 	return cmp.Or(r.checkStamp(event.Step, event.Branch, event.At),
+		oneOf("its level", event.Level, "", session.LevelWarning, session.LevelError, session.LevelUncaught),
 		oneOf("its kind", event.Kind, session.EventRequest, session.EventWrite, session.EventRefused, session.EventConsole,
 			session.EventDownload, session.EventOperator, session.EventNotice, session.EventNote))
 }

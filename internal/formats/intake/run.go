@@ -64,7 +64,7 @@ func (r *Run) adopt() {
 		return
 	}
 	r.Branch, r.Branches = 1, []session.Branch{{ID: 1}}
-	r.TapeGaps = "a recording from another tool has no tape"
+	r.TapeStatus, r.TapeGaps = session.TapeNone, "a recording from another tool has no tape"
 	for _, step := range r.Steps {
 		if step != nil {
 			step.Branch = 1
@@ -72,6 +72,27 @@ func (r *Run) adopt() {
 	}
 	for i := range r.Events {
 		r.Events[i].Branch = 1
+	}
+	r.CompleteOutline()
+}
+
+// CompleteOutline fills in what a file says only once or only in words: the one
+// outcome belongs to the last live branch, and a console level is in its text.
+func (r *Run) CompleteOutline() {
+	spent := map[session.BranchID]session.Usage{}
+	for _, step := range r.Steps {
+		if step != nil {
+			spent[step.Branch] = spent[step.Branch].Plus(step.Usage)
+		}
+	}
+	for i := range r.Branches {
+		branch := &r.Branches[i]
+		if branch.Usage = spent[branch.ID]; branch.ID == r.Branch {
+			branch.Status, branch.Summary, branch.Agent, branch.Checks, branch.Ended = r.Status, r.Summary, r.Agent, r.Checks, r.Ended
+		}
+	}
+	for i, event := range r.Events {
+		r.Events[i] = event.WithLevel()
 	}
 }
 

@@ -1,8 +1,6 @@
 package panes
 
 import (
-	"strings"
-
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui/internal/widget"
 )
@@ -20,9 +18,9 @@ func (p *consoleLog) Write(s *widget.Text, c *Context) {
 		case event.Kind == session.EventNotice:
 			s.Item(s.Warn.Render("»"), s.Muted, "tabstep: "+event.Text)
 		case event.Kind != session.EventConsole:
-		case strings.HasPrefix(event.Text, "error"):
+		case event.Level == session.LevelError || event.Level == session.LevelUncaught:
 			s.Item(s.Bad.Render("!"), s.Bad, event.Text)
-		case strings.HasPrefix(event.Text, "warn"):
+		case event.Level == session.LevelWarning:
 			s.Item(s.Warn.Render("▲"), s.Warn, event.Text)
 		default:
 			s.Item(s.Muted.Render("·"), s.Plain, event.Text)
