@@ -106,7 +106,19 @@ func (c *card) copy(ctx *panes.Context) tea.Cmd {
 }
 
 func (c *card) draw(canvas *console.Canvas, frame widget.Box, ctx *panes.Context) {
-	room := frame.TextArea()
+	const noteRoom = 14
+	room, titleRoom := frame.TextArea(), frame.TitleRoom()
+	if frame.Open {
+		titleRoom -= noteRoom
+	}
+	tabs := c.tabRows(ctx, titleRoom, !frame.Open && room.Dy() >= 12)
+	for i, row := range tabs {
+		at := frame.Area.Min.Add(image.Pt(3, i))
+		if c.makeClickable(ctx, row, at); i > 0 {
+			canvas.Put(at.X, at.Y, titleRoom, row.String())
+			room.Min.Y++
+		}
+	}
 	tight := room.Dy() < 12
 	head := c.head(ctx, room.Dx(), max(room.Dy()/3, 1), tight)
 	widget.Fill(canvas, room, head)
@@ -124,45 +136,11 @@ func (c *card) draw(canvas *console.Canvas, frame widget.Box, ctx *panes.Context
 		border = c.Warn
 	}
 	note := c.MoreBelow(len(body.Lines) - c.top - room.Dy())
-	titleRoom := frame.TitleRoom()
-	if frame.Open {
-		titleRoom -= ansi.StringWidth(note) + 2
-	}
-	frame.Draw(canvas, border, c.tabs(ctx, frame.Area.Min.Add(image.Pt(3, 0)), titleRoom), note)
+	frame.Draw(canvas, border, tabs[0].String(), note)
 	c.zones = append(c.zones, zone{area: frame.Area, wheel: func(direction int) tea.Cmd {
 		c.top += 3 * direction
 		return nil
 	}})
-}
-
-// tabs returns the row of pane names, which starts at a cell, and makes them clickable.
-func (c *card) tabs(ctx *panes.Context, at image.Point, width int) string {
-	gap := c.Faint.Render(" · ")
-	if width < 46 {
-		gap = " "
-	} else if width < 52 {
-		gap = "  "
-	}
-	tabs := c.available(ctx)
-	active := max(slices.Index(tabs, c.panes[c.index]), 0)
-	names := make([]string, len(tabs))
-	for i, pane := range tabs {
-		names[i] = c.Muted.Render(pane.Name())
-	}
-	names[active] = c.ActiveTab.Render(tabs[active].Name())
-	first := 0
-	for first < active && ansi.StringWidth(strings.Join(names[first:active+1], gap)) >= width {
-		first++
-	}
-	for i := first; i < len(tabs); i++ {
-		area := image.Rectangle{Min: at, Max: at.Add(image.Pt(ansi.StringWidth(names[i]), 1))}
-		c.zones = append(c.zones, zone{area: area, click: func(image.Point) tea.Cmd {
-			c.show(ctx, i)
-			return nil
-		}})
-		at.X = area.Max.X + ansi.StringWidth(gap)
-	}
-	return strings.Join(names[first:], gap)
 }
 
 // head names what the card is about in every pane, so that whatever can be approved is in view.

@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tabstep/tabstep/internal/safetext"
+	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui/internal/console"
 	"github.com/tabstep/tabstep/tui/internal/format"
 	"github.com/tabstep/tabstep/tui/internal/runview"
@@ -42,8 +43,14 @@ func (l *stepList) drawList(canvas *console.Canvas, frame widget.Box) {
 	}})
 }
 
+// place gives the selected step and the branch's last by their numbers, as the card does.
+// After a rewind these are higher than their positions on the branch.
 func (l *stepList) place() string {
-	return fmt.Sprintf("%d/%d", l.run.Cursor.Position, len(l.run.Cursor.Steps))
+	var last session.StepID
+	if steps := l.run.Cursor.Steps; len(steps) > 0 {
+		last = steps[len(steps)-1].ID
+	}
+	return fmt.Sprintf("%*d/%d", len(strconv.Itoa(int(last))), l.run.Cursor.StepID(), last)
 }
 
 func (l *stepList) row(position, width int) string {
@@ -125,7 +132,7 @@ func (l *stepList) drawTimeline(canvas *console.Canvas, area image.Rectangle) {
 	if area.Empty() || last == 0 {
 		return
 	}
-	place := fmt.Sprintf("%*s ", 2*len(strconv.Itoa(last))+2, l.place())
+	place := " " + l.place() + " "
 	width := area.Dx() - 1 - ansi.StringWidth(place)
 	cellOf := func(position int) int { return position * (width - 1) / last }
 	cells := make([]runview.Flags, width)

@@ -154,7 +154,7 @@ func cardKeys() []viewerBinding {
 	return []viewerBinding{
 		{keys: "tab", help: "Next pane", footer: always[*viewer]("panes"), do: turn(1)},
 		{keys: "shift+tab", help: "Previous pane", do: turn(-1)},
-		{keys: "1 2 3 4 5 6 7", shown: "1…7", help: "Action, Result, Page, Net, Console, Model, Run",
+		{keys: "1 2 3 4 5 6 7 8 9", shown: "1…9", help: "The pane with that number",
 			do: func(v *viewer, key string) tea.Cmd {
 				v.card.show(v.paneContext(), int(key[0]-'1'))
 				return nil

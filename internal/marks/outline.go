@@ -25,3 +25,30 @@ func OutlineInPlace(canvas *image.RGBA, box image.Rectangle) {
 	stroke(canvas, ring, 5, color.RGBA{255, 255, 255, 255})
 	stroke(canvas, ring.Inset(1), 3, Highlight())
 }
+
+// OutlineAmong is like [OutlineInPlace], but spares the neighbours: where the ring
+// would cover one, it is thin and close to box.
+func OutlineAmong(canvas *image.RGBA, box image.Rectangle, neighbours []image.Rectangle) {
+	const reach, thin = 6, 2
+	// The ring keeps within room, which shrinks on each side that has a neighbour.
+	room := box.Inset(-reach)
+	for _, other := range neighbours {
+		switch centre := other.Min.Add(other.Size().Div(2)); {
+		case !other.Overlaps(room) || centre.In(box) || box.In(other):
+		case other.Min.X >= box.Max.X-1:
+			room.Max.X = other.Min.X
+		case other.Max.X <= box.Min.X+1:
+			room.Min.X = other.Max.X
+		case centre.Y >= box.Max.Y:
+			room.Max.Y = other.Min.Y
+		case centre.Y < box.Min.Y:
+			room.Min.Y = other.Max.Y
+		}
+	}
+	if room == box.Inset(-reach) {
+		OutlineInPlace(canvas, box)
+		return
+	}
+	ring := room.Intersect(box.Inset(-thin - 1)).Union(box)
+	stroke(canvas, ring.Intersect(canvas.Rect), thin, Highlight())
+}

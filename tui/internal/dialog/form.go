@@ -45,8 +45,14 @@ func (f *form) Lines(c *Context, width, height int) []string {
 	intro, inputs := c.NewText(width, c.Narrow), c.NewText(width, true)
 	f.intro(intro)
 	intro.Gap()
+	// A field grows with its text, into the rows that the introduction leaves.
+	const leastRows = 4
+	rows := max(leastRows, (height-len(intro.Lines)-1)/len(f.fields))
+	if height > 0 {
+		rows = min(rows, height/len(f.fields))
+	}
 	for _, field := range f.fields {
-		inputs.Add(field.Line(c.Theme, width))
+		inputs.Lines = append(inputs.Lines, field.Lines(c.Theme, width, rows)...)
 	}
 	inputs.Item(c.Bad.Render("!"), c.Bad, f.problem)
 	return c.FitAbove(intro.Lines, inputs.Lines, height)

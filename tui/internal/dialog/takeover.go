@@ -110,14 +110,18 @@ func (t *takeOver) page(c *Context) *session.Frame {
 
 // keepPick keeps the cursor on the element that it was on, as the page changes.
 func (t *takeOver) keepPick(c *Context) {
+	page := t.page(c)
+	if page == nil || t.filling != nil {
+		return
+	}
 	options, _ := t.options(c)
-	if page := t.page(c); page != t.pickedOn && t.picked != "" {
+	if page != t.pickedOn && t.picked != "" {
 		index := slices.IndexFunc(options, func(o option) bool { return o.element != nil && o.element.Ref == t.picked })
 		if t.list.Index = max(index, 0); index < 0 {
 			t.problem, t.pickLost = "the element that was picked has left the page; pick again", true
 		}
 	}
-	t.picked, t.pickedOn = "", t.page(c)
+	t.picked, t.pickedOn = "", page
 	if t.list.Index < len(options) && options[t.list.Index].element != nil {
 		t.picked = options[t.list.Index].element.Ref
 	}

@@ -30,7 +30,11 @@ func (t Terminal) blocks(view View, pixels *image.RGBA) Rendered {
 	page.paint(backdrop, len(view.Frame.Text) > 0)
 	page.paintControls()
 	target := page.targetCells(view.Target)
-	page.outline(target)
+	if page.hasRoomForRing(target) {
+		page.outline(target)
+	} else {
+		page.highlight(target, t.Colors.legible(rgb{255, 255, 255}, highlight()))
+	}
 	return page.rendered(view.Rows, target, t.colorRow)
 }
 

@@ -143,10 +143,7 @@ func (g grid) outline(box image.Rectangle) {
 		return
 	}
 	ring := box.Inset(-1)
-	for row := box.Min.Y; row < box.Max.Y; row++ {
-		g.stroke(ring.Min.X, row, "┃", false)
-		g.stroke(box.Max.X, row, "┃", false)
-	}
+	g.strokeSides(box)
 	for row, corners := range map[int][2]string{ring.Min.Y: {"┏", "┓"}, box.Max.Y: {"┗", "┛"}} {
 		if !g.clear(row, ring) {
 			continue
@@ -156,6 +153,34 @@ func (g grid) outline(box image.Rectangle) {
 		for column := box.Min.X; column < box.Max.X; column++ {
 			g.stroke(column, row, "━", row == box.Max.Y)
 		}
+	}
+}
+
+// hasRoomForRing reports whether a whole ring fits around box, with no text in its way.
+func (g grid) hasRoomForRing(box image.Rectangle) bool {
+	ring := box.Inset(-1)
+	return box.Empty() || ring.In(image.Rectangle{Max: g.size()}) && g.clear(ring.Min.Y, ring) && g.clear(box.Max.Y, ring) &&
+		g.clearColumns(ring.Min.X, box.Min.X, box) && g.clearColumns(box.Max.X, ring.Max.X, box)
+}
+
+// highlight marks a box that has no room for a ring, by colouring its own outermost cells.
+func (g grid) highlight(box image.Rectangle, ink rgb) {
+	box = box.Intersect(image.Rectangle{Max: g.size()})
+	g.strokeSides(box)
+	for row := box.Min.Y; row < box.Max.Y; row++ {
+		for column := box.Min.X; column < box.Max.X; column++ {
+			if row == box.Min.Y || row == box.Max.Y-1 || column == box.Min.X || column == box.Max.X-1 {
+				spot := &g.cells[row][column]
+				spot.ink, spot.paper, spot.upper, spot.lower, spot.bold = ink, highlight(), highlight(), highlight(), true
+			}
+		}
+	}
+}
+
+func (g grid) strokeSides(box image.Rectangle) {
+	for row := box.Min.Y; row < box.Max.Y; row++ {
+		g.stroke(box.Min.X-1, row, "┃", false)
+		g.stroke(box.Max.X, row, "┃", false)
 	}
 }
 
@@ -186,8 +211,21 @@ func (g grid) window(rows int, focus image.Rectangle) [][]cell {
 	}
 	look := style{ink: rgb{228, 228, 228}, paper: rgb{68, 68, 68}}
 	note := slices.Repeat([]cell{{upper: look.paper, lower: look.paper}}, g.size().X)
-	write(note, glyphs(fmt.Sprintf("… %d more rows above, %d below; zoom in to read them", first, len(g.cells)-first-shown), look))
+	write(note, glyphs("… "+hiddenRows(first, len(g.cells)-first-shown)+"; zoom in to read them", look))
 	return append(cells, note)
+}
+
+// hiddenRows counts the rows out of view. There are at least two, since the note takes one's place.
+func hiddenRows(above, below int) string {
+	switch {
+	case above == 0:
+		return fmt.Sprintf("%d more rows below", below)
+	case below == 0:
+		return fmt.Sprintf("%d more rows above", above)
+	case above == 1:
+		return fmt.Sprintf("1 more row above, %d below", below)
+	}
+	return fmt.Sprintf("%d more rows above, %d below", above, below)
 }
 
 // rendered writes the rows that there is room for.

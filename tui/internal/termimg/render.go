@@ -98,7 +98,14 @@ func (t Terminal) graphic(view View, pixels *image.RGBA) (Rendered, error) {
 	scaled := scale(pixels, view.Crop, size)
 	if view.Target.Overlaps(view.Crop) {
 		// Drawn after scaling, the ring is equally bold at every size.
-		marks.OutlineInPlace(scaled, project(view.Target.Intersect(view.Crop), view.Crop, size))
+		var neighbours []image.Rectangle
+		for _, text := range view.Frame.Text {
+			neighbours = append(neighbours, project(text.Box.Rect(), view.Crop, size))
+		}
+		for _, element := range view.Frame.Elements {
+			neighbours = append(neighbours, project(element.Box.Rect(), view.Crop, size))
+		}
+		marks.OutlineAmong(scaled, project(view.Target.Intersect(view.Crop), view.Crop, size), neighbours)
 	}
 	rendered := Rendered{Cols: cells.X, Rows: cells.Y}
 	var err error

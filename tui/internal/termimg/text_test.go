@@ -247,3 +247,33 @@ func TestAnyPageFillsItsCellsExactlyAndLosesNoWordInSilence(t *testing.T) {
 		}
 	})
 }
+
+func TestATargetAmongTextIsHighlightedAndNoRowCountIsZero(t *testing.T) {
+	frame := checkoutFrame()
+	frame.Text, frame.Elements = nil, nil
+	for i := range 40 {
+		frame.Text = append(frame.Text, session.TextBox{Text: fmt.Sprintf("line %d.", i), Box: box(100, 18*i, 60, 16)})
+	}
+	for line, note := range map[int]string{1: "… 29 more rows below;", 38: "… 29 more rows above;"} {
+		rendered := render(t, Terminal{Mode: Blocks}, View{Frame: frame, Target: frame.Text[line].Box.Rect(), Cols: 78, Rows: 12})
+		_, _, target := cellColors(t, rendered, fmt.Sprintf("line %d.", line))
+		_, _, neighbour := cellColors(t, rendered, fmt.Sprintf("line %d.", line+1))
+		if text := textOf(rendered); target != highlight() || neighbour == highlight() || strings.Contains(text, "━") || !strings.Contains(text, note) {
+			t.Errorf("the target is on %v and its neighbour on %v:\n%s", target, neighbour, text)
+		}
+	}
+}
+
+func TestANotificationGoesOnlyToATerminalThatHasThem(t *testing.T) {
+	for name, want := range map[string]string{
+		"kitty(0.26.5)":    "\x1b]99;;tabstep: a;b\x1b\\",
+		"iTerm2 3.5.0":     "\x1b]9;tabstep: a;b\x1b\\",
+		"WezTerm 20240203": "\x1b]777;notify;tabstep;a,b\x1b\\",
+		"XTerm(379)":       "",
+		"":                 "",
+	} {
+		if got := (Terminal{Name: name}).Notification("a;b"); got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package widget
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,11 +9,13 @@ import (
 	"github.com/charmbracelet/bubbles/textarea"
 	"github.com/charmbracelet/bubbles/textinput"
 	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tabstep/tabstep/internal/safetext"
+	"github.com/tabstep/tabstep/tui/internal/format"
 )
 
-// Field is a one-line text input.
+// Field is an input for one line of text.
 type Field struct {
 	label string
 	Input textinput.Model
@@ -44,17 +47,61 @@ func (f *Field) Press(key tea.KeyMsg) { f.Input, _ = f.Input.Update(Typeable(key
 // Value is the text without the spaces around it.
 func (f *Field) Value() string { return strings.TrimSpace(f.Input.Value()) }
 
-// Line draws the label and the input.
-func (f *Field) Line(t *Theme, width int) string {
-	prompt := t.Muted.Render(f.label+" ") + t.Faint.Render("› ")
+func (f *Field) prompt(t *Theme) string {
 	if f.Input.Focused() {
-		prompt = t.Strong.Render(f.label+" ") + t.Heading.Render("› ")
+		return t.Strong.Render(f.label+" ") + t.Heading.Render("› ")
 	}
+	return t.Muted.Render(f.label+" ") + t.Faint.Render("› ")
+}
+
+// Line draws the field in one row, in which long text scrolls.
+func (f *Field) Line(t *Theme, width int) string {
 	if room := max(width-len(f.label)-4, 4); room != f.Input.Width {
 		f.Input.Width = room
 		f.Input.SetCursor(f.Input.Position())
 	}
-	return prompt + f.Input.View()
+	return f.prompt(t) + f.Input.View()
+}
+
+// Lines draws the field with its text wrapped, in at most that many rows around the cursor.
+func (f *Field) Lines(t *Theme, width, rows int) []string {
+	indent := len(f.label) + 3
+	text := []rune(f.Input.Value() + " ") // the cursor may be after the last character
+	if rows < 2 || f.Input.EchoMode != textinput.EchoNormal || ansi.StringWidth(string(text)) < width-indent {
+		return []string{f.Line(t, width)}
+	}
+	var lines []string
+	cursorRow := 0
+	for at := f.Input.Position(); len(text) > 0; {
+		row := text[:rowLength(text, max(width-indent, 2))]
+		line := string(row)
+		if at >= 0 && at < len(row) && f.Input.Focused() {
+			f.Input.Cursor.SetChar(string(row[at]))
+			line, cursorRow = string(row[:at])+f.Input.Cursor.View()+string(row[at+1:]), len(lines)
+		}
+		lines, text, at = append(lines, line), text[len(row):], at-len(row)
+	}
+	top := Clamp(cursorRow-rows/2, 0, len(lines)-rows)
+	lines = lines[top:min(top+rows, len(lines))]
+	for i := range lines {
+		lines[i] = cmp.Or(format.Unless(i > 0, f.prompt(t)), strings.Repeat(" ", indent)) + lines[i]
+	}
+	return lines
+}
+
+// rowLength returns how much of text goes in a row. Unlike [Wrap] it keeps the
+// space that it breaks after, since the cursor may be on it.
+func rowLength(text []rune, width int) int {
+	afterSpace := 0
+	for i, letter := range text {
+		if width -= ansi.StringWidth(string(letter)); width < 0 {
+			return cmp.Or(afterSpace, i, 1)
+		}
+		if letter == ' ' {
+			afterSpace = i + 1
+		}
+	}
+	return len(text)
 }
 
 // NewTextArea returns an empty input of several lines that has the focus.
