@@ -42,6 +42,8 @@ type Run struct {
 	TapeGaps string    `json:"tape_gaps,omitempty"` // what the tape lacks, in words for people
 	// TapeStatus says the same for programs.
 	TapeStatus TapeStatus `json:"tape_status,omitempty"`
+	// Browser is how the browser presented itself to pages; nil is the default.
+	Browser *BrowserSettings `json:"browser,omitempty"`
 	// Allow and Deny are those of the [Policy] that the run was last live under.
 	// An Allow that is empty, but not nil, refused everything.
 	Allow []string `json:"allow,omitzero"`

@@ -7,13 +7,13 @@ import (
 
 func runTable() table[session.Run] {
 	return table[session.Run]{"runs", `id, task, status, url, agent, backend, width, height, started_at, ended_at,
-		opening_frame, branch, summary, checks, input_tokens, output_tokens, cost_usd, cost_is_upper_bound, tape_gaps, tape_status, allow, deny`,
+		opening_frame, branch, summary, checks, input_tokens, output_tokens, cost_usd, cost_is_upper_bound, tape_gaps, tape_status, allow, deny, browser`,
 		func(r *session.Run) []any {
 			return []any{
 				&r.ID, &r.Task, (*string)(&r.Status), &r.URL, &r.Agent, &r.Backend, integer(&r.Width), integer(&r.Height),
 				timeColumn{&r.Started}, timeColumn{&r.Ended}, integer(&r.Opening), integer(&r.Branch), &r.Summary,
 				jsonColumn{&r.Checks}, &r.Usage.InputTokens, &r.Usage.OutputTokens, &r.Usage.Cost, &r.Usage.CostIsUpperBound, &r.TapeGaps, (*string)(&r.TapeStatus),
-				jsonColumn{&r.Allow}, jsonColumn{&r.Deny},
+				jsonColumn{&r.Allow}, jsonColumn{&r.Deny}, jsonColumn{&r.Browser},
 			}
 		}}
 }

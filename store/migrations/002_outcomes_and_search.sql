@@ -62,3 +62,6 @@ WHEN NEW.masked <= OLD.masked OR
   (NEW.id, NEW.run_id, NEW.kind, NEW.step, NEW.branch, NEW.at) IS NOT
   (OLD.id, OLD.run_id, OLD.kind, OLD.step, OLD.branch, OLD.at)
 BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
+
+-- The device, locale, permissions and certificates that a fork must match.
+ALTER TABLE runs ADD COLUMN browser TEXT; -- JSON
