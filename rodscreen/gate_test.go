@@ -37,7 +37,7 @@ func TestANameThatLeadsToALocalAddressIsRefusedAndRecorded(t *testing.T) {
 	}
 	var wanted, dialled sync.Map
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		targets := []string{"http://intranet.test/", "https://linklocal.test/", "ws://intranet.test:81/", screen.net.idle.URL() + "/"}
+		targets := []string{"http://intranet.test/", "https://linklocal.test/", "ws://intranet.test:81/", screen.network.DeadEndURL() + "/"}
 		for _, target := range targets {
 			wanted.Store(target, true)
 		}
@@ -48,7 +48,7 @@ func TestANameThatLeadsToALocalAddressIsRefusedAndRecorded(t *testing.T) {
 	}))
 	defer server.Close()
 	names := map[string]string{"shop.test": "203.0.113.1", "intranet.test": "10.0.0.7", "linklocal.test": "fe80::7"}
-	screen.net.route = netgate.Route{
+	screen.route = netgate.Route{
 		Resolve: func(_ context.Context, host string) ([]netip.Addr, error) {
 			address, err := netip.ParseAddr(names[host])
 			return []netip.Addr{address}, err

@@ -5,50 +5,51 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tabstep/tabstep/internal/tapeformat"
 	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
+	"github.com/tabstep/tabstep/rodscreen/internal/input"
+	"github.com/tabstep/tabstep/rodscreen/internal/page"
 	"github.com/tabstep/tabstep/rodscreen/internal/tape"
 	"github.com/tabstep/tabstep/session"
 )
 
 const (
-	// secondLook is the real time that a page gets, more at each repeat, when it
+	// retryPause is the real time that a page gets, more at each repeat, when it
 	// is observed again because it did not match its recording.
-	secondLook = 100 * time.Millisecond
+	retryPause = 100 * time.Millisecond
 	// tailLimit bounds the playing of what followed the last frame.
 	tailLimit = 30 * time.Second
 )
 
-// rebuild is a world that is being played from the tape.
+// rebuild is a browser context that is being played from the tape.
 type rebuild struct {
-	world  *world
-	player *player
+	screen    *Screen
+	context   *page.Context
+	driver    *input.Driver
+	recording *tape.Recording
+	player    *tape.Player
 	// observed is when the reading of the last step's recorded frame began.
-	observed tape.Time
+	observed tapeformat.Time
 	looks    int // since the last step
 }
 
 // Restore implements [session.Restorer].
 func (s *Screen) Restore(ctx context.Context, opening session.Opening) (session.Rebuild, error) {
 	if s.current() == nil {
-		return nil, errors.New("the screen is not open")
+		return nil, errNotOpen
 	}
-	reel, err := tape.Load(opening.Tape)
+	recording, err := tape.Load(opening.Tape)
 	if err != nil {
 		return nil, err
 	}
-	player := newPlayer(reel)
-	l, err := s.net.newLine(player)
+	player := tape.NewPlayer(recording, tapeformat.At(opening.Span.Started))
+	c, err := s.browser.NewContext(ctx, page.ContextConfig{Storage: recording.StorageState, Player: player})
 	if err != nil {
 		return nil, err
 	}
-	go player.unstick()
-	player.cursor = tape.At(opening.Span.Started)
-	player.enter(tape.At(opening.Span.Observed))
-	w, err := s.newWorld(ctx, true, worldNet{l}, reel.StorageState)
-	if err != nil {
-		return nil, err
+	r := &rebuild{
+		screen: s, context: c, driver: input.NewDriver(c, s.currentExecutor), recording: recording, player: player, observed: tapeformat.At(opening.Span.Observed),
 	}
-	r := &rebuild{world: w, player: player, observed: tape.At(opening.Span.Observed)}
 	if err := r.open(ctx, opening.URL); err != nil {
 		r.Discard()
 		return nil, err
@@ -57,28 +58,29 @@ func (s *Screen) Restore(ctx context.Context, opening session.Opening) (session.
 }
 
 func (r *rebuild) open(ctx context.Context, url string) error {
-	w := r.world
-	if err := w.screen.net.loan.lendCookies(ctx, w); err != nil {
+	r.player.Enter(r.observed)
+	if _, err := r.context.OpenTab(ctx, true); err != nil {
 		return err
 	}
-	a, err := w.visit(ctx, url)
-	a.stopTracing()
-	if err != nil {
+	if err := r.screen.network.CopyUserCookies(ctx, r.context.ID); err != nil {
 		return err
 	}
-	return r.player.play(ctx, true)
+	if err := r.driver.OpenURL(ctx, url); err != nil {
+		return err
+	}
+	return r.player.Play(ctx, true)
 }
 
 // Redo plays the time since the last frame, gives the input, and plays on to the next frame.
 func (r *rebuild) Redo(ctx context.Context, order session.Order, span session.Span) error {
-	r.looks, r.observed = 0, tape.At(span.Observed)
+	r.looks, r.observed = 0, tapeformat.At(span.Observed)
 	p := r.player
-	p.enter(tape.At(span.Started))
-	if err := p.play(ctx, false); err != nil {
+	p.Enter(tapeformat.At(span.Started))
+	if err := p.Play(ctx, false); err != nil {
 		return err
 	}
-	p.enter(tape.At(span.Observed))
-	if _, err := p.tick(ctx, tape.At(span.Started), false); err != nil {
+	p.Enter(tapeformat.At(span.Observed))
+	if _, err := p.Tick(ctx, tapeformat.At(span.Started), false); err != nil {
 		return err
 	}
 	var missed error
@@ -88,73 +90,65 @@ func (r *rebuild) Redo(ctx context.Context, order session.Order, span session.Sp
 	if missed != nil && !errors.As(missed, new(session.Miss)) {
 		return missed
 	}
-	if err := p.play(ctx, true); err != nil {
+	if err := p.Play(ctx, true); err != nil {
 		return err
 	}
 	return missed
 }
 
 func (r *rebuild) give(ctx context.Context, order session.Order) error {
-	found, err := r.world.refind(ctx, order)
+	found, err := r.driver.Refind(ctx, order)
 	if err != nil {
 		return err
 	}
-	return r.world.redo(ctx, found)
+	return r.driver.Redo(ctx, found)
 }
 
 // Observe is called again if the frame differed from its recording. The page may
 // be behind, or the recording may show what happened while it was being read.
 func (r *rebuild) Observe(ctx context.Context) (*session.Frame, error) {
 	if r.looks++; r.looks > 1 {
-		if err := sleep(ctx, time.Duration((r.looks-1)*(r.looks-1))*secondLook); err != nil {
+		if err := chrome.Sleep(ctx, time.Duration((r.looks-1)*(r.looks-1))*retryPause); err != nil {
 			return nil, err
 		}
-		read := r.player.reel.ReadUntil(r.observed) - r.observed
-		r.player.extend(r.observed + min(read, read*tape.Time(r.looks-1)/2))
-		if err := r.player.play(ctx, true); err != nil {
+		read := r.recording.ReadUntil(r.observed) - r.observed
+		r.player.Extend(r.observed + min(read, read*tapeformat.Time(r.looks-1)/2))
+		if err := r.player.Play(ctx, true); err != nil {
 			return nil, err
 		}
 	}
 	// Reading would last until the time-out: the tape's answer to this navigation comes later.
-	if t := r.world.activeTab(); t != nil && r.player.keepsWaiting(t.mainFrame()) {
-		return t.standIn(ctx, nil, r.world.explain(ctx, t, chrome.ErrTimeout)), nil
+	if t := r.context.ActiveTab(); t != nil && r.player.HoldsNavigation(t.MainFrame()) {
+		return t.FallbackFrame(ctx, nil, r.context.Explain(ctx, t, chrome.ErrTimeout)), nil
 	}
-	return r.world.observe(ctx)
+	return r.context.Observe(ctx)
 }
 
-func (r *rebuild) Misses() []string { return r.player.takeMisses() }
+func (r *rebuild) Misses() []string { return r.player.TakeMisses() }
 
 // Adopt first plays the rest of the tape. Otherwise a timer that sent a request
 // while the operator was thinking would send it again.
 func (r *rebuild) Adopt(ctx context.Context) error {
-	w, s := r.world, r.world.screen
+	c, s := r.context, r.screen
 	playing, cancel := context.WithTimeout(ctx, tailLimit)
 	defer cancel()
-	r.player.enter(r.player.reel.End)
-	if r.player.play(playing, false) != nil {
-		r.player.skipToEnd(ctx)
+	r.player.Enter(r.recording.End)
+	if r.player.Play(playing, false) != nil {
+		r.player.SkipToEnd(ctx)
 	}
-	if err := w.lost(ctx); err != nil {
+	if err := c.Fatal(ctx); err != nil {
 		r.Discard()
 		return err
 	}
-	// The page needs no pause: its clock stands, and its requests go to the tape.
-	l := w.net.line
-	s.net.mu.Lock()
-	l.mu.Lock()
-	l.stopped, s.net.live = true, l
-	l.mu.Unlock()
-	s.net.mu.Unlock()
-
-	old := s.adopt(ctx, w)
-	old.net.line.seal()
+	old := s.makeLive(r.driver).Context
+	old.Network.Seal()
 	// A stop at this moment must not leave the old page running.
-	old.closeOpenedTabs(s.life)
-	old.dispose(s.life)
+	old.CloseOpenedTabs(s.life)
+	old.Dispose(s.life)
 	return nil
 }
 
 func (r *rebuild) Discard() {
-	r.world.net.line.seal()
-	r.world.dispose(r.world.screen.life)
+	r.context.Network.Seal()
+	r.context.Dispose(r.screen.life)
 }

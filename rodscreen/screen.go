@@ -1,5 +1,3 @@
-// Package rodscreen is Chromium as a [session.Screen]. It starts a browser of
-// its own, or attaches to a running one, and drives it over DevTools.
 package rodscreen
 
 import (
@@ -7,14 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/go-rod/rod/lib/proto"
 
+	"github.com/tabstep/tabstep/internal/tapeformat"
 	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
+	"github.com/tabstep/tabstep/rodscreen/internal/input"
+	"github.com/tabstep/tabstep/rodscreen/internal/netgate"
+	"github.com/tabstep/tabstep/rodscreen/internal/network"
+	"github.com/tabstep/tabstep/rodscreen/internal/page"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -54,20 +55,23 @@ type Options struct {
 type Screen struct {
 	options Options
 	storage []byte // the storage state, as checked JSON
-	conn    *chrome.Conn
-	gate    session.Gate
-	mac     bool // the browser's system, which need not be ours
-	net     netState
-	pages   pagesState
+	// route replaces the system's resolver and dialler in tests.
+	route netgate.Route
 
 	// life ends with Close, and bounds the calls that no caller waits for.
 	life    context.Context
 	end     context.CancelFunc
 	closing func() error
 
-	mu     sync.Mutex
-	live   *world
-	worlds []*world
+	mu sync.Mutex
+	// Open sets these, one after another.
+	network *network.Browser
+	conn    *chrome.Conn
+	browser *page.Browser
+	// live drives the context that the run is in. Only makeLive changes it.
+	live     *input.Driver
+	frozen   bool
+	executor Executor
 }
 
 // New checks the options and reads the storage state. It starts nothing.
@@ -77,7 +81,7 @@ func New(options Options) (*Screen, error) {
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
-	storage, err := readStorageState(options.StorageState)
+	storage, err := page.ReadStorageState(options.StorageState)
 	if err != nil {
 		return nil, err
 	}
@@ -103,17 +107,14 @@ func (o Options) validate() error {
 	return nil
 }
 
-func (s *Screen) attached() bool { return s.options.CDP != "" }
-
 // Open implements [session.Screen].
 func (s *Screen) Open(ctx context.Context, url string, gate session.Gate) error {
 	if s.conn != nil || s.life.Err() != nil {
 		return errors.New("the screen has been opened before; make a new one")
 	}
-	s.gate = gate
-	err := s.connect(ctx)
+	err := s.connect(ctx, gate)
 	if err == nil {
-		err = s.openLiveWorld(ctx, url)
+		err = s.openFirstContext(ctx, url)
 	}
 	if err != nil {
 		_ = s.Close() // why it did not open matters more
@@ -121,72 +122,97 @@ func (s *Screen) Open(ctx context.Context, url string, gate session.Gate) error 
 	return err
 }
 
-func (s *Screen) connect(ctx context.Context) error {
-	args, err := s.prepareGate()
-	if err != nil {
-		return err
-	}
-	var conn *chrome.Conn
-	if s.attached() {
-		conn, err = chrome.Connect(ctx, s.options.CDP)
-	} else {
-		conn, err = chrome.Launch(ctx, chrome.Options{
-			Path: s.options.Browser, Headful: s.options.Headful, NoSandbox: s.options.NoSandbox, Args: args,
-		})
-	}
-	if err != nil {
-		return err
-	}
+func (s *Screen) attached() bool { return s.options.CDP != "" }
+
+func (s *Screen) locked(change func()) {
 	s.mu.Lock()
-	s.conn = conn
-	s.mu.Unlock()
+	defer s.mu.Unlock()
+	change()
+}
+
+// connect starts or reaches the browser, and intercepts its requests.
+func (s *Screen) connect(ctx context.Context, gate session.Gate) error {
+	net, err := network.NewBrowser(gate, s.route)
+	if err != nil {
+		return err
+	}
+	s.locked(func() { s.network = net })
+	var (
+		o          = s.options
+		conn       *chrome.Conn
+		attachment *network.Attachment
+	)
+	if s.attached() {
+		attachment = &network.Attachment{Endpoint: o.CDP, FreshContext: o.FreshContext}
+		conn, err = chrome.Connect(ctx, o.CDP)
+	} else {
+		conn, err = chrome.Launch(ctx, chrome.Options{Path: o.Browser, Headful: o.Headful, NoSandbox: o.NoSandbox, Args: net.LaunchArgs()})
+	}
+	if err != nil {
+		return err
+	}
+	s.locked(func() { s.conn = conn })
 	version, err := proto.BrowserGetVersion{}.Call(conn.Browser().In(ctx))
 	if err != nil {
 		return err
 	}
-	s.mac = strings.Contains(version.UserAgent, "Macintosh")
-	s.joinGate(ctx)
-	conn.Listen(s.route)
-	return s.startGate(ctx)
+	net.Connect(ctx, conn, attachment)
+	pages := page.NewBrowser(s.life, conn, net, page.Options{
+		Width: o.Width, Height: o.Height, Headful: o.Headful, Attached: s.attached(), Pinned: o.Pinned,
+		DownloadDir: o.DownloadDir, PageTimeout: o.PageTimeout,
+	}, version.UserAgent, gate.Log)
+	s.locked(func() { s.browser = pages })
+	return net.Intercept(ctx)
 }
 
-func (s *Screen) openLiveWorld(ctx context.Context, url string) error {
-	w := s.blankWorld(false)
-	s.mu.Lock()
-	s.live = w
-	s.mu.Unlock()
-	if err := w.create(ctx, s.storage); err != nil {
+func (s *Screen) openFirstContext(ctx context.Context, url string) error {
+	c, err := s.browser.NewContext(ctx, page.ContextConfig{Existing: s.attached() && !s.options.FreshContext, Storage: s.storage})
+	if err != nil {
 		return err
 	}
-	if err := s.conn.Browser().Call(ctx, "Target.setAutoAttach", autoAttach("page", "service_worker", "shared_worker"), nil); err != nil {
+	c.Network.Record(tapeformat.Entry{Kind: tapeformat.KindStorage, At: tapeformat.Now(), Body: s.storage})
+	first := input.NewDriver(c, s.currentExecutor)
+	s.makeLive(first)
+	if err := s.browser.AttachTargets(ctx); err != nil {
 		return err
 	}
-	s.conn.Flush(ctx)
 	// A start URL never replaces what a user has open.
-	if tabs := w.allTabs(); len(tabs) > 0 && url == "" {
-		return w.activate(ctx, tabs[0])
+	if tabs := c.AllTabs(); len(tabs) > 0 && url == "" {
+		return c.Activate(ctx, tabs[0])
 	}
-	if _, err := w.openTab(ctx, true); err != nil {
+	if _, err := c.OpenTab(ctx, true); err != nil {
 		return err
 	}
-	return w.load(ctx, url)
+	return first.Load(ctx, url)
+}
+
+// makeLive moves the run to another context, and returns the one that it leaves, if any.
+func (s *Screen) makeLive(next *input.Driver) (previous *input.Driver) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if previous, s.live = s.live, next; previous != nil {
+		previous.Context.SetLive(false)
+	}
+	next.Context.Network.TakeOver(s.frozen)
+	next.Context.SetLive(true)
+	return previous
 }
 
 // Observe implements [session.Screen].
 func (s *Screen) Observe(ctx context.Context) (*session.Frame, error) {
-	return onLive(s, func(w *world) (*session.Frame, error) {
-		w.awaitArrival(ctx)
-		return w.observe(ctx)
+	return onLive(s, func(live *input.Driver) (*session.Frame, error) {
+		live.Context.AwaitArrival(ctx)
+		return live.Context.Observe(ctx)
 	})
 }
 
 // Locate implements [session.Screen].
 func (s *Screen) Locate(ctx context.Context, action session.Action) (*session.Target, error) {
-	return onLive(s, func(w *world) (*session.Target, error) {
-		w.awaitArrival(ctx)
-		target, err := w.locate(ctx, action)
+	return onLive(s, func(live *input.Driver) (*session.Target, error) {
+		live.Context.AwaitArrival(ctx)
+		target, err := live.Locate(ctx, action)
 		if err == nil {
-			w.pointAt(action, target)
+			live.Context.ShowAim(action, target)
 		}
 		return target, err
 	})
@@ -194,61 +220,75 @@ func (s *Screen) Locate(ctx context.Context, action session.Action) (*session.Ta
 
 // Do implements [session.Screen].
 func (s *Screen) Do(ctx context.Context, order session.Order) (session.Outcome, error) {
-	return onLive(s, func(w *world) (session.Outcome, error) { return w.do(ctx, order) })
+	return onLive(s, func(live *input.Driver) (session.Outcome, error) { return live.Do(ctx, order) })
 }
 
 // Check implements [session.Screen].
 func (s *Screen) Check(ctx context.Context, check session.Check) (session.Check, error) {
-	return onLive(s, func(w *world) (session.Check, error) { return w.check(ctx, check) })
+	return onLive(s, func(live *input.Driver) (session.Check, error) { return live.Check(ctx, check) })
 }
 
-func onLive[T any](s *Screen, use func(*world) (T, error)) (result T, err error) {
-	if w := s.current(); w != nil {
-		return use(w)
+// Freeze implements [session.Screen].
+func (s *Screen) Freeze() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.frozen = true; s.live != nil {
+		s.live.Context.Network.Freeze()
 	}
-	return result, errors.New("the screen is not open")
+}
+
+// Thaw implements [session.Screen].
+func (s *Screen) Thaw(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if s.frozen = false; s.live != nil {
+		s.live.Context.Network.Thaw()
+	}
+	return nil
+}
+
+var errNotOpen = errors.New("the screen is not open")
+
+// current returns the driver of the live context, or nil before Open.
+func (s *Screen) current() *input.Driver {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.live
+}
+
+func onLive[T any](s *Screen, use func(*input.Driver) (T, error)) (result T, err error) {
+	if live := s.current(); live != nil {
+		return use(live)
+	}
+	return result, errNotOpen
 }
 
 // Close implements [session.Screen]. It may be called more than once.
 func (s *Screen) Close() error { return s.closing() }
 
 func (s *Screen) shutDown() error {
-	defer s.closeGate()
+	s.mu.Lock()
+	net, conn, pages := s.network, s.conn, s.browser
+	s.mu.Unlock()
+	if net != nil {
+		defer net.Close()
+	}
 	defer s.end()
-	if s.conn == nil {
+	if conn == nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(s.life, 3*time.Second)
-	defer cancel()
-	s.shutGate(ctx)
-	if s.attached() {
-		for _, w := range s.allWorlds() {
-			w.dispose(ctx)
+	if pages != nil {
+		ctx, cancel := context.WithTimeout(s.life, 3*time.Second)
+		defer cancel()
+		net.Seal(ctx)
+		if s.attached() {
+			for _, c := range pages.Contexts() {
+				c.Dispose(ctx)
+			}
 		}
 	}
-	return s.conn.Close()
-}
-
-// current returns the live world, or nil before Open.
-func (s *Screen) current() *world {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.live
-}
-
-func (s *Screen) allWorlds() []*world {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.worlds)
-}
-
-// adopt makes a rebuilt world the live one, and returns the old one to be disposed of.
-func (s *Screen) adopt(ctx context.Context, w *world) (old *world) {
-	s.mu.Lock()
-	old, s.live = s.live, w
-	s.mu.Unlock()
-	old.rebuilding.Store(true) // whatever it still does is not part of the run
-	w.rebuilding.Store(false)
-	w.routeDownloads(ctx)
-	return old
+	return conn.Close()
 }

@@ -67,7 +67,7 @@ func (p *Proxy) connect(ctx context.Context, target endpoint, tunnel bool) (serv
 		return nil, nil, errUnexpected
 	}
 	server, via, err = p.route(ctx, target, tunnel, tunnel && secure)
-	request, found := p.expected.settle(target, err)
+	request, found := p.expected.noteOutcome(target, err)
 	if refusal, refused := errors.AsType[Refusal](err); refused && found && p.config.Refused != nil {
 		p.config.Refused(request, refusal.Reason)
 	}

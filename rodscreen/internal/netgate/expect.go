@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"sync"
 	"time"
+
+	"github.com/tabstep/tabstep/internal/broadcast"
 )
 
 const (
@@ -20,7 +22,7 @@ const (
 type expectations struct {
 	mu      sync.Mutex
 	known   map[endpoint]*expectation
-	changed chan struct{}
+	changed broadcast.Signal
 }
 
 type expectation struct {
@@ -67,10 +69,7 @@ func (e *expectations) announce(request Request, refused bool) {
 	if !refused {
 		known.unsent = append(known.unsent[max(0, len(known.unsent)-maxUnsent):], request)
 	}
-	if e.changed != nil {
-		close(e.changed)
-		e.changed = nil
-	}
+	e.changed.Notify()
 }
 
 // await reports whether a page has asked for target, and whether over TLS.
@@ -83,10 +82,7 @@ func (e *expectations) await(ctx context.Context, target endpoint) (wanted, secu
 			defer e.mu.Unlock()
 			return !known.refused, known.secure
 		}
-		if e.changed == nil {
-			e.changed = make(chan struct{})
-		}
-		changed := e.changed
+		changed := e.changed.Next()
 		e.mu.Unlock()
 		select {
 		case <-changed:
@@ -96,9 +92,9 @@ func (e *expectations) await(ctx context.Context, target endpoint) (wanted, secu
 	return false, false
 }
 
-// settle notes how a connection to target ended up. After a failure it returns
+// noteOutcome notes how a connection to target ended up. After a failure it returns
 // the request that the connection was for, unless that is already accounted for.
-func (e *expectations) settle(target endpoint, failure error) (Request, bool) {
+func (e *expectations) noteOutcome(target endpoint, failure error) (Request, bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	known := e.known[target]

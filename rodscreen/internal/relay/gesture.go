@@ -12,8 +12,8 @@ import (
 
 // Gesture is a time in which the client may act on the page.
 type Gesture struct {
-	relay *Relay
-	// The fields below are guarded by the relay's lock.
+	policy *OnePage
+	// The fields below are guarded by the policy's lock.
 	activity   Activity
 	unanswered map[callID]bool
 }
@@ -39,40 +39,40 @@ type Activity struct {
 }
 
 // Begin opens a gesture, in place of any other.
-func (r *Relay) Begin() *Gesture {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.gesture = &Gesture{relay: r, activity: Activity{Last: time.Now()}, unanswered: map[callID]bool{}}
-	return r.gesture
+func (p *OnePage) Begin() *Gesture {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.gesture = &Gesture{policy: p, activity: Activity{Last: time.Now()}, unanswered: map[callID]bool{}}
+	return p.gesture
 }
 
 // End closes the gesture: once it returns, nothing more of it reaches the page.
 func (g *Gesture) End() {
-	g.relay.mu.Lock()
-	defer g.relay.mu.Unlock()
-	if g.relay.gesture == g {
-		g.relay.gesture = nil
+	g.policy.mu.Lock()
+	defer g.policy.mu.Unlock()
+	if g.policy.gesture == g {
+		g.policy.gesture = nil
 	}
 }
 
 // Activity returns what has happened so far.
 func (g *Gesture) Activity() Activity {
-	g.relay.mu.Lock()
-	defer g.relay.mu.Unlock()
+	g.policy.mu.Lock()
+	defer g.policy.mu.Unlock()
 	activity := g.activity
 	activity.Unanswered = len(g.unanswered)
 	return activity
 }
 
-func (r *Relay) sendInGesture(call chrome.Message, how treatment) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	g := r.gesture
+func (p *OnePage) sendInGesture(r *Relay, call chrome.Message, how treatment) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	g := p.gesture
 	if g == nil {
 		return errors.New("no step is running")
 	}
 	var sendErr error
-	if err := r.admit(call, func() { sendErr = r.tunnel.Send(call) }); err != nil {
+	if err := p.admit(call, func() { sendErr = r.Forward(call) }); err != nil {
 		g.activity.Refused = err
 		return err
 	} else if sendErr != nil {
@@ -87,7 +87,7 @@ func (r *Relay) sendInGesture(call chrome.Message, how treatment) error {
 	return nil
 }
 
-// note needs the relay's lock.
+// note needs the policy's lock.
 func (g *Gesture) note(message chrome.Message) {
 	if id := (callID{message.Session, message.ID}); g.unanswered[id] {
 		delete(g.unanswered, id)

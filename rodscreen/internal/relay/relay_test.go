@@ -21,6 +21,7 @@ import (
 type client struct {
 	t       *testing.T
 	relay   *Relay
+	policy  *OnePage
 	calls   int
 	events  []chrome.Message
 	page    proto.TargetSessionID
@@ -90,13 +91,14 @@ func TestRelay(t *testing.T) {
 		t.Fatal(err)
 	}
 	c := &client{t: t}
-	c.relay, err = Open(ctx, conn, Page{bound, tabs[bound].ID}, func(_ chrome.Message, send func()) error {
+	c.policy = NewOnePage(Page{bound, tabs[bound].ID}, func(_ chrome.Message, send func()) error {
 		if c.stopped.Load() {
 			return errors.New("stopped")
 		}
 		send()
 		return nil
 	})
+	c.relay, err = Open(ctx, conn, c.policy)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -126,7 +128,7 @@ func TestRelay(t *testing.T) {
 		c.refused("", "Target.detachFromTarget", fmt.Sprintf(`{"sessionId":%q}`, ours.SessionID))
 	})
 	run("offers nothing around the gate", func() {
-		defer c.relay.Begin().End()
+		defer c.policy.Begin().End()
 		for _, method := range []string{"Browser.close", "Storage.getCookies", "Target.getTargets", "Target.createBrowserContext", "Target.attachToBrowserTarget"} {
 			c.refused("", method, `{}`)
 		}
@@ -147,7 +149,7 @@ func TestRelay(t *testing.T) {
 			expect(c.page, "Runtime.evaluate", `{"expression":"1"}`)
 		}
 		attempt(c.refused)
-		gesture := c.relay.Begin()
+		gesture := c.policy.Begin()
 		attempt(func(session proto.TargetSessionID, method, params string) { c.allowed(session, method, params) })
 		c.stopped.Store(true)
 		attempt(c.refused)

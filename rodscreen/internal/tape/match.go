@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/tabstep/tabstep/internal/tapeformat"
 )
 
 // maxRepeats is how often a script gets one answer, so that a long poll cannot spin.
@@ -18,7 +20,8 @@ type Window struct {
 
 func (w Window) holds(t Time) bool { return w.From <= t && t <= w.To }
 
-func (r Request) place() string {
+// placeOf returns a request's method and its URL without the query.
+func placeOf(r Request) string {
 	path, _, _ := strings.Cut(r.URL, "?")
 	return r.Method + " " + path
 }
@@ -27,10 +30,10 @@ func (r Request) place() string {
 // The same request wins over one that differs in its query or body, which may
 // hold a boundary or a time; such a one must be from this very window. A write
 // is never given an answer that has been used.
-func (r *Reel) Match(request Request, window Window) *Exchange {
+func (r *Recording) Match(request Request, window Window) *Exchange {
 	var best *Exchange
 	bestRank := 0
-	for _, exchange := range r.byPlace[request.place()] {
+	for _, exchange := range r.byPlace[placeOf(request)] {
 		rank := exchange.rank(request, window)
 		// Among equals take the first that is unused, or else the last that was used.
 		if rank > bestRank || rank > 0 && rank == bestRank && (best.Uses > 0 || request.Static() && exchange.At < window.From) {
@@ -63,11 +66,11 @@ func (e *Exchange) rank(request Request, window Window) int {
 }
 
 // TakeSocket returns the first unused socket with that URL, or else with its path.
-func (r *Reel) TakeSocket(url string, window Window) *Socket {
+func (r *Recording) TakeSocket(url string, window Window) *Socket {
 	wanted := Request{Method: http.MethodGet, URL: url}
 	for _, fits := range []func(*Socket) bool{
 		func(s *Socket) bool { return s.URL == url && window.holds(s.At) },
-		func(s *Socket) bool { return s.place() == wanted.place() && window.holds(s.At) },
+		func(s *Socket) bool { return placeOf(s.Request) == placeOf(wanted) && window.holds(s.At) },
 		func(s *Socket) bool { return s.URL == url },
 	} {
 		if i := slices.IndexFunc(r.sockets, func(s *Socket) bool { return !s.taken && fits(s) }); i >= 0 {
@@ -90,9 +93,9 @@ func (e *Exchange) Body(by Time) []byte {
 }
 
 func (e *Exchange) setCharset(charset string) {
-	kind, _, err := mime.ParseMediaType(HeaderValue(e.Headers, "Content-Type"))
+	kind, _, err := mime.ParseMediaType(tapeformat.HeaderValue(e.Headers, "Content-Type"))
 	if err == nil {
-		e.Headers = append(without(e.Headers, "Content-Type"), Header{"Content-Type", kind + "; charset=" + charset})
+		e.Headers = append(without(e.Headers, "Content-Type"), Header{Name: "Content-Type", Value: kind + "; charset=" + charset})
 	}
 }
 

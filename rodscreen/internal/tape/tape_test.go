@@ -5,32 +5,33 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tabstep/tabstep/internal/tapeformat"
 	"github.com/tabstep/tabstep/session"
 )
 
-func load(t *testing.T, entries ...Entry) *Reel {
+func load(t *testing.T, entries ...Entry) *Recording {
 	t.Helper()
 	var stored []session.TapeEntry
 	for _, entry := range entries {
 		stored = append(stored, entry.Encode())
 	}
-	reel, err := Load(stored)
+	recording, err := Load(stored)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return reel
+	return recording
 }
 
 // request reads "METHOD URL TYPE [BODY]".
 func request(text string) Request {
 	words := append(strings.Fields(text), "")
-	return Request{Method: words[0], URL: words[1], Type: words[2], Digest: Digest([]byte(words[3]))}
+	return Request{Method: words[0], URL: words[1], Type: words[2], Digest: tapeformat.Digest([]byte(words[3]))}
 }
 
 func answer(id string, at Time, text string) Entry {
 	asked := request(text)
 	asked.At, asked.Chain = at, "chain"
-	return Entry{Kind: KindResponse, ID: id, At: at + 1, Request: &asked, Status: 200}
+	return Entry{Kind: tapeformat.KindResponse, ID: id, At: at + 1, Request: &asked, Status: 200}
 }
 
 func TestMatch(t *testing.T) {
@@ -77,11 +78,11 @@ func TestMatch(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			reel := load(t, test.tape...)
+			recording := load(t, test.tape...)
 			var got []string
 			for _, text := range test.requests {
 				id := "-"
-				if exchange := reel.Match(request(text), Window{10, 20}); exchange != nil {
+				if exchange := recording.Match(request(text), Window{10, 20}); exchange != nil {
 					id = exchange.ID
 				}
 				got = append(got, id)
@@ -95,13 +96,13 @@ func TestMatch(t *testing.T) {
 
 func TestCookiesJoinTheirOwnHop(t *testing.T) {
 	cookies := func(status, index int, value string) Entry {
-		return Entry{Kind: KindCookies, ID: "chain", Status: status, Index: index, Headers: []Header{{"Set-Cookie", value}}}
+		return Entry{Kind: tapeformat.KindCookies, ID: "chain", Status: status, Index: index, Headers: []Header{{"Set-Cookie", value}}}
 	}
 	first, second := answer("a", 1, "POST /login Document"), answer("b", 2, "GET /sso Document")
 	first.Status, second.Status = 302, 302
-	reel := load(t, cookies(302, 1, "second"), first, second, answer("c", 3, "GET /home Document"), cookies(304, 0, "revalidated"))
+	recording := load(t, cookies(302, 1, "second"), first, second, answer("c", 3, "GET /home Document"), cookies(304, 0, "revalidated"))
 	for i, want := range []string{"", "second", "revalidated"} {
-		if got := HeaderValue(reel.Exchanges[i].Headers, "set-cookie"); got != want {
+		if got := tapeformat.HeaderValue(recording.Exchanges[i].Headers, "set-cookie"); got != want {
 			t.Errorf("hop %d sets %q, want %q", i, got, want)
 		}
 	}
@@ -111,40 +112,40 @@ func TestAStreamIsOrderedAndWhatAnAbandonedPageGotIsLeftOut(t *testing.T) {
 	head := answer("s", 1, "GET /feed XHR")
 	head.Streamed = true
 	chunk := func(index int, at Time, text string) Entry {
-		return Entry{Kind: KindChunk, ID: "s", Index: index, At: at, Body: []byte(text)}
+		return Entry{Kind: tapeformat.KindChunk, ID: "s", Index: index, At: at, Body: []byte(text)}
 	}
-	reel := load(t, head, chunk(1, 5, "b"), chunk(0, 2, "a"), chunk(2, 15, "abandoned"), Entry{Kind: KindResumed, At: 20, Played: 10})
-	stream := reel.Exchanges[0]
-	if early, all := string(stream.Body(3)), string(stream.Body(Never)); early != "a" || all != "ab" || stream.Ended != Never || reel.End != 20 {
-		t.Errorf("bodies %q and %q, ended %v, tape ends %v", early, all, stream.Ended, reel.End)
+	recording := load(t, head, chunk(1, 5, "b"), chunk(0, 2, "a"), chunk(2, 15, "abandoned"), Entry{Kind: tapeformat.KindResumed, At: 20, Played: 10})
+	stream := recording.Exchanges[0]
+	if early, all := string(stream.Body(3)), string(stream.Body(Never)); early != "a" || all != "ab" || stream.Ended != Never || recording.End != 20 {
+		t.Errorf("bodies %q and %q, ended %v, tape ends %v", early, all, stream.Ended, recording.End)
 	}
 }
 
 func TestAStreamEndsAfterItsLastChunk(t *testing.T) {
 	head := answer("s", 1, "GET /big XHR")
 	head.Streamed = true
-	reel := load(t, head, Entry{Kind: KindChunk, ID: "s", Index: 1, At: 90, Body: []byte("tail")}, Entry{Kind: KindEnd, ID: "s", At: 70})
-	if stream := reel.Exchanges[0]; string(stream.Body(stream.Ended)) != "tail" {
+	recording := load(t, head, Entry{Kind: tapeformat.KindChunk, ID: "s", Index: 1, At: 90, Body: []byte("tail")}, Entry{Kind: tapeformat.KindEnd, ID: "s", At: 70})
+	if stream := recording.Exchanges[0]; string(stream.Body(stream.Ended)) != "tail" {
 		t.Errorf("it ends at %v, without its tail", stream.Ended)
 	}
 }
 
 func TestASocketIsTakenOnce(t *testing.T) {
-	reel := load(t,
-		Entry{Kind: KindSocket, ID: "w", Request: &Request{At: 11, Method: "GET", URL: "ws://h/live?token=1"}},
-		Entry{Kind: KindSignal, ID: "w", At: 12, Signal: "text", Body: []byte("hi")})
-	if socket := reel.TakeSocket("ws://h/live?token=2", Window{10, 20}); socket == nil || socket.Signals[0] != (Signal{12, "text", "hi"}) {
+	recording := load(t,
+		Entry{Kind: tapeformat.KindSocket, ID: "w", Request: &Request{At: 11, Method: "GET", URL: "ws://h/live?token=1"}},
+		Entry{Kind: tapeformat.KindSignal, ID: "w", At: 12, Signal: "text", Body: []byte("hi")})
+	if socket := recording.TakeSocket("ws://h/live?token=2", Window{10, 20}); socket == nil || socket.Signals[0] != (Signal{12, "text", "hi"}) {
 		t.Errorf("got %+v", socket)
 	}
-	if reel.TakeSocket("ws://h/live?token=1", Window{10, 20}) != nil {
+	if recording.TakeSocket("ws://h/live?token=1", Window{10, 20}) != nil {
 		t.Error("it was taken twice")
 	}
 }
 
 func TestReadingsAreGatheredByDocumentAndJunkIsSkipped(t *testing.T) {
-	batch := func(text string) Entry { return Entry{Kind: KindReadings, Body: []byte(text)} }
-	reel := load(t, batch(`{"id":"b","born":2,"readings":[1]}`), batch(`{"id":7}`), batch(`{"id":"a","born":1}`), batch(`{"id":"b","readings":[2]}`))
-	if d := reel.Documents; len(d) != 2 || d[0].ID != "a" || len(d[1].Readings) != 2 {
+	batch := func(text string) Entry { return Entry{Kind: tapeformat.KindReadings, Body: []byte(text)} }
+	recording := load(t, batch(`{"id":"b","born":2,"readings":[1]}`), batch(`{"id":7}`), batch(`{"id":"a","born":1}`), batch(`{"id":"b","readings":[2]}`))
+	if d := recording.Documents; len(d) != 2 || d[0].ID != "a" || len(d[1].Readings) != 2 {
 		t.Errorf("got %+v", d)
 	}
 }

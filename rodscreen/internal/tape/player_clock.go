@@ -1,0 +1,260 @@
+package tape
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/go-rod/rod/lib/cdp"
+	"github.com/go-rod/rod/lib/proto"
+
+	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
+)
+
+const (
+	// stallWait is how long a load may show no progress before it is taken as over.
+	stallWait = 2 * time.Second
+	// requestWait is how long the page has to make a request that the tape
+	// expects, and requestWaits how often one window waits in vain.
+	requestWait  = 500 * time.Millisecond
+	requestWaits = 2
+	// answerWait bounds a call to a page that may be busy.
+	answerWait = 5 * time.Second
+	// restLimit bounds the wait, at one moment, for a page that never rests.
+	restLimit = 15 * time.Second
+)
+
+// moment is a time at which the network did something.
+type moment struct {
+	at       Time
+	exchange *Exchange
+	request  bool // the exchange began; otherwise its answer, or a part of it, arrived
+}
+
+// Play moves the clock to the end of the window. It stops wherever the network
+// did something, and lets the page take that in. paint asks for a drawn frame
+// at the end; without it, one is drawn only if anything happened.
+func (p *Player) Play(ctx context.Context, paint bool) error {
+	p.mu.Lock()
+	moments, end, before := p.moments(), p.window.To, p.activity
+	p.mu.Unlock()
+	if paint {
+		if err := p.runUntilIdle(ctx, false); err != nil {
+			return err
+		}
+	}
+	patience := requestWaits
+	for _, moment := range moments {
+		if !p.matters(moment) {
+			continue
+		}
+		if err := p.advanceTo(ctx, moment.at); err != nil {
+			return err
+		}
+		if moment.request && patience > 0 && !p.awaitRequest(ctx, moment.exchange) {
+			patience--
+		}
+	}
+	p.mu.Lock()
+	paint = paint || p.activity != before
+	p.cursor = end
+	p.deliver()
+	p.mu.Unlock()
+	return p.runUntilIdle(ctx, paint)
+}
+
+// moments returns those of the window, in order. It needs mu.
+func (p *Player) moments() []moment {
+	var moments []moment
+	add := func(at Time, exchange *Exchange, request bool) {
+		if p.cursor < at && at <= p.window.To {
+			moments = append(moments, moment{at, exchange, request})
+		}
+	}
+	for _, exchange := range p.recording.Exchanges {
+		add(exchange.At, exchange, true)
+		add(exchange.Answered, exchange, false)
+		if exchange.Scripted() && exchange.Ended != exchange.Answered {
+			for _, chunk := range exchange.Chunks {
+				add(chunk.At, exchange, false)
+			}
+			add(exchange.Ended, exchange, false)
+		}
+	}
+	slices.SortStableFunc(moments, func(a, b moment) int { return cmp.Compare(a.at, b.at) })
+	return moments
+}
+
+// matters reports whether the page is waiting for a moment, or is behind it.
+func (p *Player) matters(m moment) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if m.request {
+		return m.exchange.Uses == 0 && !m.exchange.Static()
+	}
+	for _, stream := range p.streams {
+		if stream.exchange == m.exchange {
+			return m.at > p.cursor
+		}
+	}
+	return slices.ContainsFunc(p.waiting, func(request *playedRequest) bool { return request.exchange == m.exchange })
+}
+
+// advanceTo fires the timers that came before a time, and then what the network did at it.
+func (p *Player) advanceTo(ctx context.Context, at Time) error {
+	if _, err := p.Tick(ctx, at, false); err != nil {
+		return err
+	}
+	p.mu.Lock()
+	p.cursor = max(p.cursor, at)
+	p.deliver()
+	p.mu.Unlock()
+	return p.runUntilIdle(ctx, false)
+}
+
+// awaitRequest gives a page that is behind the tape real time to catch up.
+func (p *Player) awaitRequest(ctx context.Context, exchange *Exchange) bool {
+	made := func() bool { return exchange.Uses > 0 || len(p.dialogs) > 0 }
+	if exchange.Type == "Ping" || exchange.Type == "CSPViolationReport" || p.await(ctx, 0, made) {
+		return true
+	}
+	// It may be waiting for the end of an animation, or for layout.
+	if p.runUntilIdle(ctx, true) != nil || !p.await(ctx, requestWait, made) {
+		return false
+	}
+	return p.runUntilIdle(ctx, false) == nil
+}
+
+// await reports whether holds, which is called under mu, came true in time.
+func (p *Player) await(ctx context.Context, limit time.Duration, holds func() bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	for {
+		p.mu.Lock()
+		held, changed := holds(), p.changed.Next()
+		p.mu.Unlock()
+		if held {
+			return true
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
+// runUntilIdle returns when the page has done all that it can do by the cursor's time.
+func (p *Player) runUntilIdle(ctx context.Context, paint bool) error {
+	for deadline := time.Now().Add(restLimit); time.Now().Before(deadline); {
+		before, cursor := p.awaitLoads(ctx)
+		more, err := p.Tick(ctx, cursor, paint)
+		if err != nil || !more && p.await(ctx, 0, func() bool { return p.activity == before }) {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitLoads waits until the page has all that it has been given.
+func (p *Player) awaitLoads(ctx context.Context) (activity int, cursor Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.busy() && ctx.Err() == nil {
+		before := p.activity
+		p.mu.Unlock()
+		moved := p.await(ctx, stallWait, func() bool { return p.activity != before })
+		p.mu.Lock()
+		if !moved {
+			clear(p.inFlight)
+			clear(p.loading)
+			for host, stream := range p.streams {
+				if stream.unread = 0; stream.ended {
+					delete(p.streams, host)
+				}
+			}
+		}
+	}
+	return p.activity, p.cursor
+}
+
+// busy needs mu.
+func (p *Player) busy() bool {
+	if p.blocked() {
+		return false
+	}
+	inFlight, loadWaits := maps.Clone(p.inFlight), false
+	for _, request := range p.waiting {
+		delete(inFlight, request.paused.NetworkID)
+		loadWaits = loadWaits || !request.exchange.Scripted()
+	}
+	for _, stream := range p.streams {
+		if stream.unread > 0 || stream.ended {
+			return true
+		}
+	}
+	return len(inFlight) > 0 || len(p.loading) > 0 && !loadWaits
+}
+
+// blocked reports whether the page cannot run a script of ours. It needs mu.
+func (p *Player) blocked() bool {
+	return len(p.dialogs) > 0 || slices.ContainsFunc(p.waiting, func(request *playedRequest) bool {
+		return request.paused.TopLevel
+	})
+}
+
+// HoldsNavigation reports whether a tab has asked for a page that is not due yet.
+func (p *Player) HoldsNavigation(tab proto.PageFrameID) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.ContainsFunc(p.waiting, func(request *playedRequest) bool {
+		return request.paused.TopLevel && request.paused.FrameID == tab
+	})
+}
+
+// Tick moves the clock of every document and worker to a time, and reports
+// whether any has more to do by then.
+func (p *Player) Tick(ctx context.Context, to Time, paint bool) (more bool, err error) {
+	calling, cancel := context.WithTimeout(ctx, answerWait)
+	defer cancel()
+	calls := map[scriptHost]*chrome.Pending{}
+	p.mu.Lock()
+	if !p.blocked() {
+		for in := range p.hosts {
+			calls[in] = p.callScript(calling, in, "advance", p.window, to, paint)
+		}
+	}
+	p.mu.Unlock()
+	go func() {
+		if p.await(calling, answerWait, p.blocked) {
+			cancel()
+		}
+	}()
+	for in, call := range calls {
+		var answer proto.RuntimeEvaluateResult
+		err := call.Wait(&answer)
+		if errors.Is(err, chrome.ErrClosed) {
+			return false, err
+		}
+		if refusal, refused := errors.AsType[*cdp.Error](err); refused && refusal.Message == cdp.ErrCtxNotFound.Message {
+			p.mu.Lock()
+			delete(p.hosts, in)
+			p.mu.Unlock()
+		}
+		more = more || err == nil && answer.Result.Value.Bool()
+	}
+	p.link.Conn.Flush(ctx)
+	return more, ctx.Err()
+}
+
+// SkipToEnd fires the window's timers without stopping for the network.
+func (p *Player) SkipToEnd(ctx context.Context) {
+	p.mu.Lock()
+	p.cursor = p.window.To
+	p.deliver()
+	p.mu.Unlock()
+	_ = p.runUntilIdle(ctx, false) // the caller checks for a lost browser
+}

@@ -1,0 +1,180 @@
+package tape
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"github.com/tabstep/tabstep/internal/tapeformat"
+	"github.com/tabstep/tabstep/rodscreen/internal/intercept"
+)
+
+const (
+	// stuckWait is how long the clock may stand before an answer is given ahead
+	// of it: a synchronous request blocks the very page that moves the clock.
+	stuckWait = 250 * time.Millisecond
+	// streamSpread is the time over which a body must have arrived to be played in parts.
+	streamSpread = 50
+)
+
+// playedRequest is a request of the rebuilt page with its place on the tape.
+type playedRequest struct {
+	paused   *intercept.Request
+	exchange *Exchange
+}
+
+// Serve answers a request from the tape, now or when its time has come. One that
+// is not on the tape fails. It reports false only if the page has gone live.
+func (p *Player) Serve(paused *intercept.Request) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.over {
+		return false
+	}
+	defer p.touch()
+	if paused.IsPreflight() {
+		// The browser caches these by the real clock. The tape decides on the request itself.
+		p.fulfil(paused, http.StatusNoContent, "", allowEverything(paused.Request.Headers), nil)
+		return true
+	}
+	request := &playedRequest{paused, p.recording.Match(requestOf(paused), p.window)}
+	switch exchange := request.exchange; {
+	case exchange == nil || exchange.Missing:
+		if !paused.IsBeacon() && !strings.HasSuffix(paused.Request.URL, "/favicon.ico") {
+			p.misses = append(p.misses, paused.Request.Method+" "+paused.Request.URL)
+		}
+		paused.Fail(paused.Refusal())
+	case p.due(exchange):
+		p.answer(request)
+	default:
+		at, _ := slices.BinarySearchFunc(p.waiting, exchange.Answered, func(other *playedRequest, at Time) int {
+			return cmp.Compare(other.exchange.Answered, at)
+		})
+		p.waiting = slices.Insert(p.waiting, at, request)
+	}
+	return true
+}
+
+// due reports whether an answer may be given. Scripts get theirs in the recorded
+// order, between the same timers; the browser orders a page's parts by itself.
+func (p *Player) due(exchange *Exchange) bool {
+	switch {
+	case exchange.Scripted():
+		return exchange.Answered <= p.cursor
+	case exchange.Static() && exchange.At > p.window.To:
+		return exchange.Answered != Never
+	}
+	return exchange.Answered <= p.window.To
+}
+
+// deliver gives the page all that is due. It needs mu.
+func (p *Player) deliver() {
+	p.waiting = slices.DeleteFunc(p.waiting, func(request *playedRequest) bool {
+		due := p.due(request.exchange)
+		if due {
+			p.answer(request)
+		}
+		return due
+	})
+	for _, stream := range p.streams {
+		stream.advance(p.cursor)
+	}
+	p.touch()
+}
+
+// answerWhenStalled answers the next request of the window whenever the clock stands still.
+func (p *Player) answerWhenStalled() {
+	ticker := time.NewTicker(stuckWait)
+	defer ticker.Stop()
+	for over, seen := false, -1; !over; {
+		select {
+		case <-ticker.C:
+		case <-p.life.Done():
+			return
+		}
+		p.mu.Lock()
+		if p.activity == seen && len(p.waiting) > 0 && p.waiting[0].exchange.Answered <= p.window.To {
+			p.answer(p.waiting[0])
+			p.waiting = p.waiting[1:]
+			p.touch()
+		}
+		over, seen = p.over, p.activity
+		p.mu.Unlock()
+	}
+}
+
+// answer needs mu.
+func (p *Player) answer(request *playedRequest) {
+	exchange := request.exchange
+	switch {
+	case exchange.Failure != "":
+		request.paused.Fail(proto.NetworkErrorReason(exchange.Failure))
+	case exchange.Scripted() && p.link.Proxied && (exchange.Ended-exchange.Answered > streamSpread || exchange.Broken):
+		p.startStream(request)
+	case exchange.Scripted():
+		p.fulfil(request.paused, exchange.Status, exchange.StatusText, exchange.Headers, exchange.Body(max(p.window.To, exchange.Answered+streamSpread)))
+	default:
+		p.fulfil(request.paused, exchange.Status, exchange.StatusText, exchange.Headers, exchange.Body(Never))
+	}
+}
+
+func (p *Player) fulfil(paused *intercept.Request, status int, phrase string, headers []Header, body []byte) {
+	answer := proto.FetchFulfillRequest{
+		RequestID: paused.RequestID, ResponseCode: status, Body: append([]byte{}, body...),
+		ResponsePhrase: cmp.Or(phrase, http.StatusText(status), "Unknown"),
+	}
+	for _, header := range headers {
+		answer.ResponseHeaders = append(answer.ResponseHeaders, &proto.FetchHeaderEntry{Name: header.Name, Value: header.Value})
+	}
+	call := paused.Reply(answer)
+	go func() {
+		if call.Wait(nil) != nil { // such as a header that DevTools finds invalid
+			paused.Fail(proto.NetworkErrorReasonAborted)
+		}
+	}()
+}
+
+// allowEverything returns the headers that let a request with these headers cross origins.
+func allowEverything(request map[string]string) []Header {
+	return []Header{
+		{Name: "Access-Control-Allow-Origin", Value: cmp.Or(intercept.Header(request, "Origin"), "*")},
+		{Name: "Access-Control-Allow-Credentials", Value: "true"},
+		{Name: "Access-Control-Allow-Methods", Value: cmp.Or(intercept.Header(request, "Access-Control-Request-Method"), "*")},
+		{Name: "Access-Control-Allow-Headers", Value: cmp.Or(intercept.Header(request, "Access-Control-Request-Headers"), "*")},
+		{Name: "Access-Control-Max-Age", Value: "0"},
+		{Name: "Cross-Origin-Resource-Policy", Value: "cross-origin"},
+	}
+}
+
+// drop forgets a request that has ended, or that the page has cancelled. It needs mu.
+func (p *Player) drop(id proto.NetworkRequestID) {
+	p.waiting = slices.DeleteFunc(p.waiting, func(request *playedRequest) bool {
+		if request.paused.NetworkID == id {
+			request.paused.Fail(proto.NetworkErrorReasonAborted)
+		}
+		return request.paused.NetworkID == id
+	})
+	if stream := p.streamOf(id); stream != nil {
+		stream.ended = true
+		delete(p.streams, stream.host)
+	}
+}
+
+// handOver settles a request that is still waiting when the page goes live. Only
+// a GET is sent: anything else may have reached its server the first time.
+func (p *Player) handOver(request *playedRequest) {
+	paused, exchange := request.paused, request.exchange
+	switch {
+	case exchange.Answered != Never && exchange.Failure == "":
+		p.fulfil(paused, exchange.Status, exchange.StatusText, exchange.Headers, exchange.Body(Never))
+	case exchange.Method == http.MethodGet && exchange.Failure == "":
+		p.link.Network.Send(paused, exchange.ID)
+	default:
+		p.link.Recorder.Write(Entry{Kind: tapeformat.KindResponse, ID: exchange.ID, At: tapeformat.Now(), Failure: string(paused.Refusal())})
+		paused.Fail(paused.Refusal())
+	}
+}
