@@ -34,6 +34,9 @@ type storedSecret struct {
 	Name  string `json:"name"`
 	Value []byte `json:"value"`
 	Typed bool   `json:"typed,omitempty"`
+	Found bool   `json:"found,omitempty"`
+	Field string `json:"field,omitempty"`
+	Site  string `json:"site,omitempty"`
 }
 
 // sealSecrets is called for a run with no secrets too, once anything of it is
@@ -41,7 +44,7 @@ type storedSecret struct {
 func sealSecrets(key *seal.Key, secrets []session.Secret) ([]byte, error) {
 	stored := make([]storedSecret, len(secrets))
 	for i, secret := range secrets {
-		stored[i] = storedSecret{secret.Name, []byte(secret.Value), secret.Typed}
+		stored[i] = storedSecret{secret.Name, []byte(secret.Value), secret.Typed, secret.Found, secret.Field, secret.Site}
 	}
 	text, err := json.Marshal(stored)
 	return key.Seal(text, purposeSecrets), err
@@ -71,7 +74,9 @@ func (l *Library) unlock(outline schema.Outline) (*seal.Key, []session.Secret, e
 	}
 	var secrets []session.Secret
 	for _, secret := range stored {
-		secrets = append(secrets, session.Secret{Name: secret.Name, Value: string(secret.Value), Typed: secret.Typed})
+		secrets = append(secrets, session.Secret{
+			Name: secret.Name, Value: string(secret.Value), Typed: secret.Typed, Found: secret.Found, Field: secret.Field, Site: secret.Site,
+		})
 	}
 	return key, secrets, nil
 }

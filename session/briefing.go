@@ -25,8 +25,8 @@ const maxRefusals = 5
 
 // refusal is a request that was not sent, for the agent to read about.
 type refusal struct {
-	sentence string
-	topLevel bool
+	sentence        string
+	topLevel, write bool
 }
 
 // briefing holds what the agent has not been told yet. It is part of liveState.

@@ -31,10 +31,14 @@ func (s *Session) Send(ctx context.Context, command Command) error {
 	case Approve, Veto, AskAgain, Answer:
 		return s.questions.respond(ctx, command, agent)
 	case Edit:
-		if err := command.checkAction(); err != nil {
-			return err
+		if command.Body == nil || command.Action != nil {
+			if err := command.checkAction(); err != nil {
+				return err
+			}
 		}
 		return s.questions.respond(ctx, command, nil)
+	case Forget:
+		return s.forget(command.ID)
 	case Continue:
 		if command.ID != "" {
 			return s.questions.respond(ctx, command, nil)

@@ -33,8 +33,12 @@ type Config struct {
 
 	// Approval defaults to ApproveAll. With ApproveNone nobody is asked, and a
 	// guard or limit ends the run instead of pausing it.
-	Approval    Approval
-	HoldWrites  bool
+	Approval Approval
+	// HoldWrites makes requests that change state wait for the operator, and
+	// HoldMessages WebSocket messages and beacons too, from the first step on.
+	// ApproveWrites and HoldMessages each imply HoldWrites.
+	HoldWrites, HoldMessages bool
+
 	Policy      Policy
 	Breakpoints []Breakpoint
 	// RiskyWords replaces [DefaultRiskyWords] if it is not nil.
@@ -69,6 +73,7 @@ const defaultTapeLimit = 512 << 20
 
 func (c Config) withDefaults() Config {
 	c.Approval = cmp.Or(c.Approval, ApproveAll)
+	c.HoldWrites = c.HoldWrites || c.HoldMessages || c.Approval == ApproveWrites
 	c.TapeLimit = cmp.Or(c.TapeLimit, defaultTapeLimit)
 	if c.RiskyWords == nil {
 		c.RiskyWords = DefaultRiskyWords()
@@ -80,8 +85,8 @@ func (c Config) withDefaults() Config {
 }
 
 func (c Config) validate() error {
-	if c.Approval != ApproveAll && c.Approval != ApproveRisky && c.Approval != ApproveNone {
-		return fmt.Errorf("unknown approval mode %q; use all, risky or none", c.Approval)
+	if c.Approval != ApproveAll && c.Approval != ApproveRisky && c.Approval != ApproveWrites && c.Approval != ApproveNone {
+		return fmt.Errorf("unknown approval mode %q; use all, risky, writes or none", c.Approval)
 	}
 	for _, breakpoint := range c.Breakpoints {
 		if _, err := ParseBreakpoint(string(breakpoint)); err != nil {

@@ -44,7 +44,9 @@ type Approval string
 const (
 	ApproveAll   Approval = "all"
 	ApproveRisky Approval = "risky"
-	ApproveNone  Approval = "none"
+	// ApproveWrites asks only about what leaves the browser: held writes, new sites, uploads and JavaScript.
+	ApproveWrites Approval = "writes"
+	ApproveNone   Approval = "none"
 )
 
 // Snapshot is a run at one moment. Treat all of it as read-only.
@@ -63,6 +65,8 @@ type Snapshot struct {
 	Frame FrameID `json:"frame,omitempty"`
 	// Queue is what waits for the operator: the step's own items first.
 	Queue []Pending `json:"queue,omitempty"`
+	// Rules are the operator's standing answers, oldest first.
+	Rules []Rule `json:"rules,omitempty"`
 
 	Approval    Approval     `json:"approval,omitempty"` // the mode in force now
 	Pausing     bool         `json:"pausing,omitempty"`  // a pause waits for the step boundary
@@ -107,6 +111,8 @@ type Pending struct {
 	Summary string      `json:"summary"`
 	// Detail is a request's whole decoded body, or a site's full URL.
 	Detail string `json:"detail,omitempty"`
+	// Write is set for a request.
+	Write *HeldWrite `json:"write,omitempty"`
 	// Background is set if no step is waiting for it.
 	Background bool `json:"background,omitempty"`
 	// YesOrNo is set for a question that asks for consent. [Approve] then means yes.
@@ -120,9 +126,9 @@ type Verb string
 
 // The verbs, each with the fields of [Command] that it reads.
 const (
-	Approve    Verb = "approve"  // ID; Always, for a site or an endpoint
-	Veto       Verb = "veto"     // ID, Text; Always, for a site or an endpoint
-	Edit       Verb = "edit"     // ID, Action: runs in the step's place
+	Approve    Verb = "approve"  // ID; Always makes a Rule, for a site or a write
+	Veto       Verb = "veto"     // ID, Text; Always makes a Rule, for a site or a write
+	Edit       Verb = "edit"     // ID; Action runs in a step's place, Body is sent in a held body's
 	AskAgain   Verb = "again"    // ID, Text, Model: withdraws the step and asks the agent anew
 	Say        Verb = "say"      // Text: an instruction, or the next task of a run that has its outcome
 	Answer     Verb = "answer"   // ID, Text, Secret: answers the agent's question
@@ -134,6 +140,7 @@ const (
 	SetBreak   Verb = "break"    // Breakpoint
 	ClearBreak Verb = "unbreak"  // Breakpoint
 	Note       Verb = "note"     // Step, Text; works in a replay too
+	Forget     Verb = "forget"   // ID: revokes that Rule
 	Quit       Verb = "quit"
 )
 
@@ -149,6 +156,8 @@ type Command struct {
 	Breakpoint Breakpoint `json:"breakpoint,omitempty"`
 	// Secret makes an answer a secret, of which the agent gets only a placeholder.
 	Secret bool `json:"secret,omitempty"`
+	// Body is an edited [HeldWrite.Body].
+	Body *string `json:"body,omitempty"`
 	// Cautious keeps the old page, and makes Send fail, if the rebuilt one diverges.
 	Cautious bool `json:"cautious,omitempty"`
 	// Seen, in an approval, is where the operator saw the target of a [Preview]. The

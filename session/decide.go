@@ -20,7 +20,9 @@ type approver struct {
 func (v *approver) decide(a *attempt) error {
 	mode := v.state.run().approval()
 	breakpoint := v.breakpoints.hit(a, v.page.frame)
-	if mode != ApproveNone {
+	if mode == ApproveWrites {
+		a.step.Risk = a.step.Action.Kind.spec().risk
+	} else if mode != ApproveNone {
 		a.step.Risk = riskOf(a.step.Action, a.step.Target, v.page.frame.Dialog, v.config.RiskyWords)
 	}
 	if breakpoint != "" {
@@ -44,7 +46,7 @@ func (v *approver) consult(a *attempt) (decided bool, err error) {
 	mask := v.secrets.mask()
 	q := &question{Pending: Pending{Kind: PendingStep, Step: a.step.ID, Summary: mask.Step(&a.step).Headline()}, ofStep: true}
 	if a.newSite != nil {
-		q.Pending = siteQuestion(a.newSite, a.order.Action.Value, mask)
+		q.Pending, q.scope = siteQuestion(a.newSite, a.order.Action.Value, mask), siteScope(a.newSite, mask)
 		q.Step, a.step.Risk = a.step.ID, "goes to a new site, "+a.newSite.site()
 	}
 	err = v.path.commitStep(a, stepCommit{publish: func(st *liveState) {

@@ -27,5 +27,6 @@
 //     and a stop takes effect without it.
 //  2. stopLatch.mu makes a change of state and Screen.Freeze one act.
 //  3. sharedState.mu guards everything that a [Snapshot] shows.
-//  4. eventLog.mu, vault.mu and sitePolicy.mu. Nothing is locked under these.
+//  4. inputWatch.mu, under which only vault.mu is taken.
+//  5. eventLog.mu, vault.mu and sitePolicy.mu. Nothing is locked under these.
 package session

@@ -42,6 +42,7 @@ func (e *executor) execute(a *attempt) error {
 	if work.Err() != nil {
 		return e.path.reject(a, Withdrawn, ByOperator, "Not executed: the operator stopped the run first.")
 	}
+	e.inputs.expect(&a.step)
 	outcome, err := e.config.Screen.Do(work, a.order)
 	miss, missed := errors.AsType[Miss](err)
 	if err != nil && (!missed || work.Err() != nil) {
@@ -123,7 +124,7 @@ func (e *executor) judge(a *attempt, outcome Outcome, miss Miss, baseline, after
 	if kind.has(reads) {
 		separator = "\n"
 	}
-	step.Result = a.editNote() + joinNonEmpty(separator, sentences...) + stuck.advice()
+	step.Result = a.editNote() + e.inputs.maskPieces(joinNonEmpty(separator, sentences...)) + stuck.advice()
 	return stuck
 }
 
@@ -170,11 +171,12 @@ func (e *executor) finishTask(a *attempt) error {
 	}
 	var checks []Check
 	if step.Action.Kind == Done {
+		unsent := e.page.unsentWrites()
 		var err error
 		if status, checks, err = e.page.runChecks(); err != nil {
 			return err
 		}
-		summary = summarize(step.Action.Value, checks)
+		summary = joinNonEmpty("; ", summarize(step.Action.Value, checks), unsent)
 		result = joinNonEmpty(" ", "Done.", summary)
 	}
 	after, err := e.page.observe(e.life.ctx)

@@ -129,8 +129,8 @@ func (w *pageWatch) look(ctx context.Context, peek func(context.Context) (*Frame
 	if err != nil {
 		return Preview{}, err
 	}
+	frame = w.inputs.masked(frame)
 	mask := w.secrets.mask()
-	frame = mask.Frame(frame)
 	preview := Preview{Base: w.base.ID, Following: true}
 	if !looksAlike(w.base, frame) {
 		preview.Frame, w.changed = frame, true

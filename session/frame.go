@@ -35,6 +35,10 @@ type Frame struct {
 	// values that fields other than password fields show.
 	Text []TextBox `json:"text,omitempty"`
 
+	// Inputs are the page's form fields, in view or not, with their values in
+	// clear. The session reads and removes them: they are never shown or stored.
+	Inputs []Input `json:"-"`
+
 	Dialog *PageDialog `json:"dialog,omitempty"`
 	// Problem says why the page could not be read, such as a crashed renderer.
 	// Picture is then the last one known.

@@ -11,6 +11,11 @@ import (
 type gate struct{ *services }
 
 func (g gate) Admit(ctx context.Context, request Request) error {
+	g.learnSecrets(request)
+	// A message goes where its socket was already allowed to.
+	if request.Method == MethodMessage {
+		return g.admitWrite(ctx, request)
+	}
 	err := g.admitDestination(ctx, request)
 	if err == nil {
 		err = g.admitWrite(ctx, request)
@@ -23,6 +28,8 @@ func (g gate) AdmitHost(host string, address netip.AddrPort) error {
 }
 
 func (g gate) Log(event Event) {
+	// The screen may report a request before it asks about it.
+	g.secrets.learnSent(event.URL, event.URL, urlTokens)
 	if event.Kind == EventRefused {
 		g.logRefusal(event, false)
 		return
@@ -48,7 +55,8 @@ func (g gate) admitDestination(ctx context.Context, request Request) error {
 	if site == nil {
 		return nil
 	}
-	reply, err := g.questions.hold(ctx, &question{Pending: siteQuestion(site, request.URL, g.secrets.mask()), topic: site.site(), navigates: true}, request.Held)
+	mask := g.secrets.mask()
+	reply, err := g.questions.hold(ctx, &question{Pending: siteQuestion(site, request.URL, mask), scope: siteScope(site, mask), navigates: true}, request.Held)
 	if err != nil {
 		return err
 	}
@@ -60,61 +68,19 @@ func (g gate) admitDestination(ctx context.Context, request Request) error {
 		}
 		err = g.refuse(request, errors.New(joinNonEmpty(". ", "the operator did not allow "+site.site(), noted(reply.Text))))
 	}
-	return errors.Join(err, g.recordAnswer(reply, site.site()))
+	return errors.Join(err, g.recordAnswer(reply))
 }
 
 func siteQuestion(site *address, url string, mask *Mask) Pending {
-	url = mask.Text(url)
+	url = mask.Traffic(url)
 	return Pending{Kind: PendingSite, Summary: fmt.Sprintf("go to %s (%s)", mask.Text(site.site()), shorten(url)), Detail: url}
 }
 
 // recordAnswer commits an answer and tells its sender.
-func (g gate) recordAnswer(reply *answer, topic string) error {
+func (g gate) recordAnswer(reply *answer) error {
 	err := g.journal.flush()
-	if reply.Always {
-		g.questions.answerAlike(topic, reply)
-	}
 	g.questions.acknowledge(reply, err)
 	return err
-}
-
-func (g gate) admitWrite(ctx context.Context, request Request) error {
-	if !request.changesState() {
-		return nil
-	}
-	if why := request.harmless(); why != "" {
-		g.journal.log.add(Event{Kind: EventRequest, Method: request.Method, URL: request.URL, Text: "passed unasked: " + why})
-		return nil
-	}
-	mask, endpoint := g.secrets.mask(), request.endpoint()
-	brief, whole := request.describeBody(mask)
-	write := Event{Kind: EventWrite, Method: request.Method, URL: request.URL, Text: brief}
-
-	var send, standing bool
-	g.state.with(func(st *liveState) { send, standing = st.questions.standing[endpoint] })
-	switch {
-	case !g.config.HoldWrites || send:
-		// Recorded before it leaves, so that a crash cannot hide a write.
-		return g.journal.commitEvent(write)
-	case standing:
-		return g.refuse(request, errors.New("the operator drops every request to this endpoint"))
-	}
-
-	summary := joinNonEmpty(" ", request.Method, mask.Text(request.URL), brief)
-	pending := Pending{Kind: PendingRequest, Summary: summary, Detail: whole}
-	reply, err := g.questions.hold(ctx, &question{Pending: pending, topic: endpoint, navigates: request.TopLevel}, request.Held)
-	if err != nil {
-		return err
-	}
-	if reply.Always {
-		g.state.update(func(st *liveState) { st.questions.standing[endpoint] = reply.agrees() })
-	}
-	if reply.agrees() {
-		g.journal.log.add(write)
-	} else {
-		err = g.refuse(request, errors.New(joinNonEmpty(". ", "the operator dropped it", noted(reply.Text))))
-	}
-	return errors.Join(err, g.recordAnswer(reply, endpoint))
 }
 
 // refuse records why a request stays in, and returns why.
@@ -125,7 +91,7 @@ func (g gate) refuse(request Request, why error) error {
 
 func (g gate) logRefusal(event Event, topLevel bool) {
 	g.journal.log.add(event)
-	url := shorten(g.secrets.mask().Text(event.URL))
-	refused := refusal{fmt.Sprintf("%s was refused and not sent: %s.", joinNonEmpty(" ", event.Method, url), event.Text), topLevel}
+	url := shorten(g.secrets.mask().Traffic(event.URL))
+	refused := refusal{fmt.Sprintf("%s was refused and not sent: %s.", joinNonEmpty(" ", event.Method, url), event.Text), topLevel, !isSafeMethod(event.Method)}
 	g.state.with(func(st *liveState) { st.briefing.addRefusal(refused) })
 }

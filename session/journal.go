@@ -47,7 +47,6 @@ func (j *journal) commitThen(change Change, edit func(*Run), publish func(*liveS
 	events, tape, gaps := j.log.take()
 	change.Events, change.Tape = append(events, change.Events...), tape
 
-	mask := j.secrets.mask()
 	if edit != nil {
 		edit(&next.Run)
 	}
@@ -55,6 +54,8 @@ func (j *journal) commitThen(change Change, edit func(*Run), publish func(*liveS
 	if next.Started.IsZero() {
 		return nil
 	}
+	change.Secrets = slices.Concat(change.Secrets, j.secrets.takeFound())
+	mask := j.secrets.mask()
 	if newGaps := gaps != "" && gaps != next.TapeStatus; newGaps || edit != nil || len(change.Secrets) > 0 {
 		if newGaps {
 			next.TapeStatus, next.TapeGaps = gaps, gaps.Description()

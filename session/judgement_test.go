@@ -45,12 +45,12 @@ func TestOnlyPlainGraphQLQueriesPassUnasked(t *testing.T) {
 		``:                             false,
 	} {
 		body, _ := json.Marshal([]map[string]string{{"query": document}})
-		if got := (Request{Method: "POST", Body: body}).harmless() != ""; got != passes {
+		if got := (Request{Method: "POST", Body: body}).harmless(requestBody{}, false) != ""; got != passes {
 			t.Errorf("%q passes: %v", document, got)
 		}
 	}
 	for _, body := range []string{`{"query": "{a}", "buy": true}`, `[{"query": "{a}"}, {"query": "mutation{b}"}]`, `{"extensions": {}}`, `[]`, `null`} {
-		if why := (Request{Method: "POST", Body: []byte(body)}).harmless(); why != "" {
+		if why := (Request{Method: "POST", Body: []byte(body)}).harmless(requestBody{}, false); why != "" {
 			t.Errorf("%s passes as %s", body, why)
 		}
 	}
@@ -66,7 +66,9 @@ func TestBodiesAreDecodedAndMasked(t *testing.T) {
 		{"multipart/form-data; boundary=b", multipart, "pw={{PW}}\ncv=(file \"cv.pdf\", 3 bytes)"},
 		{"", "\x1f\x8b\xff", "(3 bytes that are not text)"},
 	} {
-		if _, whole := (Request{ContentType: c.contentType, Body: []byte(c.body)}).describeBody(mask); whole != c.want {
+		request := Request{ContentType: c.contentType, Body: []byte(c.body)}
+		view := viewBody(request, request.decodeBody(), mask)
+		if _, whole := view.brief(), view.whole(); whole != c.want {
 			t.Errorf("%s: %q, want %q", c.contentType, whole, c.want)
 		}
 	}

@@ -41,7 +41,7 @@ func (p *livePage) capture(ctx context.Context, observe func(context.Context) (*
 	if err != nil {
 		return nil, p.life.orInterrupted(ctx, err)
 	}
-	frame = p.secrets.mask().Frame(frame)
+	frame = p.inputs.masked(frame)
 	frame.ID = p.lastFrame + 1
 	if frame.At.IsZero() {
 		frame.At = time.Now()
@@ -151,6 +151,9 @@ func (p *livePage) locate(action Action) (*Target, error) {
 	target, err := p.config.Screen.Locate(work, action)
 	if miss, missed := errors.AsType[Miss](err); missed && work.Err() == nil {
 		return nil, &rejection{Failed, ByPage, sentence(string(miss))}
+	}
+	if p.inputs.secretKind(target) == InputPassword {
+		target.Password = true // "Show password" may have made it an ordinary field
 	}
 	return target, p.life.orInterrupted(work, err)
 }

@@ -62,9 +62,14 @@ func (m *Mask) Step(step *Step) *Step {
 	if step.Proposed != nil {
 		step.Proposed = new(step.Proposed.rewritten(m.Text))
 	}
-	step.Target = step.Target.rewritten(m.Text)
+	if step.Target != nil {
+		target := step.Target
+		step.Target = target.rewritten(m.pageText)
+		step.Target.Value, step.Target.Replaces = m.fieldValue(target.Value, target.Name, target.Ref), m.fieldValue(target.Replaces, target.Name, target.Ref)
+	}
 	step.Instructions = mapped(step.Instructions, m.Text)
-	rewrite(m.Text, &step.Reason, &step.Risk, &step.Note, &step.Result, &step.URL)
+	rewrite(m.Text, &step.Reason, &step.Risk, &step.Note)
+	rewrite(m.pageText, &step.Result, &step.URL)
 	return step
 }
 
@@ -81,7 +86,7 @@ func (m *Mask) Turn(turn *Turn) *Turn {
 
 // Event returns a masked copy.
 func (m *Mask) Event(event Event) Event {
-	rewrite(m.Text, &event.Text, &event.URL)
+	rewrite(m.Traffic, &event.Text, &event.URL)
 	if event.Download != nil {
 		event.Download = new(*event.Download)
 		rewrite(m.Text, &event.Download.Name)
@@ -93,28 +98,33 @@ func (m *Mask) Event(event Event) Event {
 // over. If the picture cannot be decoded to do so, the copy has none.
 func (m *Mask) Frame(frame *Frame) *Frame {
 	frame = new(*frame)
-	if m == nil {
-		return frame
-	}
 	var exposed []Box
 	frame.Text, exposed = m.textBoxes(frame.Text)
 	frame.Elements = slices.Clone(frame.Elements)
 	for i := range frame.Elements {
 		element := &frame.Elements[i]
-		if m.find(element.Value) != nil {
+		if value := m.fieldValue(element.Value, element.Name, element.Ref); value != element.Value {
 			exposed = append(exposed, element.Box)
+			hideShown(frame.Text, element.Box, element.Value, value)
+			element.Value = value
 		}
 		rewrite(m.Text, &element.Name, &element.Value, &element.Row)
 	}
-	frame.Tabs = slices.Clone(frame.Tabs)
+	for _, input := range frame.Inputs {
+		if value := m.fieldValue(input.Value, input.Label, input.Ref); value != input.Value && input.Box != (Box{}) {
+			exposed = append(exposed, input.Box)
+			hideShown(frame.Text, input.Box, input.Value, value)
+		}
+	}
+	frame.Inputs, frame.Tabs = nil, slices.Clone(frame.Tabs)
 	for i := range frame.Tabs {
-		rewrite(m.Text, &frame.Tabs[i].URL, &frame.Tabs[i].Title)
+		rewrite(m.pageText, &frame.Tabs[i].URL, &frame.Tabs[i].Title)
 	}
 	if frame.Dialog != nil {
 		frame.Dialog = new(*frame.Dialog)
 		rewrite(m.Text, &frame.Dialog.Message, &frame.Dialog.Default)
 	}
-	rewrite(m.Text, &frame.URL, &frame.Title, &frame.Tree, &frame.Problem)
+	rewrite(m.pageText, &frame.URL, &frame.Title, &frame.Tree, &frame.Problem)
 	if len(exposed) > 0 && frame.Picture != nil {
 		frame.Picture = covered(frame.Picture, exposed)
 	}
@@ -124,7 +134,9 @@ func (m *Mask) Frame(frame *Frame) *Frame {
 // textBoxes masks the boxes and returns those that showed a secret. They are
 // searched as one text, since a secret may wrap or be split by markup.
 func (m *Mask) textBoxes(boxes []TextBox) ([]TextBox, []Box) {
-	boxes = slices.Clone(boxes)
+	if boxes = slices.Clone(boxes); m == nil {
+		return boxes, nil
+	}
 	var joined strings.Builder
 	starts := make([]int, len(boxes))
 	for i, box := range boxes {
@@ -132,7 +144,7 @@ func (m *Mask) textBoxes(boxes []TextBox) ([]TextBox, []Box) {
 		joined.WriteString(box.Text)
 	}
 	var exposed []Box
-	for _, secret := range slices.Backward(m.find(joined.String())) {
+	for _, secret := range slices.Backward(m.find(joined.String(), noTokens)) {
 		replacement := placeholder(secret.name)
 		for i := range boxes {
 			text := boxes[i].Text
@@ -144,6 +156,15 @@ func (m *Mask) textBoxes(boxes []TextBox) ([]TextBox, []Box) {
 		}
 	}
 	return boxes, exposed
+}
+
+// hideShown masks the text that a field paints of its value.
+func hideShown(boxes []TextBox, field Box, value, masked string) {
+	for i, box := range boxes {
+		if box.Text == value && box.Box.Rect().Overlaps(field.Rect()) {
+			boxes[i].Text = masked
+		}
+	}
 }
 
 func covered(picture *Picture, boxes []Box) *Picture {

@@ -1,52 +1,57 @@
 package session
 
 import (
-	"fmt"
+	"cmp"
 	"image"
 	"slices"
 	"strings"
 	"unicode/utf8"
 )
 
-// The stems of the names of typed passwords. The name is what a stored run keeps of who typed one.
-const (
-	agentsPassword    = "PASSWORD"
-	operatorsPassword = "OPERATOR_PASSWORD"
-)
+// operatorsPrefix starts the name of a secret that the operator typed. The name
+// is what a stored run keeps of who typed one.
+const operatorsPrefix = "OPERATOR_"
 
-func (s Secret) knownToAgent() bool { return s.Typed && !strings.HasPrefix(s.Name, operatorsPassword) }
+func (s Secret) knownToAgent() bool { return s.Typed && !strings.HasPrefix(s.Name, operatorsPrefix) }
 
-// learn makes a typed password a secret. It returns the placeholder, and the secret if it is new.
-func (v *vault) learn(stem, password string) (string, []Secret) {
-	for _, secret := range v.all() {
-		if secret.Value == password {
-			return placeholder(secret.Name), nil
+// learn makes a secret of what is typed into a field. It returns the placeholder, and the secret if it is new.
+func (v *vault) learn(stem, value string, field Element) (string, []Secret) {
+	secret := Secret{Value: value, Typed: true}
+	// A security code or a year would be found all over a page.
+	if !field.Password && len(value) < minPieceLength {
+		secret.Field = cmp.Or(field.Name, field.Ref, stem)
+	}
+	for _, known := range v.all() {
+		if known.Value == value && !known.Found && (known.Field == "" || secret.Field != "") {
+			return placeholder(known.Name), nil
 		}
 	}
-	for number := 1; ; number++ {
-		secret := Secret{Name: fmt.Sprintf("%s_%d", stem, number), Value: password, Typed: true}
-		if _, taken := v.find(secret.Name); !taken {
-			v.add(secret)
-			return placeholder(secret.Name), []Secret{secret}
-		}
-	}
+	secret.Name = nextName(stem, v.all())
+	v.add(secret)
+	return placeholder(secret.Name), []Secret{secret}
 }
 
-// learnAhead finds the passwords that later actions of a turn will type, since
+// learnAhead finds the secrets that later actions of a turn will type, since
 // the turn's reason and reply are shown with its first step.
-func (v *vault) learnAhead(proposals []Proposal, frame *Frame) []Secret {
+func (w *inputWatch) learnAhead(proposals []Proposal, frame *Frame) []Secret {
 	var learnt []Secret
 	focus := -1
 	for _, proposal := range proposals {
 		action := proposal.Action
+		w.secrets.learnOpened(action, frame)
 		switch {
 		case !action.Place().IsZero():
 			focus = slices.IndexFunc(frame.Elements, action.Place().reaches)
 		case action.Kind == Press && strings.EqualFold(action.Value, "tab") && focus >= 0:
 			focus++
 		}
-		if focus >= 0 && focus < len(frame.Elements) && frame.Elements[focus].Password && action.entersLiteralText() {
-			_, fresh := v.learn(agentsPassword, action.Value)
+		if focus < 0 || focus >= len(frame.Elements) || !action.entersLiteralText() {
+			continue
+		}
+		field := frame.Elements[focus]
+		if kind := w.secretKind(&Target{Element: field}); kind != "" {
+			field.Password = kind == InputPassword
+			_, fresh := w.secrets.learn(kind.stem(), action.Value, field)
 			learnt = append(learnt, fresh...)
 		}
 	}
@@ -68,21 +73,21 @@ func (a Action) entersLiteralText() bool {
 	return a.Kind.entersText() && a.Value != "" && !anyPlaceholder.MatchString(a.Value)
 }
 
-// hidePassword replaces the password that a step spells out with its placeholder.
-func (p *preparer) hidePassword(a *attempt) {
-	stem := agentsPassword
+// hideTyped replaces the secret that a step spells out with its placeholder.
+func (p *preparer) hideTyped(a *attempt, target *Target, kind InputKind) {
+	stem := kind.stem()
 	if a.step.Manual || a.step.Proposed != nil {
-		stem = operatorsPassword
+		stem = operatorsPrefix + stem
 	}
-	written, fresh := p.secrets.learn(stem, a.step.Action.Value)
+	written, fresh := p.secrets.learn(stem, a.step.Action.Value, target.Element)
 	a.step.Action.Value, a.secrets = written, append(a.secrets, fresh...)
 }
 
 // hideUnsentPassword covers a step that ends before its target was ever looked for.
 func (p *preparer) hideUnsentPassword(a *attempt) {
 	if action := a.step.Action; a.page == nil && action.entersLiteralText() && action.Validate() == nil {
-		if target, err := p.page.locate(action); err == nil && target != nil && target.Password {
-			p.hidePassword(a)
+		if target, err := p.page.locate(action); err == nil && p.inputs.secretKind(target) != "" {
+			p.hideTyped(a, target, p.inputs.secretKind(target))
 		}
 	}
 }

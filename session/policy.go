@@ -197,6 +197,13 @@ func (p *sitePolicy) refuse(place *address) {
 	p.standing[place.site()] = false
 }
 
+// forget revokes a standing answer on a site. The page that is open there may stay.
+func (p *sitePolicy) forget(site string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.standing, site)
+}
+
 // returnTo lets a rewound page go on where it is, as it could the first time.
 func (p *sitePolicy) returnTo(url string) {
 	if place, err := addressOf(url); err == nil {

@@ -15,6 +15,7 @@ func (p *preparer) prepare(a *attempt) error {
 	if err := action.Validate(); err != nil {
 		return &rejection{Failed, ByAgent, fmt.Sprintf("Not executed: %v.", err)}
 	}
+	p.secrets.learnOpened(action, p.page.frame)
 	action, err := p.permit(a, p.secrets.expandTyped(action))
 	if err != nil {
 		return blocked(err)
@@ -58,7 +59,7 @@ func (a Action) opensURL() bool {
 func (p *preparer) resolve(action Action, page *Frame) (resolved Action, err error) {
 	switch {
 	case action.opensURL():
-		action.Value, err = absoluteURL(action.Value, p.secrets.fill(page.URL, Secret.knownToAgent))
+		action.Value, err = p.secrets.fillURL(action.Value, page.URL, p.sites.trusts)
 	case action.Kind == Upload && p.config.Policy.UploadDir == "":
 		err = explained(p.config.Explain, SettingError{Setting: SettingUploadDir, Problem: "uploads are off"})
 	case action.Kind == Upload:

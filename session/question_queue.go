@@ -15,8 +15,10 @@ type question struct {
 	// navigates is set for a tab's own document. No step can run while that is
 	// held, so it never goes to the background.
 	navigates bool
-	// topic is the endpoint or site that an "always" would cover.
-	topic  string
+	// scope is what an "always" would cover. It is zero if there is no such answer.
+	scope ruleScope
+	// body is that of a held write.
+	body   *bodyView
 	answer *answer
 	// answered closes with the answer, for a request's goroutine.
 	answered chan struct{}
@@ -26,6 +28,10 @@ type answer struct {
 	Command
 	// agent is the model to switch to, if any.
 	agent Agent
+	// body is what an edit sends in place of a held one.
+	body []byte
+	// byRule is set if a standing answer gave it.
+	byRule bool
 	// holdsLoop is set if the loop was waiting for this answer to a request.
 	holdsLoop bool
 	// done receives one value, when the answer has taken effect and is recorded.
@@ -36,12 +42,12 @@ func newAnswer(command Command, agent Agent) *answer {
 	return &answer{Command: command, agent: agent, done: make(chan error, 1)}
 }
 
-func (a *answer) agrees() bool { return a.Verb == Approve || a.Verb == Continue }
+func (a *answer) agrees() bool { return a.Verb == Approve || a.Verb == Continue || a.Verb == Edit }
 
 func (a *answer) describe(q *question) string {
 	verb := string(a.Verb)
-	if a.Always {
-		verb += " always"
+	if a.Always && q.scope.words != "" {
+		verb += " always (" + q.scope.words + ")"
 	}
 	text := a.Text
 	if a.Secret {
@@ -56,11 +62,8 @@ type questionQueue struct {
 	lastID  int
 	// unrecorded counts the answers that hold the loop until they are recorded.
 	unrecorded int
-	// standing holds the operator's "always" and "never" for writes, by endpoint: true is send.
-	standing map[string]bool
+	rules      ruleSet
 }
-
-func newQuestionQueue() questionQueue { return questionQueue{standing: map[string]bool{}} }
 
 func (u *questionQueue) add(q *question) {
 	u.lastID++
@@ -108,6 +111,31 @@ func (u *questionQueue) sendToBackground() {
 	for _, q := range u.waiting {
 		q.Background = !q.navigates
 	}
+}
+
+// bringToForeground makes the loop wait for everything that is held now.
+func (u *questionQueue) bringToForeground() {
+	for _, q := range u.waiting {
+		q.Background = false
+	}
+}
+
+// makeRule adds a standing answer, and gives it to every request that waits and is covered.
+func (u *questionQueue) makeRule(scope ruleScope, send bool) {
+	u.rules.add(scope, send)
+	for _, q := range slices.Clone(u.waiting) {
+		if q.scope.key == scope.key && !q.ofStep {
+			u.give(q, answerByRule(send))
+		}
+	}
+}
+
+func answerByRule(send bool) *answer {
+	reply := newAnswer(Command{Verb: Veto}, nil)
+	if reply.byRule = true; send {
+		reply.Verb = Approve
+	}
+	return reply
 }
 
 // give answers a question and takes it off the queue.

@@ -26,6 +26,11 @@ func (d *questions) respond(ctx context.Context, command Command, agent Agent) e
 		if err = checkAnswer(q, command, st.run); err != nil {
 			return
 		}
+		if command.Verb == Edit && !q.ofStep {
+			if reply.body, err = q.body.revised(*command.Body); err != nil {
+				return
+			}
+		}
 		if command.Verb == Continue {
 			st.apply(approvedAndContinued)
 		}
@@ -33,6 +38,9 @@ func (d *questions) respond(ctx context.Context, command Command, agent Agent) e
 			st.apply(startedObserving)
 		}
 		st.questions.give(q, reply)
+		if command.Always && q.scope.key != "" && command.Verb != AskAgain && command.Verb != Edit {
+			st.questions.makeRule(q.scope, reply.agrees())
+		}
 	})
 	if err != nil {
 		return err
@@ -45,8 +53,12 @@ func checkAnswer(q *question, command Command, run runState) error {
 	switch {
 	case q == nil:
 		return fmt.Errorf("nothing waits under the id %q: it was answered or withdrawn, or never existed; see what waits with `tabstep ctl status`", command.ID)
-	case !q.ofStep && (command.Verb == Edit || command.Verb == AskAgain):
+	case q.body != nil && (command.Verb == AskAgain || command.Verb == Edit && command.Body == nil):
+		return errors.New("a held request can only be approved or vetoed, or have its body edited")
+	case !q.ofStep && q.body == nil && (command.Verb == Edit || command.Verb == AskAgain):
 		return fmt.Errorf("a held %s can only be approved or vetoed", q.Kind)
+	case q.ofStep && command.Verb == Edit && command.Action == nil:
+		return fmt.Errorf("%s is a step and has no body; edit it with an action", q.ID)
 	case checkAnswerKind(q.Pending, command) != nil:
 		return checkAnswerKind(q.Pending, command)
 	case command.Verb == Veto:
@@ -60,15 +72,24 @@ func checkAnswer(q *question, command Command, run runState) error {
 }
 
 // hold keeps a request of the page waiting until the operator answers or ctx
-// ends. The caller must acknowledge the answer.
+// ends, unless a rule answers it. The caller must acknowledge the answer.
 func (d *questions) hold(ctx context.Context, q *question, held func()) (*answer, error) {
-	if held != nil {
-		held()
-	}
+	var ruled *answer
 	d.state.update(func(st *liveState) {
+		// One critical section, so that no request slips in beside a rule that is being made.
+		if rule, found := st.questions.rules.find(q.scope); found {
+			ruled = answerByRule(rule.Send)
+			return
+		}
 		q.Step, q.Background = d.log.currentStep(), st.run.phase != StateActing && !q.navigates
 		st.questions.add(q)
 	})
+	if ruled != nil {
+		return ruled, nil
+	}
+	if held != nil {
+		held()
+	}
 	var err error
 	select {
 	case <-q.answered:
@@ -98,11 +119,4 @@ func (d *questions) acknowledge(reply *answer, err error) {
 	if reply.holdsLoop {
 		d.state.update(func(st *liveState) { st.questions.unrecorded-- })
 	}
-}
-
-// answerAlike gives a standing answer to every request that waits on the same endpoint or site.
-func (d *questions) answerAlike(topic string, reply *answer) {
-	d.state.update(func(st *liveState) {
-		st.questions.giveAll(Command{Verb: reply.Verb}, func(q *question) bool { return q.topic == topic })
-	})
 }

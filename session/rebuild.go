@@ -115,7 +115,6 @@ func (t *Target) forRedo(secrets *vault) *Target {
 
 // verify compares the rebuilt page with what was recorded after a step.
 func (r *rebuilder) verify(ctx context.Context, page *rebuiltPage, step StepID, recorded *Frame, miss Miss) error {
-	mask := r.secrets.mask()
 	found := finding{fidelity: FidelityClose, differences: []string{"it was interrupted, and left no frame to compare with"}}
 	for range maxLooks {
 		var err error
@@ -130,15 +129,16 @@ func (r *rebuilder) verify(ctx context.Context, page *rebuiltPage, step StepID, 
 			found.differences = []string{"the recorded page could not be read: " + recorded.Problem}
 			break
 		}
-		if found = compareFrames(mask.Frame(recorded), page.frame); found.fidelity == FidelityExact {
+		if found = compareFrames(r.secrets.mask().Frame(recorded), page.frame); found.fidelity == FidelityExact {
 			break
 		}
 	}
+	mask := r.secrets.mask()
 	if miss != "" {
 		found.add(FidelityDiverged, "it could not be done again: "+mask.Text(string(miss)))
 	}
 	if misses := page.Misses(); len(misses) > 0 && found.fidelity != FidelityExact {
-		found.add(FidelityClose, "not on the tape, and not sent: "+shorten(mask.Text(strings.Join(misses, ", "))))
+		found.add(FidelityClose, "not on the tape, and not sent: "+shorten(mask.Traffic(strings.Join(misses, ", "))))
 	}
 	if page.comparison.merge(step, found) {
 		page.differing, page.comparison.Recorded = page.frame, 0

@@ -44,6 +44,14 @@ type Secret struct {
 	// Typed is set for a password that the agent or the operator wrote out,
 	// rather than one that the run was given.
 	Typed bool
+	// Found is set for a value that the session came upon, in a field or a URL.
+	// If an earlier secret has its Name, it is a form that a page gave to that one.
+	Found bool
+	// Field is set for a value that is too common to mask everywhere. It is
+	// masked only beside this label, ref or parameter name.
+	Field string
+	// Site is the site whose URL held the value, and in whose URLs it may stand again.
+	Site string
 }
 
 // Past is a stored run, loaded so that a session can fork it.

@@ -89,17 +89,3 @@ type Gate interface {
 	Taping() bool
 	Tape(entry TapeEntry)
 }
-
-// Request is something that a page wants to send.
-type Request struct {
-	Method      string
-	URL         string // http, https, ws or wss
-	ContentType string
-	Body        []byte
-	// TopLevel is set for a tab's or popup's own document, at every redirect hop.
-	TopLevel bool
-	// Beacon is set for what the browser types as a beacon, a ping or a report.
-	Beacon bool
-	// Held, if not nil, is called when the request starts to wait for the operator.
-	Held func()
-}

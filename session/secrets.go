@@ -32,13 +32,58 @@ type vault struct {
 	mu      sync.Mutex
 	secrets []Secret
 	masking *Mask
+	// unstored are the found secrets that no commit has taken yet.
+	unstored []Secret
 }
 
 func (v *vault) add(secrets ...Secret) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.secrets = append(slices.Clip(v.secrets), secrets...)
-	v.masking = NewMask(v.secrets)
+	v.secrets, v.masking = append(slices.Clip(v.secrets), secrets...), v.masking.with(secrets)
+}
+
+// addFound adds a secret that the session came upon, unless it has it, and returns
+// its name. Without one it takes that of an equal value, or else the next of stem.
+func (v *vault) addFound(stem string, secret Secret) string {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	secret.Found = true
+	for _, known := range v.secrets {
+		if secret.Name == "" && known.Value == secret.Value {
+			secret.Name = known.Name
+		}
+	}
+	if secret.Name == "" {
+		secret.Name = nextName(stem, v.secrets)
+	}
+	if !slices.Contains(v.secrets, secret) {
+		v.secrets, v.unstored = append(slices.Clip(v.secrets), secret), append(v.unstored, secret)
+		v.masking = v.masking.with([]Secret{secret})
+	}
+	return secret.Name
+}
+
+func nextName(stem string, secrets []Secret) string {
+	for number := 1; ; number++ {
+		name := fmt.Sprintf("%s_%d", stem, number)
+		if !slices.ContainsFunc(secrets, func(known Secret) bool { return known.Name == name }) {
+			return name
+		}
+	}
+}
+
+// takeFound returns the found secrets that are not stored yet, for a commit to store.
+func (v *vault) takeFound() []Secret {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	found := v.unstored
+	v.unstored = nil
+	return found
+}
+
+// countTokens returns how many secrets came from URLs and requests.
+func (v *vault) countTokens() int {
+	return len(slices.DeleteFunc(slices.Clone(v.all()), func(secret Secret) bool { return secret.Site == "" }))
 }
 
 func (v *vault) mask() *Mask {
@@ -56,21 +101,22 @@ func (v *vault) all() []Secret {
 func (v *vault) givenNames() []string {
 	var names []string
 	for _, secret := range v.all() {
-		if !secret.Typed && !slices.Contains(names, secret.Name) {
+		if !secret.Typed && !secret.Found && !slices.Contains(names, secret.Name) {
 			names = append(names, secret.Name)
 		}
 	}
 	return names
 }
 
-// find returns the newest secret of that name: a fork may bring a new value.
-func (v *vault) find(name string) (Secret, bool) {
-	for _, secret := range slices.Backward(v.all()) {
-		if secret.Name == name {
-			return secret, true
+// find returns the newest secret of that name, since a fork may bring a new
+// value. Of found ones it returns the first: the later are its other forms.
+func (v *vault) find(name string) (secret Secret, known bool) {
+	for _, candidate := range v.all() {
+		if candidate.Name == name && (!known || !candidate.Found) {
+			secret, known = candidate, true
 		}
 	}
-	return Secret{}, false
+	return secret, known
 }
 
 // fill replaces the placeholders of the secrets that are wanted. Others are
@@ -94,7 +140,7 @@ func (v *vault) expandTyped(action Action) Action {
 
 // expandGiven fills in every other secret, but only as text to be typed.
 func (v *vault) expandGiven(action Action, target *Target) Action {
-	if action.Kind.entersText() || action.Kind == Press && target != nil && target.Password {
+	if action.Kind.entersText() || action.Kind == Press && target != nil && (target.Password || lonePlaceholder.MatchString(action.Value)) {
 		action.Value = v.expand(action.Value)
 	}
 	action.Answer = v.expand(action.Answer)
@@ -104,16 +150,16 @@ func (v *vault) expandGiven(action Action, target *Target) Action {
 func (k Kind) entersText() bool { return k.has(entersText) }
 
 // fillSecrets returns the action with given secrets in place, and hides a
-// password that the step spells out.
+// password, a one-time code or a card detail that the step spells out.
 func (p *preparer) fillSecrets(a *attempt, action Action) (Action, error) {
 	target := a.step.Target
-	intoPassword := target != nil && target.Password
-	if intoPassword && a.step.Action.entersLiteralText() {
-		p.hidePassword(a)
+	kind := p.inputs.secretKind(target)
+	if kind != "" && a.step.Action.entersLiteralText() {
+		p.hideTyped(a, target, kind)
 		return action, nil
 	}
 	filled := p.secrets.expandGiven(action, target)
-	if name := lonePlaceholder.FindStringSubmatch(filled.Value); name != nil && intoPassword && filled.Value == action.Value {
+	if name := lonePlaceholder.FindStringSubmatch(filled.Value); name != nil && kind != "" && filled.Value == action.Value {
 		missing := explained(p.config.Explain, SettingError{Setting: SettingSecrets, Problem: "there is no secret " + name[1], Add: name[1]})
 		return action, &rejection{Failed, ByAgent, fmt.Sprintf("Not executed: %v.", missing)}
 	}

@@ -28,6 +28,7 @@ type services struct {
 	questions *questions
 	sites     *sitePolicy
 	secrets   *vault
+	inputs    *inputWatch
 	previews  *previewBoard
 }
 
@@ -52,11 +53,13 @@ func New(config Config) (*Session, error) {
 		return nil, err
 	}
 	s.secrets.add(config.Secrets...)
+	s.secrets.learnURL(recording.URL)
+	s.inputs = newInputWatch(s.secrets)
 	recording.Run = s.secrets.mask().Run(recording.Run)
 
 	live := liveState{
 		recording: recording, run: newRunState(s.life.ctx, config.Approval),
-		questions: newQuestionQueue(), breakpoints: slices.Clone(config.Breakpoints),
+		breakpoints: slices.Clone(config.Breakpoints),
 	}
 	live.allowance = config.Limits.after(live.spent())
 	s.state = newSharedState(live)

@@ -107,7 +107,7 @@ func (s *sharedState) snapshot() (Snapshot, <-chan struct{}) {
 	st := &s.locked
 	return Snapshot{
 		Recording: st.recording, Live: st.run.live, State: st.shown(), Since: st.since, Notice: st.notice, Frame: st.frame,
-		Queue: st.questions.pending(), Approval: st.run.approval(), Pausing: st.run.paused && st.shown() != StatePaused,
+		Queue: st.questions.pending(), Rules: st.questions.rules.shown, Approval: st.run.approval(), Pausing: st.run.paused && st.shown() != StatePaused,
 		Breakpoints: st.breakpoints, Checklist: st.checklist, Limits: st.allowance,
 		Elapsed: st.clock.elapsed, ElapsedAt: st.clock.since, Rewind: st.rewind,
 	}, s.changed.Next()

@@ -35,6 +35,11 @@ func (r *stepRunner) try(a *attempt) error {
 	if a.proposal.Problem != "" {
 		return &rejection{Failed, ByAgent, a.proposal.Problem}
 	}
+	if a.step.Action.Kind == Done {
+		if err := r.scheduler.awaitHeldWrites(); err != nil {
+			return err
+		}
+	}
 	if err := r.page.refresh(); err != nil {
 		return err
 	}

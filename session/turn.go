@@ -48,7 +48,7 @@ func (r *turnRunner) takeTurn() error {
 		st.briefing.delivered(situation)
 	})
 	turn := &liveTurn{Turn: answer.turn, seen: situation.Frame, instructions: situation.Instructions}
-	turn.secrets = r.secrets.learnAhead(turn.Proposals, situation.Frame)
+	turn.secrets = r.inputs.learnAhead(turn.Proposals, situation.Frame)
 	return r.runProposals(turn, interruption)
 }
 
@@ -78,11 +78,15 @@ func (r *turnRunner) agentFailed(err error) error {
 	case errors.Is(err, ErrFinished) && r.followUpUntouched():
 		return r.outcomes.record(RunNeedsHuman, "the agent has no more actions, and did nothing for the new task", nil)
 	case errors.Is(err, ErrFinished):
+		if err := r.scheduler.awaitHeldWrites(); err != nil {
+			return err
+		}
+		unsent := r.page.unsentWrites()
 		status, checks, checkErr := r.page.runChecks()
 		if checkErr != nil {
 			return checkErr
 		}
-		return r.outcomes.record(status, summarize("", checks), checks)
+		return r.outcomes.record(status, joinNonEmpty("; ", summarize("", checks), unsent), checks)
 	case errors.Is(err, ErrUnavailable) || r.state.run().attended():
 		return r.outcomes.needHuman(err.Error())
 	case r.config.Linger:

@@ -1,0 +1,49 @@
+package session
+
+import (
+	"context"
+	"fmt"
+)
+
+// Drainer is a [Screen] that knows which writes are still on their way, so that
+// a run does not end in the middle of one.
+type Drainer interface {
+	// Drain waits, for a time that fits their size, until the writes that were let
+	// out have an answer and the page has settled. It returns the Method and URL of those that have none.
+	Drain(ctx context.Context) []Request
+}
+
+// awaitHeldWrites keeps a run from ending until the operator has answered all
+// that is held now. What the page sends meanwhile does not prolong the wait.
+func (s *scheduler) awaitHeldWrites() error {
+	s.state.update(func(st *liveState) { st.questions.bringToForeground() })
+	_, err := s.await(func(st *liveState) bool { return !st.questions.blocksLoop() && st.questions.unrecorded == 0 }, nil)
+	return err
+}
+
+// unsentWrites lets the last writes leave, and says which have not, for the run's summary.
+func (p *livePage) unsentWrites() string {
+	var clauses []string
+	if drainer, drains := p.config.Screen.(Drainer); drains {
+		for _, write := range drainer.Drain(p.state.run().work) {
+			url := shorten(p.secrets.mask().Traffic(write.URL))
+			clauses = append(clauses, fmt.Sprintf("%s %s had no answer at the end, and may not have arrived", write.Method, url))
+		}
+	}
+	p.state.with(func(st *liveState) {
+		for _, q := range st.questions.waiting {
+			if q.Write != nil {
+				clauses = append(clauses, fmt.Sprintf("%s %s was still held at the end, and not sent", q.Write.Method, shorten(q.Write.URL)))
+			}
+		}
+		for _, refused := range st.briefing.refusals {
+			if refused.write {
+				clauses = append(clauses, refused.sentence)
+			}
+		}
+	})
+	if len(clauses) > maxRefusals {
+		clauses = append(clauses[:maxRefusals], "more writes were not sent")
+	}
+	return joinNonEmpty("; ", clauses...)
+}
