@@ -90,6 +90,13 @@ func (s *Step) Headline() string {
 	switch {
 	case s.Target == nil || s.Target.Role == "":
 		return s.Action.headline(s.Action.Place().String())
+	case s.Target.Role == "html" || s.Target.Role == "body":
+		if s.Action.X != nil {
+			return s.Action.headline("the page at " + s.Action.Place().String())
+		}
+		return s.Action.headline("the page")
+	case s.Target.Name == "" && s.Target.Selector == s.Target.Role:
+		return s.Action.headline(s.Target.Role)
 	case s.Target.Name == "":
 		return s.Action.headline(joinNonEmpty(" ", s.Target.Role, s.Target.Selector))
 	}

@@ -152,6 +152,8 @@ func (c *card) head(run *panes.Context, width, most int, tight bool) []string {
 		head.Item(c.Warn.Render("↑ Send?"), c.Strong, format.FirstBytes(question.Summary, 4*width*(most+1)))
 	case question != nil && question.Kind == session.PendingSite:
 		head.Item(c.Warn.Render("→ New site?"), c.Strong, question.Summary)
+	case run.AgentAsks():
+		head.Item(c.Warn.Render("? The agent asks"), c.Muted, fmt.Sprint("step ", question.Step))
 	case step != nil:
 		sign, color := c.StatusLook(step.Status)
 		head.Item(color.Render(fmt.Sprintf("%s Step %d", sign, step.ID)), c.Strong, format.FirstBytes(step.Headline(), 4*width*(most+1)))
@@ -178,7 +180,7 @@ func (c *card) paneText(ctx *panes.Context, width int, tight bool) *widget.Text 
 		topic: cardTopic{pane: c.index, step: ctx.Cursor.StepID()}, version: ctx.Version, revision: c.revision,
 		width: width, low: ctx.Low, tight: tight, live: ctx.AtLiveEdge(), inspected: ctx.Inspected,
 	}
-	if ctx.AsksAboutNetwork() {
+	if ctx.AsksAboutNetwork() || ctx.AgentAsks() {
 		key.topic.request = ctx.Question().ID
 	}
 	if c.body != nil && key == c.bodyKey {

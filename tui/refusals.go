@@ -42,14 +42,21 @@ func whyNoWaitingStep(v *viewer) string {
 	return cmp.Or(whyNoQuestion(v), format.Unless(v.run.WaitingStep() != nil, "only for a step; this is the page's own request"))
 }
 
+func whyNotEdit(v *viewer) string {
+	return cmp.Or(whyNoWaitingStep(v), format.Unless(!v.run.AgentAsks(), "this is a question; a answers it"))
+}
+
+// needsOwnAnswer reports whether the question is one that continuing does not answer.
+func needsOwnAnswer(v *viewer) bool { return v.run.AsksAboutNetwork() || v.run.AgentAsks() }
+
 func whyNotContinue(v *viewer) string {
-	if reason := cmp.Or(whyNotAtLiveEdge(v), format.Unless(!v.run.Finished(), "the run is over; r rewinds it")); reason != "" {
+	if reason := cmp.Or(whyNotAtLiveEdge(v), format.Unless(!v.run.Finished(), "the task has ended; i gives the next, and r rewinds")); reason != "" {
 		return reason
 	}
 	if v.run.Halted() || v.run.Question() == nil {
 		return ""
 	}
-	return cmp.Or(format.Unless(!v.run.AsksAboutNetwork(), "answer this first, with a or v"), whyNotApprove(v))
+	return cmp.Or(format.Unless(!needsOwnAnswer(v), "answer this first, with a or v"), whyNotApprove(v))
 }
 
 func whyNotTakeOver(v *viewer) string {

@@ -30,6 +30,13 @@ func vetoWord(v *viewer) string {
 	return no
 }
 
+func instructWord(v *viewer) string {
+	if v.run.Finished() {
+		return format.Unless(!v.run.AtLiveEdge(), "next task")
+	}
+	return format.Unless(!v.run.AtLiveEdge(), "instruct")
+}
+
 func rewindWord(v *viewer) string {
 	switch {
 	case v.run.Live:

@@ -15,6 +15,14 @@ import (
 
 // The handlers of the viewer's keys that take more than a line. Each joins parts of the viewer.
 
+func approve(v *viewer) tea.Cmd {
+	if v.run.AgentAsks() && !v.run.Question().YesOrNo {
+		v.openDialog(dialog.NewAnswer(v.dialogContext()))
+		return nil
+	}
+	return v.sender.answer(v.run.Question(), session.Approve, false)
+}
+
 // continueRun leaves a pause without loosening the approval mode: after a rewind,
 // the step that went wrong must not run again unasked.
 func continueRun(v *viewer) tea.Cmd {

@@ -56,12 +56,12 @@ func viewerKeys() keymap[*viewer] {
 func decideKeys() []viewerBinding {
 	// These stay in the footer between steps, so that it does not jump about.
 	aboutStep := func(v *viewer) bool {
-		return v.run.AtLiveEdge() && !v.run.Halted() && !v.run.Finished() && !v.run.AsksAboutNetwork()
+		return v.run.AtLiveEdge() && !v.run.Halted() && !v.run.Finished() && !v.run.AsksAboutNetwork() && !v.run.AgentAsks()
 	}
 	network := func(v *viewer) bool { return v.run.AsksAboutNetwork() && v.run.State != session.StateStopped }
 	return []viewerBinding{
-		{keys: "a", help: "Approve the step, send the request or allow the site",
-			footer: approveWord, refusal: whyNotApprove, do: answer(session.Approve, false)},
+		{keys: "a", help: "Approve the step, send the request, allow the site or answer the agent",
+			footer: approveWord, refusal: whyNotApprove, do: act(approve)},
 		{keys: "v", help: "Veto, with an optional note for the agent",
 			footer: vetoWord, refusal: whyNoQuestion, do: set(openVeto)},
 		{keys: "A", help: "Always allow this endpoint or site",
@@ -69,7 +69,7 @@ func decideKeys() []viewerBinding {
 		{keys: "V", help: "Always refuse this endpoint or site",
 			footer: when("never", network), refusal: whyNotAlways, do: answer(session.Veto, true)},
 		{keys: "e", help: "Edit the action, and run yours in its place",
-			footer: when("edit", aboutStep), refusal: whyNoWaitingStep, do: opens(dialog.NewEditor)},
+			footer: when("edit", aboutStep), refusal: whyNotEdit, do: opens(dialog.NewEditor)},
 		{keys: "R", help: "Ask the agent again, with a hint or another model",
 			refusal: whyNoWaitingStep, do: opens(dialog.NewAskAgain)},
 		{keys: "w", help: "Show the next thing that waits, in this run or, when attached, in another",
@@ -82,10 +82,10 @@ func steerKeys() []viewerBinding {
 	going := func(v *viewer) bool { return v.run.AtLiveEdge() && !v.run.Finished() }
 	return []viewerBinding{
 		{keys: "c", help: "Continue until something risky or a breakpoint; leave a pause or a stop",
-			footer:  when("continue", func(v *viewer) bool { return going(v) && (v.run.Halted() || !v.run.AsksAboutNetwork()) }),
+			footer:  when("continue", func(v *viewer) bool { return going(v) && (v.run.Halted() || !needsOwnAnswer(v)) }),
 			refusal: whyNotContinue, do: act(continueRun)},
-		{keys: "i", help: "Instruct the agent",
-			footer: when("instruct", going), refusal: whyNotLive, do: opens(dialog.NewInstruct)},
+		{keys: "i", help: "Instruct the agent; after the end, give it the next task",
+			footer: instructWord, refusal: whyNotLive, do: opens(dialog.NewInstruct)},
 		{keys: "r", help: "Rewind to before the selected step; in a replay, fork there",
 			footer: rewindWord, refusal: whyNotRewind, do: opens(dialog.NewRewind)},
 		{keys: "space", help: "Pause at the next step boundary; in a replay, play or pause",

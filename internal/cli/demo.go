@@ -24,8 +24,9 @@ func demoCommand(a *app) *cobra.Command {
 		Use:   "demo [TASK]",
 		Short: "Supervise a scripted agent on the built-in shop; needs no key or network",
 		Long: `Supervise a scripted agent that buys a kettle in a small shop on loopback, and
-makes one mistake worth a veto or a rewind. It needs no key and no network.
-With no browser installed it runs on the synthetic screen.
+makes one mistake worth a veto or a rewind. In the UI it asks you a question too.
+It needs no key and no network. With no browser installed it runs on the
+synthetic screen.
 
 --model or --script sends your own agent to the shop instead.`,
 		Example: `  tabstep demo
@@ -97,6 +98,9 @@ func runDemo(ctx context.Context, a *app, s *settings, task string, port int) er
 // demoAgent ignores a model that only config.toml names: the demo costs nothing unless asked to.
 func demoAgent(a *app, s *settings) (launch.Agent, error) {
 	builtIn, err := launch.Demo(s.Backend.word)
+	if err == nil && a.showsUI(s) && s.Approve.word != string(session.ApproveNone) {
+		builtIn = launch.WithDemoQuestion(builtIn)
+	}
 	if err != nil || !s.namesAgent() {
 		return builtIn, err
 	}

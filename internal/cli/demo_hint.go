@@ -25,6 +25,8 @@ func demoHint(now session.Snapshot) string {
 		return "Rebuilding the page from the tape. The shop receives no request."
 	case len(now.Queue) > 0 && now.Queue[0].Kind == session.PendingRequest:
 		return "The page's request is held before it leaves: a sends it, v drops it."
+	case len(now.Queue) > 0 && now.Queue[0].Kind == session.PendingQuestion:
+		return "The agent has a question. Press a to answer it, or v to decline."
 	case mistake != nil:
 		return fmt.Sprintf("The warranty broke the $50 limit. Rewind: select step %d with k, then press r.", mistake.ID)
 	case atMistake && now.Branch > 1:

@@ -19,9 +19,16 @@ func NewVeto(c *Context) Dialog {
 	if question.Kind != session.PendingStep {
 		form.name, form.verb = strings.ToUpper(verb[:1])+verb[1:]+" this "+format.Words(question.Kind), verb
 	}
+	effect := "It will not happen, and the agent is told."
+	if question.Kind == session.PendingQuestion {
+		effect = "The agent is told that you gave no answer."
+	}
+	if question.YesOrNo {
+		form.name, form.verb, effect = "Answer no", "answer no", "The agent is told that you do not agree."
+	}
 	form.intro = func(s *widget.Text) {
 		s.Paragraph(c.Strong, format.Shorten(question.Summary, 2*s.Width))
-		s.Paragraph(c.Muted, "It will not happen, and the agent is told.")
+		s.Paragraph(c.Muted, effect)
 	}
 	form.accept = func() Command {
 		return Send{Command: session.Command{Verb: session.Veto, ID: question.ID, Text: note.Value()}}
@@ -29,14 +36,27 @@ func NewVeto(c *Context) Dialog {
 	return form.focused()
 }
 
-// NewInstruct sends the agent an instruction.
+// NewInstruct sends the agent an instruction, or its next task if the last has ended.
 func NewInstruct(c *Context) Dialog {
+	if c.Run.Finished() {
+		return newNextTask(c)
+	}
 	text := c.NewField("Say", "what the agent should do, or know")
 	form := &form{name: "Instruct the agent", verb: "send", fields: []*widget.Field{text}}
 	form.intro = func(s *widget.Text) { s.Paragraph(c.Muted, "The agent reads this with its next look at the page.") }
 	form.accept = func() Command {
 		return Send{Command: session.Command{Verb: session.Say, Text: text.Value()}, Done: "The agent will read that with its next look at the page"}
 	}
+	return form.focused()
+}
+
+func newNextTask(c *Context) Dialog {
+	task := c.NewField("Task", "what the agent should do now")
+	form := &form{name: "The next task", verb: "start", fields: []*widget.Field{task}}
+	form.intro = func(s *widget.Text) {
+		s.Paragraph(c.Muted, "The agent goes on from this page, on a new branch. The finished task keeps its outcome.")
+	}
+	form.accept = func() Command { return Send{Command: session.Command{Verb: session.Say, Text: task.Value()}} }
 	return form.focused()
 }
 

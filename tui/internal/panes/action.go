@@ -23,6 +23,11 @@ func (*action) Write(s *widget.Text, c *Context) {
 	if c.AtLiveEdge() && c.State == session.StateRewinding {
 		return
 	}
+	if c.AgentAsks() {
+		writeQuestion(s, c, c.Question())
+		writeQueue(s, c)
+		return
+	}
 	if c.AsksAboutNetwork() {
 		writeRequest(s, c, c.Question())
 		writeQueue(s, c)

@@ -25,6 +25,17 @@ func writeRequest(s *widget.Text, c *Context, question *session.Pending) {
 	}
 }
 
+// writeQuestion writes the Action pane for a question of the agent's.
+func writeQuestion(s *widget.Text, c *Context, question *session.Pending) {
+	s.Paragraph(s.Strong, question.Summary)
+	s.Gap()
+	if step := c.WaitingStep(); step != nil {
+		s.Quote(step.Reason)
+		s.Gap()
+	}
+	s.Paragraph(s.Muted, format.Unless(question.YesOrNo, "An answer can be a secret, which the agent can type but not read."))
+}
+
 func writeQueue(s *widget.Text, c *Context) {
 	if len(c.Queue) < 2 {
 		return

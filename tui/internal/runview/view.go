@@ -63,7 +63,13 @@ func (v *View) NextQuestion() {
 // AsksAboutNetwork reports whether the question is about a held request or a new site.
 func (v *View) AsksAboutNetwork() bool {
 	question := v.Question()
-	return question != nil && question.Kind != session.PendingStep
+	return question != nil && (question.Kind == session.PendingRequest || question.Kind == session.PendingSite)
+}
+
+// AgentAsks reports whether the question is the agent's own.
+func (v *View) AgentAsks() bool {
+	question := v.Question()
+	return question != nil && question.Kind == session.PendingQuestion
 }
 
 // WaitingStep returns the step that the question is about, or nil if it is about
@@ -165,6 +171,10 @@ func (v *View) AnswerWords() (yes, no string) {
 		return "send", "drop"
 	case question != nil && question.Kind == session.PendingSite:
 		return "allow once", "refuse"
+	case v.AgentAsks() && question.YesOrNo:
+		return "yes", "no"
+	case v.AgentAsks():
+		return "answer", "decline"
 	case question != nil || v.AtLiveEdge() && !v.Halted() && !v.Finished():
 		return "approve", "veto"
 	}
