@@ -53,7 +53,7 @@ type TurnID int
 
 // Turn is one call of the agent.
 type Turn struct {
-	// The session sets ID, Frame, At and Latency.
+	// The session sets ID and Frame, and At and Latency unless the agent has set At.
 	ID      TurnID        `json:"id"`
 	Frame   FrameID       `json:"frame"`
 	At      time.Time     `json:"at"`
@@ -72,6 +72,8 @@ type Turn struct {
 
 	// Proposals become steps, in order. They are not stored with the turn.
 	Proposals []Proposal `json:"-"`
+	// Continued makes the proposals steps of the previous turn. Nothing else of this one is kept.
+	Continued bool `json:"-"`
 }
 
 // Part is one piece of a model's prompt: a text or an encoded image.
@@ -95,6 +97,11 @@ type Proposal struct {
 	// Withdraw, if not nil, takes the proposal back when it closes, unless the
 	// action has started.
 	Withdraw <-chan struct{}
+	// Observed marks an action that has happened already. It is recorded without policy or approval.
+	Observed bool
+	// PageChanged says that the action is aimed at the page as it is now, which
+	// differs from the situation's frame, so that it must be observed again.
+	PageChanged bool
 }
 
 // Usage is what model calls consumed. A nil field is unknown, which is not zero.

@@ -61,6 +61,9 @@ func (s *Session) Send(ctx context.Context, command Command) error {
 	case Note:
 		return s.addNote(command)
 	case Rewind:
+		if screen, limited := s.config.Screen.(rewindPointer); limited {
+			command.Step = screen.RewindPoint(new(s.state.recording()), command.Step)
+		}
 		if err := s.config.canRewindTo(s.state.recording(), command.Step); err != nil {
 			return err
 		}

@@ -115,6 +115,8 @@ type Policy struct {
 	UploadDir string
 	// JavaScript enables javascript_exec.
 	JavaScript bool
+	// StartAtFirstSite makes the first URL that the agent opens the start site, in a run without a URL.
+	StartAtFirstSite bool
 }
 
 // stamp notes in run what a fork must be able to inherit.

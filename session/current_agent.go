@@ -38,10 +38,14 @@ func (c *currentAgent) think(situation Situation, scheduler *scheduler) (answer 
 	cancel()
 	<-answered
 	if answer.turn != nil {
-		c.lastTurn++
+		if !answer.turn.Continued {
+			c.lastTurn++
+		}
 		answer.turn = new(*answer.turn)
 		answer.turn.ID, answer.turn.Frame = c.lastTurn, situation.Frame.ID
-		answer.turn.At, answer.turn.Latency = began, time.Since(began)
+		if answer.turn.At.IsZero() {
+			answer.turn.At, answer.turn.Latency = began, time.Since(began)
+		}
 	}
 	if interruption == nil && answer.err != nil && work.Err() != nil {
 		interruption = c.life.orInterrupted(work, answer.err)

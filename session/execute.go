@@ -44,6 +44,9 @@ func (e *executor) execute(a *attempt) error {
 	}
 	e.inputs.expect(&a.step)
 	outcome, err := e.config.Screen.Do(work, a.order)
+	if outcome.Action != nil {
+		e.amend(a, *outcome.Action)
+	}
 	miss, missed := errors.AsType[Miss](err)
 	if err != nil && (!missed || work.Err() != nil) {
 		return e.finishInterrupted(a, e.life.orInterrupted(work, err))

@@ -100,6 +100,8 @@ func (l *loop) openFork() error {
 	} else if err != nil {
 		return err
 	}
+	recording := l.state.recording()
+	l.restoreFirstSite(recording.Path(l.turns.path.head))
 	l.sites.startAt(l.page.frame.URL)
 	if comparison := read(l.state, func(st *liveState) Comparison { return st.rewind.Comparison }); comparison.Fidelity == FidelityDiverged {
 		return l.outcomes.needHuman(comparison.summary())

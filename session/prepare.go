@@ -41,6 +41,7 @@ func (p *preparer) permit(a *attempt, action Action) (Action, error) {
 	case !action.opensURL():
 		return action, nil
 	}
+	p.startAtFirstSite(action.Value)
 	a.newSite, err = p.sites.judge(action.Value, byNavigate)
 	if a.newSite != nil && !a.step.Manual && !p.state.run().attended() {
 		err = p.sites.unaskable(a.newSite)

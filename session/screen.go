@@ -67,6 +67,9 @@ type Outcome struct {
 	// Restless are the regions that were moving before the action, such as a
 	// spinner. Their pixels are no effect.
 	Restless []Box
+	// Action, if not nil, is recorded in place of the order's. It is for an action that
+	// is known in full only once it is done, such as text that a program types key by key.
+	Action *Action
 }
 
 // Gate is the session as a Screen sees it. Its methods are safe on any

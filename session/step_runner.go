@@ -40,6 +40,12 @@ func (r *stepRunner) try(a *attempt) error {
 			return err
 		}
 	}
+	if a.proposal.Observed {
+		return r.recordObserved(a)
+	}
+	if a.proposal.PageChanged {
+		r.page.markStale()
+	}
 	if err := r.page.refresh(); err != nil {
 		return err
 	}
@@ -50,7 +56,7 @@ func (r *stepRunner) try(a *attempt) error {
 	if a.step.Action.Kind == Ask {
 		return r.asker.ask(a)
 	}
-	if a.pointsAtAnotherPage(r.page.frame) {
+	if !a.proposal.PageChanged && a.pointsAtAnotherPage(r.page.frame) {
 		return &rejection{Withdrawn, ByPage, "Not executed: the page went to " + r.page.frame.URL + " after you saw it. Look again."}
 	}
 	if err := r.approver.decide(a); err != nil {

@@ -47,7 +47,7 @@ func (r *turnRunner) takeTurn() error {
 		st.notice, st.rewind = "", nil
 		st.briefing.delivered(situation)
 	})
-	turn := &liveTurn{Turn: answer.turn, seen: situation.Frame, instructions: situation.Instructions}
+	turn := &liveTurn{Turn: answer.turn, seen: situation.Frame, instructions: situation.Instructions, recorded: answer.turn.Continued}
 	turn.secrets = r.inputs.learnAhead(turn.Proposals, situation.Frame)
 	return r.runProposals(turn, interruption)
 }
@@ -74,7 +74,11 @@ func spend(usage Usage) func(*Run) {
 }
 
 func (r *turnRunner) agentFailed(err error) error {
-	switch {
+	switch failure, failed := errors.AsType[AgentFailure](err); {
+	case errors.Is(err, ErrNoAction):
+		return nil
+	case failed:
+		return r.outcomes.record(RunFailed, joinNonEmpty("; ", string(failure), r.page.unsentWrites()), nil)
 	case errors.Is(err, ErrFinished) && r.followUpUntouched():
 		return r.outcomes.record(RunNeedsHuman, "the agent has no more actions, and did nothing for the new task", nil)
 	case errors.Is(err, ErrFinished):
@@ -136,6 +140,9 @@ func (s *Step) endsTurn() bool {
 
 // abandon withdraws a step that the loop was pulled away from.
 func (r *turnRunner) abandon(attempt *attempt) error {
+	if attempt.proposal.Observed {
+		return r.path.reject(attempt, Unknown, Observed, "This had happened already, and the run was interrupted before the page was looked at.")
+	}
 	if r.scheduler.redirected() {
 		return r.path.reject(attempt, Withdrawn, ByOperator, "Not executed: the operator stepped in.")
 	}

@@ -62,7 +62,7 @@ func (r *Run) checkStep(number int, step *session.Step) error {
 		within("its branch", step.Branch, 1, len(r.Branches)),
 		oneOf("its status", step.Status, session.Waiting, session.Running, session.OK, session.NoEffect, session.Failed,
 			session.Vetoed, session.Blocked, session.Skipped, session.Withdrawn, session.Unknown),
-		oneOf("decided_by", step.DecidedBy, "", session.ByOperator, session.ByAuto, session.ByPolicy, session.ByPage, session.ByAgent),
+		oneOf("decided_by", step.DecidedBy, "", session.ByOperator, session.ByAuto, session.ByPolicy, session.ByPage, session.ByAgent, session.Observed),
 		checkTimes(step.Created, step.Started, step.Ended), checkUsage(step.Usage),
 	)
 	if step.Target != nil {
@@ -104,7 +104,7 @@ func (r *Run) checkEvent(_ int, event session.Event) error {
 	return cmp.Or(r.checkStamp(event.Step, event.Branch, event.At),
 		oneOf("its level", event.Level, "", session.LevelWarning, session.LevelError, session.LevelUncaught),
 		oneOf("its kind", event.Kind, session.EventRequest, session.EventWrite, session.EventRefused, session.EventConsole,
-			session.EventDownload, session.EventOperator, session.EventNotice, session.EventNote))
+			session.EventDownload, session.EventOperator, session.EventNotice, session.EventNote, session.EventStdout, session.EventStderr))
 }
 
 func (r *Run) checkStamp(step session.StepID, branch session.BranchID, at time.Time) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-rod/rod/lib/proto"
 
+	"github.com/tabstep/tabstep/internal/guest"
 	"github.com/tabstep/tabstep/rodscreen/internal/dom"
 	"github.com/tabstep/tabstep/rodscreen/internal/page"
 	"github.com/tabstep/tabstep/session"
@@ -22,6 +23,8 @@ type Driver struct {
 	delegation *delegation
 	// located is the snapshot in which a target was last looked for.
 	located *dom.Page
+	// guest, if not nil, gives the input of Do and Redo; see guest.go.
+	guest guest.Next
 }
 
 // NewDriver returns a driver that asks executor, at each action, who is to send the input.
@@ -70,6 +73,9 @@ func (d *Driver) prepare(ctx context.Context, order session.Order) (*stages, err
 
 // Do carries out an order, waits for the page, and says what happened.
 func (d *Driver) Do(ctx context.Context, order session.Order) (session.Outcome, error) {
+	if d.guest != nil {
+		return d.doAsGuest(ctx, order, true)
+	}
 	a, err := d.prepare(ctx, order)
 	if err != nil {
 		return session.Outcome{}, err
@@ -92,6 +98,10 @@ func (d *Driver) Do(ctx context.Context, order session.Order) (session.Outcome, 
 
 // Redo gives an order's input and does not wait for what follows.
 func (d *Driver) Redo(ctx context.Context, order session.Order) error {
+	if d.guest != nil {
+		_, err := d.doAsGuest(ctx, order, false)
+		return err
+	}
 	a, err := d.prepare(ctx, order)
 	if err != nil || a.Kind.Passive() {
 		return err

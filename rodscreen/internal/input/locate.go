@@ -229,7 +229,7 @@ func submits(n *dom.Node, action session.Action) bool {
 // by what the element is, since handles and refs do not carry over.
 func (d *Driver) Refind(ctx context.Context, order session.Order) (session.Order, error) {
 	recorded, action := order.Target, order.Action
-	if recorded == nil {
+	if recorded == nil || d.guest != nil { // a guest finds its own
 		return order, nil
 	}
 	t, err := d.Context.TabFor(ctx, action)
