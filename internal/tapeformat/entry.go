@@ -31,13 +31,14 @@ type Kind string
 // The kinds of entry.
 const (
 	KindStorage  Kind = "storage"  // Body is the storage state that the run began with
-	KindRequest  Kind = "request"  // a request that has no answer yet
+	KindRequest  Kind = "request"  // a request that has no answer yet; Body is what it sent, unless that was too large
 	KindResponse Kind = "response" // an answer or a failure; Body is whole unless Streamed
 	KindChunk    Kind = "chunk"    // part Index of a streamed body
 	KindEnd      Kind = "end"      // the end of a streamed body
 	KindCookies  Kind = "cookies"  // the Set-Cookie lines of the Index-th answer with this Status in chain ID
 	KindSocket   Kind = "socket"   // a WebSocket was created
 	KindSignal   Kind = "signal"   // something that a WebSocket received
+	KindSent     Kind = "sent"     // a message that a WebSocket sent, with Signal and Body as for a received one
 	KindReadings Kind = "readings" // Body is a batch of what a document read from the clock and of random numbers
 	KindObserved Kind = "observed" // the reading of a frame ended
 	KindResumed  Kind = "resumed"  // a rebuilt page went live, having been played up to Played
@@ -71,7 +72,7 @@ type Entry struct {
 	Media bool   `json:"-"`
 }
 
-// Header is one line of a response's head.
+// Header is one line of a request's or a response's head.
 type Header struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
@@ -86,9 +87,11 @@ type Request struct {
 	Type   string `json:"type"`             // a DevTools resource type
 	// Chain is shared by the hops of a redirect.
 	Chain string `json:"chain,omitempty"`
+	// Headers are for people to read, and play no part in matching. Format 1 kept none.
+	Headers []Header `json:"headers,omitempty"`
 }
 
-// Digest stands for a request's body, which is not kept.
+// Digest stands for a request's body when requests are matched.
 func Digest(body []byte) string {
 	if len(body) == 0 {
 		return ""

@@ -216,7 +216,7 @@ func (c *Context) handleEvent(raw chrome.Event) {
 	case "Debugger.paused", "Debugger.resumed":
 		c.followDebugger(raw.Session, raw.Method == "Debugger.paused")
 		return
-	case "Debugger.scriptParsed", "Runtime.consoleAPICalled", "Network.requestWillBeSentExtraInfo", "Network.webSocketFrameSent":
+	case "Debugger.scriptParsed", "Runtime.consoleAPICalled", "Network.requestWillBeSentExtraInfo":
 		return
 	}
 	event := intercept.ParseEvent(raw)

@@ -3,8 +3,10 @@ package tape
 import (
 	"context"
 	"crypto/rand"
+	"maps"
 	"mime"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -25,6 +27,8 @@ const (
 	// maxBody is the most that is kept of one body, and maxMedia of a sound or a film.
 	maxBody  = 32 << 20
 	maxMedia = 4 << 20
+	// maxSent is the most that is kept of a request's body.
+	maxSent = 1 << 20
 	// bodyWait bounds the arrival of a body that is read whole.
 	bodyWait = 10 * time.Minute
 	// flushWait bounds the wait for bodies that have arrived and are being copied.
@@ -64,6 +68,7 @@ type openExchange struct {
 	id      string
 	network proto.NetworkRequestID
 	request Request
+	sent    []byte // its body
 	written bool
 }
 
@@ -90,6 +95,7 @@ func (r *Recorder) Begin(paused *intercept.Request, id string) {
 		return
 	}
 	exchange := &openExchange{id: id, network: paused.NetworkID, request: requestOf(paused), written: id != ""}
+	exchange.request.Headers, exchange.sent = sortedHeaders(paused.Request.Headers), paused.Body()
 	if id == "" {
 		exchange.id = r.prefix + string(paused.RequestID)
 	}
@@ -109,7 +115,11 @@ func (r *Recorder) Begin(paused *intercept.Request, id string) {
 func (r *Recorder) announce(exchange *openExchange) {
 	if !exchange.written {
 		exchange.written = true
-		r.Write(Entry{Kind: tapeformat.KindRequest, ID: exchange.id, At: exchange.request.At, Request: &exchange.request})
+		entry := Entry{Kind: tapeformat.KindRequest, ID: exchange.id, At: exchange.request.At, Request: &exchange.request}
+		if len(exchange.sent) <= maxSent {
+			entry.Body = exchange.sent
+		}
+		r.Write(entry)
 	}
 }
 
@@ -283,6 +293,9 @@ func (r *Recorder) recordSocket(event *intercept.Event, at Time) {
 		entry.Kind, entry.Request = tapeformat.KindSocket, &Request{At: at, Method: http.MethodGet, URL: event.URL}
 	case "Network.webSocketHandshakeResponseReceived":
 		entry.Signal, entry.Body = "open", []byte(intercept.Header(event.Response.Headers, "Sec-WebSocket-Protocol"))
+	case "Network.webSocketFrameSent":
+		entry.Kind = tapeformat.KindSent
+		fallthrough
 	case "Network.webSocketFrameReceived":
 		entry.Signal, entry.Body = map[int]string{1: "text", 2: "binary"}[event.Response.Opcode], []byte(event.Response.PayloadData)
 	case "Network.webSocketFrameError":
@@ -300,4 +313,11 @@ func requestOf(paused *intercept.Request) Request {
 	return Request{
 		At: tapeformat.At(paused.At), Method: paused.Request.Method, URL: paused.Request.URL, Digest: tapeformat.Digest(paused.Body()), Type: paused.Type,
 	}
+}
+
+func sortedHeaders(headers map[string]string) (sorted []Header) {
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		sorted = append(sorted, Header{Name: name, Value: headers[name]})
+	}
+	return sorted
 }
