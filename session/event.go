@@ -65,6 +65,13 @@ func (e Event) WithLevel() Event {
 	return e
 }
 
+// IsProblem reports whether the event is an HTTP error, a request that could not
+// be made, or an uncaught exception. A request that was cancelled or kept in is none.
+func (e Event) IsProblem() bool {
+	failed := strings.HasPrefix(e.Text, "net::") && e.Text != "net::ERR_ABORTED" && !strings.HasPrefix(e.Text, "net::ERR_BLOCKED_BY_CLIENT")
+	return e.Level == LevelUncaught || e.Kind == EventRequest && (e.Status >= 400 || failed)
+}
+
 // Download is the state of a file that the page is saving.
 type Download struct {
 	ID    string `json:"id"`

@@ -83,13 +83,16 @@ func (o *outcomes) conclude(cause, closeErr error) error {
 	return failure
 }
 
-// summarize gives the agent's answer and the checks that contradict it.
+// summarize gives the checks that failed, and then the agent's answer.
 func summarize(answer string, checks []Check) string {
-	parts := []string{answer}
+	var parts []string
 	for _, check := range checks {
 		if !check.Passed {
 			parts = append(parts, joinNonEmpty(": ", fmt.Sprintf("the check for %s %s failed", check.Kind, quote(check.Want)), check.Detail))
 		}
 	}
-	return joinNonEmpty("; ", parts...)
+	if len(parts) > 0 {
+		answer = prefixed("the agent said: ", answer)
+	}
+	return joinNonEmpty("; ", append(parts, answer)...)
 }

@@ -13,6 +13,8 @@ type Recording struct {
 	Branches []Branch `json:"branches"`         // Branches[i].ID is i+1
 	Writes   []Event  `json:"writes,omitempty"` // every EventWrite
 	Notes    []Event  `json:"notes,omitempty"`  // every EventNote
+	// Problems has the first event of each step that [Event.IsProblem]. It leaves the step's status as it is.
+	Problems []Event `json:"problems,omitempty"`
 }
 
 // Step returns the step with that id, or nil.
@@ -89,7 +91,7 @@ func (r Recording) parentBranch(id BranchID) BranchID {
 func (r *Recording) apply(change Change, mask *Mask) {
 	if len(change.Secrets) > 0 {
 		r.Steps, r.Writes, r.Notes = mapped(r.Steps, mask.Step), mapped(r.Writes, mask.Event), mapped(r.Notes, mask.Event)
-		r.Branches = mapped(r.Branches, mask.Branch)
+		r.Branches, r.Problems = mapped(r.Branches, mask.Branch), mapped(r.Problems, mask.Event)
 	}
 	r.Branches = append(slices.Clip(r.Branches), change.Branches...)
 	for _, branch := range change.RevisedBranches {
@@ -105,6 +107,9 @@ func (r *Recording) apply(change Change, mask *Mask) {
 		}
 	}
 	for _, event := range change.Events {
+		if event.IsProblem() && !slices.ContainsFunc(r.Problems, func(known Event) bool { return known.Step == event.Step }) {
+			r.Problems = append(slices.Clip(r.Problems), event)
+		}
 		switch event.Kind {
 		case EventWrite:
 			r.Writes = append(slices.Clip(r.Writes), event)

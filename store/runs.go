@@ -110,6 +110,13 @@ func loadRest(tx *sql.Tx, run string, recording *session.Recording) error {
 		return err
 	}
 	recording.Branches = slices.Clip(append([]session.Branch{}, branches...))
+	// The condition is that of session.Event.IsProblem.
+	recording.Problems, err = eventTable().all(tx, `WHERE id IN (SELECT min(id) FROM events INDEXED BY events_with_problems WHERE run_id = ?
+		AND (level = 'uncaught' OR kind = 'request' AND (status >= 400 OR text GLOB 'net::*'))
+		AND (status >= 400 OR text != 'net::ERR_ABORTED' AND text NOT GLOB 'net::ERR_BLOCKED_BY_CLIENT*') GROUP BY step) ORDER BY id`, run)
+	if err != nil {
+		return err
+	}
 	events, err := eventTable().all(tx, `INDEXED BY events_in_outline WHERE run_id = ? AND kind IN ('write', 'note') ORDER BY id`, run)
 	for _, event := range events {
 		if event.Kind == session.EventWrite {

@@ -58,7 +58,7 @@ func (l *stepList) row(position, width int) string {
 	step, selected := l.run.Cursor.At(position), position == l.run.Cursor.Position
 	if step == nil {
 		start := strings.Repeat(" ", digits) + " ◇ start " + safetext.Line(format.BareURL(l.run.URL))
-		return l.ListRow(l.Muted.Render(start), "", width, selected)
+		return l.ListRow(l.Muted.Render(start), l.flagSigns(l.run.Cursor.Flags[0]&runview.Problem), width, selected)
 	}
 	left := l.Muted.Render(fmt.Sprintf("%*d ", digits, step.ID)) + l.StepLine(step, width, selected)
 	right := format.Join(" ", l.flagSigns(l.run.Cursor.Flags[position]), l.StepTag(step))
@@ -73,7 +73,7 @@ func (l *stepList) row(position, width int) string {
 
 func (l *stepList) flagSigns(flags runview.Flags) string {
 	var signs []string
-	for _, one := range []runview.Flags{runview.Noted, runview.Wrote, runview.Forked} {
+	for _, one := range []runview.Flags{runview.Noted, runview.Wrote, runview.Forked, runview.Watched, runview.Problem} {
 		if flags&one != 0 {
 			signs = append(signs, l.flagSign(one))
 		}
@@ -86,8 +86,12 @@ func (l *stepList) flagSign(flags runview.Flags) string {
 	switch {
 	case flags >= runview.Failed:
 		return l.Bad.Render("!")
+	case flags >= runview.Problem:
+		return l.Bad.Render("▲")
 	case flags >= runview.Vetoed:
 		return l.Bad.Render("✗")
+	case flags >= runview.Watched:
+		return l.Info.Render("=")
 	case flags >= runview.Forked:
 		return l.Accent.Render("◆")
 	case flags >= runview.Wrote:
@@ -104,7 +108,7 @@ func (l *stepList) drawStrip(canvas *console.Canvas, area image.Rectangle) {
 		return
 	}
 	const label = " Steps "
-	chip := len(strconv.Itoa(len(l.run.Steps))) + 3
+	chip := len(strconv.Itoa(len(l.run.Steps))) + 3 + min(len(l.run.Problems), 1)
 	room := (area.Dx() - len(label)) / chip
 	first := widget.Clamp(l.run.Cursor.Position-room/2, 1, len(l.run.Cursor.Steps)-room+1)
 	line := l.Muted.Render(label)
@@ -112,6 +116,9 @@ func (l *stepList) drawStrip(canvas *console.Canvas, area image.Rectangle) {
 		step := l.run.Cursor.At(position)
 		sign, color := l.StatusLook(step.Status)
 		text := color.Render(sign) + strconv.Itoa(int(step.ID))
+		if l.run.Cursor.Flags[position]&runview.Problem != 0 {
+			text += l.flagSign(runview.Problem)
+		}
 		if position == l.run.Cursor.Position {
 			text = l.Selected.Behind(l.Accent.Render("[") + text + l.Accent.Render("]"))
 		} else {

@@ -2,11 +2,13 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/tabstep/tabstep/internal/launch"
 	"github.com/tabstep/tabstep/internal/money"
+	"github.com/tabstep/tabstep/internal/outcome"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -81,16 +83,34 @@ func describeChecks(text *document, checks []session.Check) {
 	}
 }
 
+// describeProblems names the HTTP errors and uncaught exceptions on the way to the run's last step.
+func describeProblems(text *document, run *session.Recording) {
+	const most = 10
+	onPath := map[session.StepID]bool{0: true}
+	for _, step := range run.Path(run.Tip(run.Branch)) {
+		onPath[step.ID] = true
+	}
+	problems := slices.DeleteFunc(slices.Clone(run.Problems), func(event session.Event) bool { return !onPath[event.Step] })
+	if len(problems) > most {
+		text.printf("problems in %s are left out; `show --json` lists all\n", plural(len(problems)-most, "earlier step"))
+		problems = problems[len(problems)-most:]
+	}
+	for _, event := range problems {
+		text.printf("problem in step %d: %s\n", event.Step, shorten(outcome.Problem(event), 300))
+	}
+}
+
 func describeEnd(text *document, run *session.Recording) {
+	describeProblems(text, run)
 	describeChecks(text, run.Checks)
-	outcome := fmt.Sprintf("%s after %s", run.Status, plural(len(run.Steps), "step"))
+	ending := fmt.Sprintf("%s after %s", run.Status, plural(len(run.Steps), "step"))
 	if failed := countFailed(run.Steps); failed > 0 {
-		outcome += fmt.Sprintf(", of which %d failed", failed)
+		ending += fmt.Sprintf(", of which %d failed", failed)
 	}
 	if usage := describeUsage(run.Usage); usage != "" {
-		outcome += " (" + usage + ")"
+		ending += " (" + usage + ")"
 	}
-	text.printf("%s\n", withDetail(outcome, run.Summary))
+	text.printf("%s\n", withDetail(ending, outcome.Summary(run)))
 	// A run without either has nothing to show, and may never have been stored.
 	if run.Opening != 0 || len(run.Steps) > 0 {
 		text.printf("View it with: tabstep replay %s\n", run.ID)

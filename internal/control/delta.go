@@ -9,10 +9,11 @@ import (
 // delta is a snapshot whose long lists hold only what follows the part that the
 // receiver already has.
 type delta struct {
-	Snapshot   session.Snapshot `json:"snapshot"`
-	KeptSteps  int              `json:"kept_steps"`
-	KeptWrites int              `json:"kept_writes"`
-	KeptNotes  int              `json:"kept_notes"`
+	Snapshot     session.Snapshot `json:"snapshot"`
+	KeptSteps    int              `json:"kept_steps"`
+	KeptWrites   int              `json:"kept_writes"`
+	KeptNotes    int              `json:"kept_notes"`
+	KeptProblems int              `json:"kept_problems"`
 }
 
 func deltaBetween(sent, now session.Snapshot) delta {
@@ -20,6 +21,7 @@ func deltaBetween(sent, now session.Snapshot) delta {
 	change.KeptSteps, change.Snapshot.Steps = splitAtChange(sent.Steps, now.Steps)
 	change.KeptWrites, change.Snapshot.Writes = splitAtChange(sent.Writes, now.Writes)
 	change.KeptNotes, change.Snapshot.Notes = splitAtChange(sent.Notes, now.Notes)
+	change.KeptProblems, change.Snapshot.Problems = splitAtChange(sent.Problems, now.Problems)
 	return change
 }
 
@@ -29,6 +31,7 @@ func (d delta) applyTo(old session.Snapshot) session.Snapshot {
 	now.Steps = slices.Concat(old.Steps[:d.KeptSteps], now.Steps)
 	now.Writes = slices.Concat(old.Writes[:d.KeptWrites], now.Writes)
 	now.Notes = slices.Concat(old.Notes[:d.KeptNotes], now.Notes)
+	now.Problems = slices.Concat(old.Problems[:d.KeptProblems], now.Problems)
 	return now
 }
 

@@ -5,10 +5,10 @@ package fakescreen
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
 
+	"github.com/tabstep/tabstep/internal/search"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -73,8 +73,10 @@ func (s *Screen) Check(_ context.Context, check session.Check) (session.Check, e
 	case session.CheckJS:
 		return check, session.Miss("the synthetic screen runs no JavaScript")
 	}
-	if check.Passed = strings.Contains(found, check.Want); !check.Passed {
-		check.Detail = fmt.Sprintf("the screen has %q", found)
+	if check.Passed = strings.Contains(found, check.Want); !check.Passed && check.Kind == session.CheckText {
+		check.Detail = search.Nearest(found, check.Want)
+	} else if !check.Passed {
+		check.Detail = "the URL is " + found
 	}
 	return check, nil
 }

@@ -65,3 +65,7 @@ BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
 
 -- The device, locale, permissions and certificates that a fork must match.
 ALTER TABLE runs ADD COLUMN browser TEXT; -- JSON
+
+-- The events that mark a step. The query in runs.go must repeat this condition.
+CREATE INDEX events_with_problems ON events (run_id, step)
+WHERE level = 'uncaught' OR kind = 'request' AND (status >= 400 OR text GLOB 'net::*');

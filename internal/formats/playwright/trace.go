@@ -265,6 +265,6 @@ func (f *file) addPageEvent(next event) {
 		f.addConsole(next.Time, cmp.Or(next.Initializer, part[details](next.Params).Initializer))
 	case next.Method == "pageError":
 		thrown := part[details](next.Params).Error
-		f.addConsole(next.Time, consoleMessage{"error", "uncaught " + thrown.text()})
+		f.log(cmp.Or(f.wall(next.Time), f.now), session.Event{Kind: session.EventConsole, Level: session.LevelUncaught, Text: "error: uncaught " + thrown.text()})
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-rod/rod/lib/proto"
 
+	"github.com/tabstep/tabstep/internal/search"
 	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
 	"github.com/tabstep/tabstep/rodscreen/internal/dom"
 	"github.com/tabstep/tabstep/rodscreen/internal/page"
@@ -41,7 +42,10 @@ func (d *Driver) Check(ctx context.Context, check session.Check) (session.Check,
 
 func evaluateCheck(ctx context.Context, t *page.Tab, snapshot *dom.Page, check session.Check) (passed bool, detail string, err error) {
 	if check.Kind == session.CheckText {
-		return snapshot.Shows(check.Want), "the page reads " + page.Quote(snapshot.Article()), nil
+		if snapshot.Shows(check.Want) {
+			return true, "", nil
+		}
+		return false, search.Nearest(snapshot.Article(), check.Want), nil
 	}
 	if check.Kind != session.CheckJS {
 		return false, "", page.Missf("unknown kind of check %q; use text, url or js", check.Kind)

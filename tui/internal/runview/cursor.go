@@ -19,6 +19,7 @@ type Cursor struct {
 	Following bool
 
 	snapshot *session.Snapshot
+	watched  []session.StepID
 }
 
 // Flags is a set of things worth marking about a step. The more serious, the higher the bit.
@@ -28,9 +29,11 @@ type Flags uint8
 const (
 	Noted Flags = 1 << iota
 	Wrote
-	Forked // another branch replaces this step, or it replaces one
+	Forked  // another branch replaces this step, or it replaces one
+	Watched // a watched value changed
 	Vetoed
-	Failed // it failed, was blocked, had no effect, or its outcome is unknown
+	Problem // its page had an HTTP error or an uncaught exception
+	Failed  // it failed, was blocked, had no effect, or its outcome is unknown
 )
 
 // sync takes in a new snapshot. It moves the cursor only of someone who is following.
@@ -65,6 +68,12 @@ func (c *Cursor) setFlags(recording *session.Recording) {
 	for _, write := range recording.Writes {
 		mark(write.Step, Wrote)
 	}
+	for _, problem := range recording.Problems {
+		mark(problem.Step, Problem)
+	}
+	for _, id := range c.watched {
+		mark(id, Watched)
+	}
 	for _, note := range recording.Notes {
 		mark(note.Step, Noted)
 	}
@@ -86,6 +95,12 @@ func (c *Cursor) setFlags(recording *session.Recording) {
 			c.Flags[i+1] |= Failed
 		}
 	}
+}
+
+// Watch marks the steps that changed a watched value, in place of any earlier ones.
+func (c *Cursor) Watch(steps []session.StepID) {
+	c.watched = steps
+	c.setFlags(&c.snapshot.Recording)
 }
 
 // find returns a step's position. Ids rise along a path.
