@@ -220,7 +220,10 @@ func (s *Screen) Locate(ctx context.Context, action session.Action) (*session.Ta
 
 // Do implements [session.Screen].
 func (s *Screen) Do(ctx context.Context, order session.Order) (session.Outcome, error) {
-	return onLive(s, func(live *input.Driver) (session.Outcome, error) { return live.Do(ctx, order) })
+	return onLive(s, func(live *input.Driver) (session.Outcome, error) {
+		s.network.NoteStep()
+		return live.Do(ctx, order)
+	})
 }
 
 // Check implements [session.Screen].

@@ -9,7 +9,7 @@ import (
 // a run does not end in the middle of one.
 type Drainer interface {
 	// Drain waits, for a time that fits their size, until the writes that were let
-	// out have an answer and the page has settled. It returns the Method and URL of those that have none.
+	// out have an answer. It returns the Method and URL of those that have none.
 	Drain(ctx context.Context) []Request
 }
 

@@ -1,6 +1,7 @@
 package chrome
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -110,7 +111,11 @@ func (s socket) Send(message []byte) error {
 }
 
 func (s socket) Read() ([]byte, error) {
-	_, message, err := s.link.Read(context.Background())
+	_, reader, err := s.link.Reader(context.Background())
+	if err != nil {
+		return nil, err
+	}
+	message, err := readMessage(bufio.NewReader(io.MultiReader(reader, strings.NewReader("\x00"))))
 	if err != nil {
 		return nil, err
 	}

@@ -164,13 +164,7 @@ func (p *pipe) Send(message []byte) error {
 	return err
 }
 
-func (p *pipe) Read() ([]byte, error) {
-	message, err := p.reader.ReadBytes(0)
-	if err != nil {
-		return nil, err
-	}
-	return message[:len(message)-1], nil
-}
+func (p *pipe) Read() ([]byte, error) { return readMessage(p.reader) }
 
 func (p *pipe) Close() error { return errors.Join(p.in.Close(), p.out.Close()) }
 

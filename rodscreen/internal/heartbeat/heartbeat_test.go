@@ -25,3 +25,17 @@ func TestMessagesThatCarrySomething(t *testing.T) {
 		}
 	}
 }
+
+func TestAPagesOwnHeartbeatIsLearntOnlyBeforeTheFirstStep(t *testing.T) {
+	var set Set
+	set.Include("ws://a.test/", []byte("tick 1"), true)
+	set.StopLearning()
+	if !set.Include("ws://a.test/", []byte("tick 25"), true) || set.Include("ws://a.test/", []byte("tick 26"), false) {
+		t.Error("a timer's message is not told from a step's")
+	}
+	for range 2 {
+		if set.Include("ws://a.test/", []byte("delete 7"), true) {
+			t.Error("a message was learnt after the first step")
+		}
+	}
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tabstep/tabstep/internal/tapeformat"
 	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
+	"github.com/tabstep/tabstep/session"
 )
 
 // Request is a request that the browser holds for us, before it is sent
@@ -26,17 +27,25 @@ type Request struct {
 	FrameID   proto.PageFrameID      `json:"frameId"`
 	Type      string                 `json:"resourceType"`
 	Request   struct {
-		Method   string                       `json:"method"`
-		URL      string                       `json:"url"`
-		Fragment string                       `json:"urlFragment"`
-		Headers  map[string]string            `json:"headers"`
-		Parts    []proto.NetworkPostDataEntry `json:"postDataEntries"`
+		Method   string            `json:"method"`
+		URL      string            `json:"url"`
+		Fragment string            `json:"urlFragment"`
+		Headers  map[string]string `json:"headers"`
+		HasBody  bool              `json:"hasPostData"`
+		Parts    []BodyPart        `json:"postDataEntries"`
 	} `json:"request"`
 
 	Failure    proto.NetworkErrorReason `json:"responseErrorReason"`
 	Status     int                      `json:"responseStatusCode"`
 	StatusText string                   `json:"responseStatusText"`
 	Headers    []tapeformat.Header      `json:"responseHeaders"`
+}
+
+// BodyPart is a stretch of a request's body. Bytes is nil for a file or a stream.
+type BodyPart struct {
+	Bytes []byte `json:"bytes"`
+	// Unread is about how many bytes were dropped, since the body was too large to read.
+	Unread int64 `json:"unread"`
 }
 
 // ProtoEvent implements proto.Event.
@@ -109,6 +118,22 @@ func (p *Request) Body() []byte {
 		body = append(body, part.Bytes...)
 	}
 	return body
+}
+
+// Described returns the request as the session's gate takes it.
+func (p *Request) Described() session.Request {
+	request := session.Request{
+		Method: p.Request.Method, URL: p.Request.URL, Headers: p.Request.Headers, ContentType: Header(p.Request.Headers, "Content-Type"),
+		Body: p.Body(), Partial: p.Request.HasBody && len(p.Request.Parts) == 0, TopLevel: p.TopLevel, Beacon: p.IsBeacon(),
+	}
+	for _, part := range p.Request.Parts {
+		request.UnreadSize += part.Unread
+		request.Partial = request.Partial || part.Bytes == nil && part.Unread == 0
+	}
+	if request.UnreadSize > 0 {
+		request.UnreadSize, request.Body = request.UnreadSize+int64(len(request.Body)), nil
+	}
+	return request
 }
 
 // Header returns a header's value, whatever the case of its name.

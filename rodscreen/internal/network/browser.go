@@ -9,6 +9,7 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
+	"github.com/tabstep/tabstep/rodscreen/internal/heartbeat"
 	"github.com/tabstep/tabstep/rodscreen/internal/intercept"
 	"github.com/tabstep/tabstep/rodscreen/internal/netgate"
 	"github.com/tabstep/tabstep/session"
@@ -25,12 +26,13 @@ const (
 // Browser intercepts the requests of a whole browser, and hands each to the
 // [Context] that owns its frame.
 type Browser struct {
-	gate    session.Gate
-	route   netgate.Route
-	own     netgate.Ports
-	deadEnd *netgate.Proxy // drops the browser's own traffic
-	life    context.Context
-	end     context.CancelFunc
+	gate       session.Gate
+	route      netgate.Route
+	own        netgate.Ports
+	deadEnd    *netgate.Proxy // drops the browser's own traffic
+	heartbeats heartbeat.Set
+	life       context.Context
+	end        context.CancelFunc
 
 	// Connect sets these, before any event is handled.
 	conn     *chrome.Conn
@@ -54,6 +56,9 @@ func NewBrowser(gate session.Gate, route netgate.Route) (*Browser, error) {
 	b.life, b.end = context.WithCancel(context.Background())
 	return b, nil
 }
+
+// NoteStep says that a step is about to act.
+func (b *Browser) NoteStep() { b.heartbeats.StopLearning() }
 
 // DeadEndURL is the address of the proxy that drops the browser's own traffic.
 func (b *Browser) DeadEndURL() string { return b.deadEnd.URL() }

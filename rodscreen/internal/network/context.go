@@ -34,6 +34,7 @@ type Context struct {
 	proxied  bool
 	latch    netgate.Latch
 	requests *requestGate
+	messages *messageGate
 	recorder *tape.Recorder
 	life     context.Context
 	end      context.CancelFunc
@@ -83,7 +84,8 @@ func (b *Browser) NewContext(config ContextConfig) (*Context, error) {
 		targets: map[proto.TargetSessionID]*attachedTarget{}, tabs: map[proto.PageFrameID]bool{},
 	}
 	c.life, c.end = context.WithCancel(b.life)
-	c.requests = &requestGate{context: c, outgoing: map[proto.FetchRequestID]*outgoing{}}
+	c.requests = &requestGate{context: c, outgoing: map[proto.FetchRequestID]*outgoing{}, writes: map[proto.NetworkRequestID]Write{}}
+	c.messages = newMessageGate(c)
 	c.recorder = tape.NewRecorder(c.life, b.conn, b.gate)
 	if config.Player != nil {
 		config.Player.Connect(c.life, tape.Link{Conn: b.conn, Network: playback{c}, Recorder: c.recorder, Proxied: c.proxied})
@@ -174,6 +176,7 @@ func (c *Context) Attach(described Target) {
 	target.Start(c.life, proto.DebuggerEnable{MaxScriptsCacheSize: new(0.0)})
 	target.Start(c.life, proto.DebuggerSetBreakpointsActive{Active: false})
 
+	c.messages.attach(described)
 	script := c.pageScript(target.Worker)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -190,6 +193,7 @@ func (c *Context) Attach(described Target) {
 }
 
 func (c *Context) forget(id proto.TargetSessionID) {
+	c.messages.forget(id)
 	c.mu.Lock()
 	delete(c.targets, id)
 	c.mu.Unlock()
@@ -207,8 +211,10 @@ func (c *Context) allTargets() []*attachedTarget {
 	return slices.Collect(maps.Values(c.targets))
 }
 
-// Holding reports whether a request made after since waits for the operator.
-func (c *Context) Holding(since time.Time) bool { return c.requests.holding(since) }
+// Holding reports whether a request or a message made after since waits for the operator.
+func (c *Context) Holding(since time.Time) bool {
+	return c.requests.holding(since) || c.messages.holding(since)
+}
 
 // handleEvent handles an event of one of the context's targets. It does not block.
 func (c *Context) handleEvent(raw chrome.Event) {
@@ -217,6 +223,9 @@ func (c *Context) handleEvent(raw chrome.Event) {
 		c.followDebugger(raw.Session, raw.Method == "Debugger.paused")
 		return
 	case "Debugger.scriptParsed", "Runtime.consoleAPICalled", "Network.requestWillBeSentExtraInfo":
+		return
+	}
+	if c.messages.handleEvent(raw) {
 		return
 	}
 	event := intercept.ParseEvent(raw)

@@ -23,6 +23,9 @@ type requestGate struct {
 
 	mu       sync.Mutex
 	outgoing map[proto.FetchRequestID]*outgoing
+	// writes are those that have been through the gate, and lastRelease is when something held last left.
+	writes      map[proto.NetworkRequestID]Write
+	lastRelease time.Time
 }
 
 // outgoing is a request on its way through the gate.
@@ -31,6 +34,16 @@ type outgoing struct {
 	began  time.Time
 	held   bool
 	cancel context.CancelFunc
+	// place is a beacon's among the messages, if those are held.
+	place *queued
+	// edited, if not nil, is sent in place of the page's body.
+	edited *[]byte
+}
+
+// continueWithBody can send an empty body, which rod's own type leaves out.
+type continueWithBody struct {
+	proto.FetchContinueRequest
+	PostData *[]byte `json:"postData,omitempty"`
 }
 
 // send sends a request on if the gate admits it. tapeID names it on the tape,
@@ -43,34 +56,42 @@ func (g *requestGate) send(paused *intercept.Request, tapeID string) {
 	g.outgoing[paused.RequestID] = request
 	g.mu.Unlock()
 	c.recorder.Begin(paused, tapeID)
+	if paused.IsBeacon() && c.messages.enabled {
+		request.place = &queued{began: request.began}
+		c.messages.enter(request.place)
+	}
 
 	go func() {
 		defer cancel()
-		err := g.admit(ctx, paused, session.Request{
-			Method: paused.Request.Method, URL: paused.Request.URL, Body: paused.Body(),
-			ContentType: intercept.Header(paused.Request.Headers, "Content-Type"), TopLevel: paused.TopLevel, Beacon: paused.IsBeacon(),
-			Held: func() {
-				g.mu.Lock()
-				defer g.mu.Unlock()
-				request.held = true
-			},
-		})
+		described := paused.Described()
+		described.Replace = func(body []byte) { request.edited = new(append([]byte{}, body...)) }
+		described.Held = func() {
+			c.messages.setHeld(request.place, true)
+			g.mu.Lock()
+			defer g.mu.Unlock()
+			request.held = true
+		}
+		err := g.admit(ctx, request, described)
 		if err != nil {
 			if ctx.Err() == nil {
 				c.recorder.Failed(paused, paused.Refusal())
 			}
 			paused.Fail(paused.Refusal())
 		}
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		delete(g.outgoing, paused.RequestID)
+		g.finish(request, described, err == nil)
 	}()
 }
 
 // admit waits out a stop twice: the operator is not asked about a stopped
 // page's requests, and one that was approved does not leave during a stop.
-func (g *requestGate) admit(ctx context.Context, paused *intercept.Request, request session.Request) error {
-	c := g.context
+func (g *requestGate) admit(ctx context.Context, out *outgoing, request session.Request) error {
+	c, paused := g.context, out.paused
+	if out.place != nil {
+		defer c.messages.leave(out.place)
+		if err := out.place.awaitTurn(ctx); err != nil {
+			return err
+		}
+	}
 	if err := c.latch.Pass(ctx, func() {}); err != nil {
 		return err
 	}
@@ -85,10 +106,10 @@ func (g *requestGate) admit(ctx context.Context, paused *intercept.Request, requ
 	}
 	return c.latch.Pass(ctx, func() {
 		c.proxy.Expect(announced)
-		paused.Reply(proto.FetchContinueRequest{
+		paused.Reply(continueWithBody{PostData: out.edited, FetchContinueRequest: proto.FetchContinueRequest{
 			RequestID: paused.RequestID, Headers: paused.ResumedHeaders(),
 			InterceptResponse: c.recorder.Enabled && !paused.IsPreflight() || paused.Type == "Document",
-		})
+		}})
 	})
 }
 

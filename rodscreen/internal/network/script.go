@@ -9,9 +9,9 @@ import (
 // PageScript returns what a new document or worker runs first, if anything.
 func (c *Context) pageScript(worker bool) string {
 	if player := c.player.Load(); player != nil {
-		return player.PageScript(worker)
+		return c.messages.script() + player.PageScript(worker)
 	}
-	return c.recorder.PageScript()
+	return c.messages.script() + c.recorder.PageScript()
 }
 
 // install gives a tab or frame its script, in place of any that it had. It needs mu.

@@ -21,6 +21,7 @@ const backgroundMark = "tabstepBackground"
 
 // Request is one request of a page, under Context.mu.
 type Request struct {
+	id          proto.NetworkRequestID
 	source      *Target
 	frame       proto.PageFrameID
 	loader      proto.NetworkLoaderID
@@ -31,6 +32,8 @@ type Request struct {
 	mime        string
 	Failure     string
 	ended       bool
+	// caused is set if an action set it off.
+	caused bool
 }
 
 // traffic follows a context's requests. Their ids are unique across its sessions,
@@ -96,7 +99,7 @@ func (target *Target) noteRequest(sent *proto.NetworkRequestWillBeSent) (redirec
 		redirect = c.endRequest(sent.RequestID, "")
 	}
 	r := &Request{
-		source: target, frame: sent.FrameID, loader: sent.LoaderID,
+		id: sent.RequestID, source: target, frame: sent.FrameID, loader: sent.LoaderID,
 		Method: sent.Request.Method, URL: url, Kind: sent.Type, Started: time.Now(),
 	}
 	c.traffic.open[sent.RequestID] = r
@@ -115,7 +118,7 @@ func (target *Target) noteRequest(sent *proto.NetworkRequestWillBeSent) (redirec
 		}
 		c.traffic.routine[endpoint]++
 	case r.isNavigation() || !isBackground(sent.Initiator) && c.traffic.routine[endpoint] < 2:
-		c.trace.requests = append(c.trace.requests, r)
+		r.caused, c.trace.requests = true, append(c.trace.requests, r)
 	}
 	return redirect
 }
