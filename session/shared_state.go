@@ -28,7 +28,10 @@ type liveState struct {
 	sinceState State
 }
 
-func (st *liveState) apply(t transition) { st.run.apply(t, st.recording.Status != RunLive) }
+// apply makes a transition. Until a fork has its page, the outcome in its recording is an earlier branch's.
+func (st *liveState) apply(t transition) {
+	st.run.apply(t, st.recording.Status != RunLive && st.frame != 0)
+}
 
 // shown returns the state as front ends see it.
 func (st *liveState) shown() State {

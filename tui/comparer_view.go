@@ -73,10 +73,10 @@ func (c *comparer) drawHeader(canvas *console.Canvas) {
 	for i, line := range []diff.Line{c.report.A, c.report.B} {
 		side := &c.sides[i]
 		run := &side.recording
-		sign, color := c.RunLook(run.Status)
-		outcome := format.Unless(line.Branch != max(run.Branch, 1), color.Render(sign+" "+format.Words(run.Status)))
+		sign, color := c.RunLook(line.Status)
+		outcome := color.Render(sign + " " + format.Words(line.Status))
 		id := safetext.Line(run.ID) + format.Unless(len(run.Branches) < 2, fmt.Sprintf(":%d", line.Branch))
-		facts := c.Muted.Render(format.Join(" · ", format.Plural(line.Steps, "step"), format.UsageLine(line.Usage), safetext.Line(run.Agent)))
+		facts := c.Muted.Render(format.Join(" · ", format.Plural(line.Steps, "step"), format.UsageLine(line.Usage), safetext.Line(line.Agent)))
 		canvas.Put(i*half, 1, half, " "+format.Join(" ", c.Heading.Render(side.name), id, outcome, facts))
 	}
 }

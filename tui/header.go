@@ -66,7 +66,7 @@ func (h *header) draw(canvas *console.Canvas) {
 	}
 	canvas.Put(0, 0, canvas.Width, widget.Spread(line, corner, canvas.Width))
 
-	task := " " + h.Strong.Render(safetext.Line(cmp.Or(h.run.Task, format.BareURL(h.run.URL), "No task given")))
+	task := " " + h.Strong.Render(safetext.Line(cmp.Or(h.run.Outcome().Task, format.BareURL(h.run.URL), "No task given")))
 	totals := h.run.Totals()
 	for len(totals) > 1 && ansi.StringWidth(strings.Join(totals, " · ")) > max(canvas.Width*3/5, canvas.Width-ansi.StringWidth(task)-3) {
 		totals = totals[:len(totals)-1]
@@ -78,7 +78,7 @@ func (h *header) draw(canvas *console.Canvas) {
 func (h *header) stateBadge() string {
 	snapshot := &h.run.Snapshot
 	switch {
-	case !snapshot.Live:
+	case !snapshot.Live || h.run.Finished() && !h.run.OnLiveBranch():
 		return h.outcomeBadge()
 	case snapshot.State == session.StateStopped:
 		return widget.Badge(h.BadBadge, "■ STOPPED")
@@ -96,14 +96,17 @@ func (h *header) stateBadge() string {
 		return widget.Badge(h.BadBadge, "! FAILED")
 	case h.run.FailedChecks() > 0:
 		return widget.Badge(h.WarnBadge, "DONE, "+strings.ToUpper(format.Plural(h.run.FailedChecks(), "check"))+" FAILED")
+	case snapshot.Status == session.RunNeedsHuman:
+		return widget.Badge(h.WarnBadge, "▶ NEEDS A HUMAN")
 	}
 	return widget.Badge(h.GoodBadge, "✓ DONE")
 }
 
 func (h *header) outcomeBadge() string {
-	sign, color := h.RunLook(h.run.Status)
-	word := format.Words(h.run.Status)
-	if h.run.Status == session.RunLive {
+	status := h.run.Outcome().Status
+	sign, color := h.RunLook(status)
+	word := format.Words(status)
+	if status == session.RunLive {
 		word = "still live" + format.Unless(!h.run.Cursor.Following, ", following")
 	}
 	return h.QuietBadge.Behind(" " + color.Render(sign+" "+word) + " ")
@@ -134,7 +137,7 @@ func (h *header) facts() []string {
 	if count := len(snapshot.Breakpoints); count > 0 {
 		facts = append(facts, h.Muted.Render(format.Plural(count, "breakpoint")))
 	}
-	if origin := format.Join(" · ", snapshot.Agent, snapshot.Backend); origin != "" {
+	if origin := format.Join(" · ", h.run.Outcome().Agent, snapshot.Backend); origin != "" {
 		facts = append(facts, h.Muted.Render(safetext.Line(origin)))
 	}
 	return facts

@@ -53,6 +53,9 @@ type snapshotArrived struct {
 func newViewer(w *window, controller session.Controller, options Options) *viewer {
 	snapshot, changed := controller.Snapshot()
 	run := runview.New(snapshot)
+	if options.Branch != 0 {
+		run.Cursor.SwitchTo(options.Branch)
+	}
 	if options.Step != 0 {
 		run.Cursor.Show(options.Step)
 	}
@@ -75,6 +78,10 @@ func newViewer(w *window, controller session.Controller, options Options) *viewe
 		}
 		return nil
 	}}
+	if refused := options.RefusedFork; refused != nil && run.Step(refused.Asked.ForkAt) != nil {
+		asked := refused.Asked
+		v.openDialog(dialog.NewFork(v.dialogContext(), dialog.Fork{Step: asked.ForkAt, Hint: asked.Hint, Model: asked.Model, BaseURL: asked.BaseURL}, refused.Reason))
+	}
 	return v
 }
 
@@ -88,7 +95,7 @@ func (v *viewer) paneContext() *panes.Context {
 func (v *viewer) dialogContext() *dialog.Context {
 	return &dialog.Context{
 		Theme: v.Theme, Run: v.run, Ctx: v.ctx, Reader: v.controller, Frames: v.picture.frames,
-		Preview: v.live.frame(), Narrow: v.size.X < wideFrom,
+		Preview: v.live.frame(), Narrow: v.size.X < wideFrom, ForkBaseURL: v.options.ForkBaseURL,
 	}
 }
 

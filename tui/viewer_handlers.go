@@ -113,7 +113,7 @@ func back(v *viewer) {
 
 func nextProblem(v *viewer, direction int) tea.Cmd {
 	for _, position := range v.run.Cursor.PositionsFrom(direction) {
-		endedBadly := position == len(v.run.Cursor.Steps) && v.run.Status != session.RunDone && v.run.Status != session.RunLive
+		endedBadly := position == len(v.run.Cursor.Steps) && !slices.Contains([]session.RunStatus{session.RunDone, session.RunLive, session.RunLeft, session.RunUnknown}, v.run.Outcome().Status)
 		if v.run.Cursor.Flags[position]&(runview.Vetoed|runview.Failed) != 0 || endedBadly {
 			goTo(v, position)
 			return nil
@@ -204,7 +204,10 @@ func obey(v *viewer, command dialog.Command) tea.Cmd {
 	v.dialogs.open = nil
 	switch command := command.(type) {
 	case dialog.Fork:
-		v.result = Result{ForkAt: command.Step, Hint: command.Hint, Model: command.Model}
+		v.result = Result{ForkAt: command.Step, Hint: command.Hint, Model: command.Model, BaseURL: command.BaseURL}
+		if !v.run.OnLiveBranch() {
+			v.result.Branch = v.run.Cursor.Branch
+		}
 		return tea.Quit
 	case dialog.Show:
 		if command.Branch != 0 {

@@ -67,7 +67,8 @@ func (s *Script) Next(_ context.Context, situation session.Situation) (*session.
 			action, needed = adapt(action, situation.Frame)
 		}
 		if needed {
-			return &session.Turn{Proposals: []session.Proposal{{Action: action, Call: s.prefix + strconv.Itoa(next)}}}, nil
+			proposal := session.Proposal{Action: action, Call: s.prefix + strconv.Itoa(next)}
+			return &session.Turn{Proposals: []session.Proposal{withAnswers(proposal, situation.Path)}}, nil
 		}
 	}
 	return nil, session.ErrFinished

@@ -2,12 +2,10 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"github.com/tabstep/tabstep/internal/agent"
 	"github.com/tabstep/tabstep/internal/launch"
-	"github.com/tabstep/tabstep/internal/textfile"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -40,11 +38,9 @@ func (pl planner) newModel(s *settings, name string) (session.Agent, error) {
 		Toolset: s.Toolset.word, Enable: s.EnableMember, Disable: s.DisableMember,
 		NoBrowserState: s.NoBrowserState, Keyboard: s.AllowKeyboard,
 	}
-	if s.SystemPrompt != "" {
-		var err error
-		if options.SystemPrompt, err = textfile.Read(s.SystemPrompt, maxTextFile); err != nil {
-			return nil, fmt.Errorf("--system-prompt needs a text file that can be read: %w", err)
-		}
+	var err error
+	if options.SystemPrompt, err = s.systemPrompt(); err != nil {
+		return nil, err
 	}
 	return agent.NewModel(options)
 }

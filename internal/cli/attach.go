@@ -24,7 +24,7 @@ waits for the next; with several it offers a list, to which detaching returns.
 The key w goes on to the next run that waits.
 
 Detaching leaves the run as it is. Several operators may attach, and the first
-answer wins.`,
+answer wins. The run stops when the last of their terminals is lost.`,
 		Example:           "  tabstep attach\n  ssh -t server tabstep attach",
 		Args:              takes(0, 1),
 		ValidArgsFunction: a.data.completeRuns(1),
@@ -141,11 +141,12 @@ func attachTo(ctx context.Context, a *app, options tui.Options, endpoint control
 }
 
 func showLive(ctx context.Context, options tui.Options, endpoint control.Endpoint) (last session.Snapshot, next string, err error) {
-	client, err := endpoint.Dial(ctx)
+	client, err := endpoint.Attach(ctx)
 	if err != nil {
 		return last, "", err
 	}
 	defer client.Close()
+	options.Abandon = client.Abandon
 	result, err := tui.Run(ctx, client, options)
 	if err == nil && !result.Detached {
 		client.AwaitEnd()

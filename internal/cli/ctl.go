@@ -26,7 +26,8 @@ func ctlVerbs() []ctlVerb {
 		{"veto ID", "Refuse a waiting step, request or site", `veto p3 --note "Not the warranty"`, []string{"note", "always"}},
 		{"edit ID JSON", "Run another action in a waiting step's place", `edit p3 '{"action":"click","name":"Cancel"}'`, nil},
 		{"again ID", "Withdraw a waiting step and ask the agent anew", `again p3 --hint "Use the search box"`, []string{"hint", "model"}},
-		{"say TEXT", "Give the agent an instruction with its next observation", `say "Pick the blue one"`, nil},
+		{"answer ID [TEXT]", "Answer the agent's question", `answer p3 "The work account"`, []string{"secret"}},
+		{"say TEXT", "Give the agent an instruction, or after the end its next task", `say "Pick the blue one"`, nil},
 		{"pause", "Pause at the next step boundary", "pause", nil},
 		{"resume", "Leave a pause or a stop", "resume", nil},
 		{"continue [ID]", "Approve ID, and run on until something risky or a breakpoint", "continue p3", nil},
@@ -64,7 +65,7 @@ func verbCommand(a *app, verb ctlVerb, ref *string) *cobra.Command {
 	words := strings.Fields(verb.use)
 	command, parameters := session.Command{Verb: session.Verb(words[0])}, words[1:]
 	least, most := len(parameters)-strings.Count(verb.use, "["), len(parameters)
-	if strings.HasSuffix(verb.use, "TEXT") {
+	if strings.HasSuffix(strings.TrimSuffix(verb.use, "]"), "TEXT") {
 		most = math.MaxInt
 	}
 	cmd := &cobra.Command{
@@ -73,6 +74,11 @@ func verbCommand(a *app, verb ctlVerb, ref *string) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := readArguments(&command, parameters, args); err != nil {
 				return badUsage(err)
+			}
+			if command.Verb == session.Answer {
+				if err := completeAnswer(a.console, &command); err != nil {
+					return err
+				}
 			}
 			endpoint, err := a.data.liveEndpoint(cmd.Context(), *ref)
 			if err != nil {
@@ -91,6 +97,8 @@ func verbCommand(a *app, verb ctlVerb, ref *string) *cobra.Command {
 			flags.StringVar(&command.Text, name, "", "a `TEXT` that the agent gets with its next observation")
 		case "model":
 			flags.StringVar(&command.Model, name, "", "switch to the model `PROVIDER/NAME`")
+		case "secret":
+			flags.BoolVar(&command.Secret, name, false, "read the answer from standard input; the agent and the record get only a placeholder")
 		case "cautious":
 			flags.BoolVar(&command.Cautious, name, false, "keep the old page, and fail, if the rebuilt one diverges")
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/adrg/xdg"
@@ -105,6 +106,12 @@ func (d *dataFolder) runs(ctx context.Context) ([]session.ListedRun, error) {
 		return nil, err
 	}
 	return library.List(ctx)
+}
+
+// wasImported reports whether a run came from a file, and so may be a stranger's.
+func (d *dataFolder) wasImported(ctx context.Context, id string) (bool, error) {
+	runs, err := d.runs(ctx)
+	return slices.ContainsFunc(runs, func(run session.ListedRun) bool { return run.ID == id && !run.Imported.IsZero() }), err
 }
 
 // start begins a planned run, which goes on until it ends or ctx does.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,8 +45,8 @@ RUN:BRANCH picks the branch for the formats that follow one path.`,
 				options.Format = ending[1:]
 			}
 			err := exportRun(cmd.Context(), a, args[0], output, options)
-			if err == nil && (ending == ".json" || ending == ".jsonl") {
-				a.notef("%s is an archive, which is a zip; for JSON give --format script or --format training", output)
+			if err == nil && options.Format == "archive" && !slices.Contains([]string{"", ".tabstep", ".zip"}, ending) {
+				a.notef("%s is a tabstep archive, which is a zip; %s", output, otherFormats(ending))
 			}
 			return err
 		},
@@ -55,6 +56,14 @@ RUN:BRANCH picks the branch for the formats that follow one path.`,
 	flags.output(&output, "the `FILE` to write")
 	flags.on(&options.Tape, "tape", "put the tape in the archive, so that it can be forked; it holds cookies and private pages")
 	return cmd
+}
+
+// otherFormats says how to get what a file's ending suggests.
+func otherFormats(ending string) string {
+	if ending == ".json" || ending == ".jsonl" {
+		return "for JSON give --format script or --format training"
+	}
+	return "for another format give --format " + either(formats.Names()[1:])
 }
 
 func exportRun(ctx context.Context, a *app, ref, output string, options formats.Options) error {

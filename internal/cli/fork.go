@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tabstep/tabstep/internal/launch"
+	"github.com/tabstep/tabstep/recorder"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -22,45 +24,55 @@ type forker struct {
 
 func forkCommand(a *app) *cobra.Command {
 	s := newSettings()
-	var at, hint string
+	var at string
+	var from forkPoint
 	cmd := &cobra.Command{
 		Use:   "fork RUN --at STEP",
 		Short: "Rebuild a stored run's browser before a step, and go on live",
 		Long: `Rebuild a stored run's browser just before STEP, from its tape and without any
 request, then go on live as a new branch of that run. The server is not rewound.
+With --at end it goes on after the last step, and --hint is then the next task.
 
 A --script starts at its own first action. With neither --script nor --model,
 the run's own model goes on, at the same --base-url unless the run was imported.
 If it had no model, its steps from STEP on are offered again.
 
-The fork keeps the run's allow and deny lists: --allow replaces the one, --deny
+The fork keeps the checks, system prompt, model options, budget and guards of the
+branch that was last live, or of RUN:BRANCH, unless a flag replaces them. A next
+task keeps no checks, and the fork of an imported run no --expect-js.
+
+It keeps the run's allow and deny lists: --allow replaces the one, --deny
 adds to the other, and --deny= empties it. The allow list of an imported run, or
 one that differs from your settings, must be confirmed with --allow. No other
 policy flag is stored with a run.`,
 		Example: `  tabstep fork last --at 13 --hint "Skip the warranty"
-  tabstep fork last --at 13 --script other-way.json --approve none`,
+  tabstep fork last --at 13 --script other-way.json --approve none
+  tabstep fork last --at end --hint "Now cancel the order"`,
 		Args:              takes(1, 1),
 		ValidArgsFunction: a.data.completeRuns(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if at == "" {
 				return usagef("say where to fork, with --at STEP; `tabstep show %s` lists the steps", args[0])
 			}
-			view, err := a.data.view(cmd.Context(), args[0])
+			view, branch, err := a.data.viewBranch(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
 			stored, _ := view.Snapshot()
 			closeRead(view)
-			step, err := stepOf(&stored.Recording, at)
-			if err != nil {
-				return err
+			from.stored, from.branch = &stored.Recording, branch
+			if !strings.EqualFold(at, atEnd) {
+				if from.step, err = stepOnBranch(from.stored, branch, at); err != nil {
+					return err
+				}
 			}
-			return (&forker{a, s}).run(cmd.Context(), &stored.Recording, step, hint)
+			return (&forker{a, s}).run(cmd.Context(), from)
 		},
 	}
 	flags := flagSet{cmd.Flags()}
-	flags.text(&at, "at", "go on from just before this `STEP`")
-	flags.text(&hint, "hint", "a `TEXT` that the agent gets with its first observation")
+	flags.text(&at, "at", "go on from just before this `STEP`, or from the end")
+	flags.text(&from.hint, "hint", "a `TEXT` that the agent gets with its first observation")
+	flags.on(&from.noChecks, "no-checks", "do not inherit the run's checks")
 	a.config.bind(cmd, s)
 	return cmd
 }
@@ -68,52 +80,85 @@ policy flag is stored with a run.`,
 // canFork is false for a run that another tool recorded.
 func canFork(run session.Run) bool { return slices.Contains(launch.Backends(), run.Backend) }
 
-func (f *forker) run(ctx context.Context, stored *session.Recording, step *session.Step, hint string) error {
-	s := f.settings
+// unstartedFork is the error of a fork that left the stored run as it was.
+type unstartedFork struct{ error }
+
+func (e unstartedFork) Unwrap() error { return e.error }
+
+func (f *forker) run(ctx context.Context, from forkPoint) error {
 	library, err := f.data.library()
 	if err != nil {
 		return err
 	}
-	if library.IsLive(stored.ID) {
-		return fmt.Errorf("run %s is live; use `tabstep ctl rewind %d --run %[1]s`", stored.ID, step.ID)
-	}
-	if err := s.adopt(stored.Run); err != nil {
-		return badUsage(err)
-	}
-	if err := f.inheritPolicy(ctx, stored.Run); err != nil {
-		return err
-	}
-	if err := s.inheritServer(library, stored.Run); err != nil {
-		return err
-	}
-	chosen, err := f.agent(stored, step)
+	p, err := f.plan(ctx, library, from)
 	if err != nil {
-		return err
+		return unstartedFork{err}
 	}
-	p, err := f.planner.plan(s, chosen, stored.Task)
-	if err != nil {
-		return err
-	}
-	p.Config.Run.ID, p.Config.ForkAt, p.Config.ForkHint = stored.ID, step.ID, hint
-	if stored.URL != "" && launch.RanOnShop(library, stored.Run) {
+	if stored := from.stored; stored.URL != "" && launch.RanOnShop(library, stored.Run) {
 		closeShop, err := launch.ReopenShop(stored.URL)
 		if err != nil {
-			return err
+			return unstartedFork{err}
 		}
 		defer closeShop()
 	}
 	return supervise(ctx, f.app, p)
 }
 
+func (f *forker) plan(ctx context.Context, library *recorder.Library, from forkPoint) (*plan, error) {
+	s, stored := f.settings, from.stored
+	if live := library.IsLive(stored.ID); live && from.step != nil {
+		return nil, fmt.Errorf("run %s is live; use `tabstep ctl rewind %d --run %[1]s`", stored.ID, from.step.ID)
+	} else if live {
+		return nil, fmt.Errorf("run %s is live; give it its next task with `tabstep ctl say TEXT --run %[1]s`", stored.ID)
+	}
+	if err := s.adopt(stored.Run); err != nil {
+		return nil, badUsage(err)
+	}
+	imported, err := f.data.wasImported(ctx, stored.ID)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(s.inheritPolicy(stored.Run, imported), s.inheritServer(library, from.run())); err != nil {
+		return nil, err
+	}
+	notes, err := s.inherit(from, imported)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := f.agent(from)
+	if err != nil {
+		return nil, err
+	}
+	p, err := f.planner.plan(s, chosen, stored.Task)
+	if err != nil {
+		return nil, err
+	}
+	p.Config.Run.ID, p.Config.ForkHint, p.forkNotes = stored.ID, from.hint, notes
+	if from.step != nil {
+		p.Config.ForkAt = from.step.ID
+	} else {
+		p.Config.ForkAfter = max(from.run().Branch, 1)
+	}
+	return p, nil
+}
+
 // announceFork explains the wait for the rebuilt page, and what it will not undo or restore.
-func announceFork(c console, past *session.Past, config session.Config) {
-	for _, write := range past.Recording.WritesUndoneBy(config.ForkAt) {
+func announceFork(c console, past *session.Past, p *plan) {
+	config, stored := p.Config, past.Recording
+	undone, last := stored.WritesUndoneAfter(config.ForkAfter), stored.Tip(config.ForkAfter)
+	if config.ForkAt != 0 {
+		undone, last = stored.WritesUndoneBy(config.ForkAt), stored.Step(config.ForkAt).Parent
+	}
+	for _, write := range undone {
 		c.notef("%s", describeKeptWrite(write))
 	}
 	if lists := describePolicy(config.Policy); lists != "" {
 		c.notef("the fork runs under %s", lists)
 	}
-	path := past.Recording.Path(past.Recording.Step(config.ForkAt).Parent)
+	for _, note := range p.forkNotes {
+		c.notef("%s", note)
+	}
+	path := stored.Path(last)
 	c.notef("rebuilding the page from the tape, through %s", plural(len(path), "step"))
 	known := slices.Concat(past.Secrets, config.Secrets)
 	for _, step := range path {
@@ -127,16 +172,20 @@ func announceFork(c console, past *session.Past, config session.Config) {
 	}
 }
 
-func (f *forker) agent(stored *session.Recording, from *session.Step) (launch.Agent, error) {
-	s := f.settings
-	if !s.namesAgent() && launch.IsModel(stored.Agent) {
-		s.Model = stored.Agent
-	} else if !s.namesAgent() {
-		recorded, err := launch.RecordedAgent(stored, from)
+func (f *forker) agent(from forkPoint) (launch.Agent, error) {
+	const fix = "give --script FILE or --model PROVIDER/NAME"
+	switch s, name := f.settings, from.run().Agent; {
+	case s.namesAgent():
+	case launch.IsModel(name):
+		s.Model = name
+	case from.step == nil:
+		return launch.Agent{}, usagef("run %s had no model, and has no steps after its end to offer again; "+fix, from.stored.ID)
+	default:
+		recorded, err := launch.RecordedAgent(from.stored, from.step, cmp.Or(from.branch, from.step.Branch))
 		if err != nil {
-			return recorded, usagef("%w; give --script FILE or --model PROVIDER/NAME", err)
+			return recorded, usagef("%w; "+fix, err)
 		}
 		return recorded, nil
 	}
-	return f.planner.agent(s)
+	return f.planner.agent(f.settings)
 }

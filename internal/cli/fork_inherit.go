@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,8 +13,7 @@ import (
 
 // inheritPolicy keeps a fork within its run's allow and deny lists, unless the
 // command line says otherwise.
-func (f *forker) inheritPolicy(ctx context.Context, run session.Run) error {
-	s := f.settings
+func (s *settings) inheritPolicy(run session.Run, imported bool) error {
 	if clearsDeny := s.given("deny") && len(s.Deny) == 0; !clearsDeny {
 		s.Deny = slices.Compact(slices.Sorted(slices.Values(slices.Concat(run.Deny, s.Deny))))
 	}
@@ -24,13 +22,9 @@ func (f *forker) inheritPolicy(ctx context.Context, run session.Run) error {
 	}
 	// A list also grants: its hosts may be local, and may be given secrets. So
 	// an imported list, or one that the user's settings lack, must be confirmed.
-	runs, err := f.data.runs(ctx)
-	if err != nil {
-		return err
-	}
 	const fix = "run %s %s; say what its fork may reach, as in: tabstep fork %[1]s --at STEP --allow %[3]q"
 	switch hosts := strings.Join(run.Allow, ","); {
-	case slices.ContainsFunc(runs, func(listed session.ListedRun) bool { return listed.ID == run.ID && !listed.Imported.IsZero() }):
+	case imported:
 		return usagef(fix, run.ID, "was imported with an allow list, which is not taken on trust", hosts)
 	case s.Allow != nil:
 		return usagef(fix, run.ID, "had another allow list than your settings have", hosts)

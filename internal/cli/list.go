@@ -76,6 +76,9 @@ func listRuns(ctx context.Context, a *app, asJSON bool) error {
 		if state := states[run.ID]; state != "" && run.Status == session.RunLive {
 			status += ": " + string(state)
 		}
+		if run.Branches > 1 {
+			status += fmt.Sprintf(" (%d branches)", run.Branches)
+		}
 		rows.printf("%s\t%s\t%d\t%s\t%s\t%s\t%s\n",
 			run.ID, status, run.Steps, describeCost(run.Usage), age(run.Started), shorten(run.Agent, 32), shorten(run.Task, 60))
 	}

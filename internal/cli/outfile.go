@@ -38,6 +38,9 @@ func fill(name, path string, mode int, write func(io.Writer) error) error {
 	if refused, ok := errors.AsType[*fs.PathError](err); ok {
 		return usagef("cannot write %s (%w); name a file in a folder that exists and that you may write to", name, refused.Err)
 	}
+	if terminal(file) != nil {
+		return errors.Join(usagef("%s is a terminal, and this output is not for one; name a file", name), file.Close())
+	}
 	return errors.Join(write(file), file.Close())
 }
 

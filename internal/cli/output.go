@@ -2,13 +2,13 @@ package cli
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/internal/safetext"
 )
 
@@ -38,22 +38,7 @@ func (d *document) writeTo(out io.Writer) error {
 // printJSON writes value as one line. Characters that a terminal would obey are
 // escaped, which changes nothing for a JSON reader.
 func printJSON[Value any](out io.Writer, value Value) error {
-	var encoded, safe bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	safe.Grow(encoded.Len())
-	for _, letter := range encoded.String() {
-		if letter > '~' && safetext.Unsafe(letter) {
-			fmt.Fprintf(&safe, `\u%04x`, letter)
-		} else {
-			safe.WriteRune(letter)
-		}
-	}
-	_, err := safe.WriteTo(out)
-	return err
+	return plainjson.NewEncoder(safetext.JSONWriter(out)).Encode(value)
 }
 
 // array returns list in a form that JSON never writes as null.

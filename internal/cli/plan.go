@@ -21,6 +21,8 @@ type plan struct {
 	settings *settings
 	// hint, if not nil, gives the UI's hint line.
 	hint func(session.Snapshot) string
+	// forkNotes tell the user what a fork inherits.
+	forkNotes []string
 }
 
 // planner turns settings into agents and plans.
@@ -73,6 +75,7 @@ func (pl planner) plan(s *settings, chosen launch.Agent, task string) (*plan, er
 			SlowMo:      time.Duration(s.SlowMo),
 			TapeLimit:   s.tapeLimit(),
 			NewAgent:    func(model string) (session.Agent, error) { return pl.newModel(s, model) },
+			Settings:    s.kept(),
 			Explain:     explainSetting,
 		},
 		Browser: rodscreen.Options{

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -26,6 +27,9 @@ func removeCommand(a *app) *cobra.Command {
 func removeRuns(ctx context.Context, a *app, refs []string) error {
 	var ids []string
 	for _, ref := range refs {
+		if run, _, namesBranch := strings.Cut(ref, ":"); namesBranch {
+			return usagef("a branch cannot be erased alone; `tabstep rm %s` erases its whole run", run)
+		}
 		_, id, err := a.data.resolve(ctx, ref)
 		if err != nil {
 			return err

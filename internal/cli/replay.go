@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tabstep/tabstep/recorder"
-	"github.com/tabstep/tabstep/tui"
 )
 
 func replayCommand(a *app) *cobra.Command {
@@ -22,7 +21,7 @@ func replayCommand(a *app) *cobra.Command {
 touches no browser and no network. It follows a run that is still live.
 
 A FILE is anything that "import" reads, and is imported first. Without a
-terminal the run is printed, as by "show".`,
+terminal the run is printed, as by "show". RUN:BRANCH opens on that branch.`,
 		Example: "  tabstep replay last\n  tabstep replay test-results/trace.zip",
 		Args:    takes(0, 1),
 		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
@@ -45,11 +44,12 @@ terminal the run is printed, as by "show".`,
 	return cmd
 }
 
-// runOrFile returns the id of the run that ref names, or imports the file.
+// runOrFile returns ref with the id of the run that it names, or imports the file.
 func (d *dataFolder) runOrFile(ctx context.Context, ref string) (string, error) {
-	_, id, err := d.resolve(ctx, ref)
+	name, _, _ := strings.Cut(ref, ":")
+	_, id, err := d.resolve(ctx, name)
 	if !errors.Is(err, recorder.ErrNoRun) {
-		return id, err
+		return id + ref[len(name):], err
 	}
 	if _, missing := os.Stat(ref); missing == nil || strings.ContainsAny(ref, "./") {
 		return d.importFile(ctx, ref)
@@ -58,31 +58,21 @@ func (d *dataFolder) runOrFile(ctx context.Context, ref string) (string, error) 
 }
 
 // replay shows a stored run, and goes on live if the operator asks for a fork.
-func replay(ctx context.Context, a *app, s *settings, id, firstStep string) error {
-	view, err := a.data.view(ctx, id)
+func replay(ctx context.Context, a *app, s *settings, ref, firstStep string) error {
+	view, branch, err := a.data.viewBranch(ctx, ref)
 	if err != nil {
 		return err
 	}
 	defer closeRead(view)
-	now, _ := view.Snapshot()
 	options := a.uiOptions(s)
-	options.Forkable = canFork(now.Run)
+	options.Branch = branch
 	if firstStep != "" {
-		step, err := stepOf(&now.Recording, firstStep)
+		now, _ := view.Snapshot()
+		step, err := stepOnBranch(&now.Recording, branch, firstStep)
 		if err != nil {
 			return err
 		}
 		options.Step = step.ID
 	}
-	result, err := tui.Run(ctx, view, options)
-	if err != nil || result.ForkAt == 0 {
-		return err
-	}
-	if result.Model != "" {
-		if err := s.flags.Set("model", result.Model); err != nil {
-			return err
-		}
-	}
-	now, _ = view.Snapshot()
-	return (&forker{a, s}).run(ctx, &now.Recording, now.Step(result.ForkAt), result.Hint)
+	return (&replayer{a, s, view}).show(ctx, options)
 }

@@ -65,6 +65,13 @@ func (r reporter) printEvent(e event, run *session.Recording, asJSON bool) error
 // advise says on stderr why a run is waiting, and how to go on.
 func (r reporter) advise(e event) {
 	switch {
+	case e.Pending != nil && e.Pending.Kind == session.PendingQuestion:
+		r.notef("the agent asks: %s", shorten(e.Pending.Summary, 1000))
+		how := "TEXT --run " + e.Run + "` (or --secret, to read it from standard input)"
+		if e.Pending.YesOrNo {
+			how = "yes --run " + e.Run + "` (or no)"
+		}
+		r.notef("answer with `tabstep ctl answer %s %s, or open `tabstep attach %s`", e.Pending.ID, how, e.Run)
 	case e.Pending != nil:
 		r.notef("%s is waiting for you: %s", describePending(*e.Pending), shorten(e.Pending.Summary, 300))
 		r.notef("answer with `tabstep ctl approve %s --run %s` (or veto), or open `tabstep attach %[2]s`", e.Pending.ID, e.Run)

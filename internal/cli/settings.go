@@ -81,6 +81,8 @@ type settings struct {
 
 	// baseURLModel is the model that was set beside BaseURL, in config.toml or the environment.
 	baseURLModel string
+	// inheritedPrompt is the text of a forked run's system prompt, in place of SystemPrompt's.
+	inheritedPrompt string
 	// flags holds every flag, also those that the command does not offer.
 	flags *pflag.FlagSet
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -27,6 +28,7 @@ func showCommand(a *app) *cobra.Command {
 		Short: "Print a run or one step, or save a frame",
 		Example: `  tabstep show last
   tabstep show last --json
+  tabstep show last:1
   tabstep show last --step 3 --frame after -o after.png`,
 		Args:              takes(1, 1),
 		ValidArgsFunction: a.data.completeRuns(1),
@@ -45,7 +47,7 @@ func show(ctx context.Context, a *app, ref string, options showOptions) error {
 	if wantsFrame && (options.step == "" || options.output == "") {
 		return usagef("to save a frame, give --step N --frame before|after -o FILE.png")
 	}
-	view, err := a.data.view(ctx, ref)
+	view, branch, err := a.data.viewBranch(ctx, ref)
 	if err != nil {
 		return err
 	}
@@ -53,9 +55,9 @@ func show(ctx context.Context, a *app, ref string, options showOptions) error {
 	now, _ := view.Snapshot()
 	run := &now.Recording
 	if options.step == "" {
-		return showRun(a.console, run, options.asJSON)
+		return showRun(a.console, run, branch, options.asJSON)
 	}
-	step, err := stepOf(run, options.step)
+	step, err := stepOnBranch(run, branch, options.step)
 	switch {
 	case err != nil:
 		return err
@@ -82,7 +84,13 @@ func stepOf(run *session.Recording, number string) (*session.Step, error) {
 	return run.Step(id), nil
 }
 
-func showRun(c console, run *session.Recording, asJSON bool) error {
+// showRun prints the whole run or, if branch is not 0, that branch's outcome and path.
+func showRun(c console, stored *session.Recording, branch session.BranchID, asJSON bool) error {
+	run := stored
+	if branch != 0 {
+		run = new(stored.OnBranch(branch))
+		run.Steps = stored.Path(stored.Tip(branch))
+	}
 	if asJSON {
 		whole := *run
 		whole.Steps, whole.Branches = array(run.Steps), array(run.Branches)
@@ -90,6 +98,9 @@ func showRun(c console, run *session.Recording, asJSON bool) error {
 	}
 	var text document
 	text.field("Run", run.ID)
+	if len(run.Branches) > 1 {
+		text.field("Branch", fmt.Sprintf("%d of %d", run.Branch, len(run.Branches)))
+	}
 	text.field("Task", run.Task)
 	text.field("Status", withDetail(string(run.Status), run.Summary))
 	text.field("Agent", run.Agent)
@@ -99,23 +110,37 @@ func showRun(c console, run *session.Recording, asJSON bool) error {
 	text.field("Usage", describeUsage(run.Usage))
 	text.field("Tape", run.TapeGaps)
 	text.printf("\n")
-	for _, event := range new(eventStream).progress(run, true) {
-		if event.Step != nil {
-			describeStep(&text, event.Step)
-		} else {
-			describeBranch(&text, *event.Branch)
-		}
-	}
-	for _, step := range run.Steps {
-		if !step.Status.Finished() {
-			describeStep(&text, step)
-		}
-	}
+	describeBranches(&text, run, branch == 0)
 	describeChecks(&text, run.Checks)
 	for _, note := range run.Notes {
-		text.printf("note on step %d: %s\n", note.Step, note.Text)
+		if branch == 0 || slices.Contains(run.Steps, stored.Step(note.Step)) {
+			text.printf("note on step %d: %s\n", note.Step, note.Text)
+		}
 	}
 	return text.writeTo(c.Stdout)
+}
+
+// describeBranches lists the run's steps under their branches. With all, every
+// branch is listed, and each but the last live one ends with its own outcome.
+func describeBranches(text *document, run *session.Recording, all bool) {
+	own := map[session.BranchID][]*session.Step{}
+	for _, step := range run.Steps {
+		own[max(step.Branch, 1)] = append(own[max(step.Branch, 1)], step)
+	}
+	for id := session.BranchID(1); int(id) <= max(len(run.Branches), 1); id++ {
+		if id > 1 && (all || id == run.Branch || len(own[id]) > 0) {
+			describeBranch(text, run.Branches[id-1])
+		}
+		for _, step := range own[id] {
+			describeStep(text, step)
+		}
+		if all && len(run.Branches) > 1 && id != run.Branch {
+			ended := run.OnBranch(id)
+			describeChecks(text, ended.Checks)
+			facts := slices.DeleteFunc([]string{string(ended.Status), ended.Agent, describeUsage(ended.Usage)}, func(fact string) bool { return fact == "" })
+			text.printf("end of branch %d: %s\n", id, withDetail(strings.Join(facts, ", "), ended.Summary))
+		}
+	}
 }
 
 func stepInFull(step *session.Step, events []session.Event) *document {

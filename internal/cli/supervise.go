@@ -2,6 +2,9 @@ package cli
 
 import (
 	"context"
+	"os"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/tabstep/tabstep/session"
@@ -12,19 +15,32 @@ func supervise(ctx context.Context, a *app, p *plan) error {
 	defer surviveBrokenPipe()()
 	withUI := a.showsUI(p.settings)
 	p.Config.Linger = withUI
+	// Until there is a run to stop, a hang-up is only noted.
+	var hungUp atomic.Bool
+	defer a.signals.claim(func(got os.Signal) bool {
+		if got == syscall.SIGHUP {
+			hungUp.Store(true)
+		}
+		return got == syscall.SIGHUP
+	})()
 	run, err := a.data.start(ctx, p)
-	if err != nil {
+	if err != nil && p.Forks() {
+		return unstartedFork{err}
+	} else if err != nil {
 		return err
 	}
 	defer startNotifier(a.console, run, p.settings, withUI)()
 	defer func() { run.End(); <-run.Ended() }()
-	if p.Config.ForkAt != 0 {
-		announceFork(a.console, &run.Earlier, p.Config)
+	if p.Forks() {
+		announceFork(a.console, &run.Earlier, p)
 	}
 
 	watch := &terminalWatch{app: a, run: run, keepAlive: time.Duration(p.settings.KeepAlive), lost: make(chan struct{})}
 	watch.ctrlCStops = !withUI && terminal(a.Stdin) != nil
 	defer a.signals.claim(watch.signal)()
+	if hungUp.Load() {
+		watch.markLost()
+	}
 	go watch.endWhenAbandoned()
 
 	if withUI {
@@ -38,7 +54,9 @@ func supervise(ctx context.Context, a *app, p *plan) error {
 	last, err := run.Wait()
 	if run.IsUnbuiltFork(last) {
 		a.notef("%s; run %s is as it was", unbuiltFork, run.ID)
-		last.Status = session.RunStopped
+		if last.Status = session.RunStopped; err != nil {
+			return unstartedFork{err}
+		}
 	}
 	if err != nil {
 		return err

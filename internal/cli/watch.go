@@ -28,14 +28,18 @@ type terminalWatch struct {
 
 func (w *terminalWatch) inUI(ctx context.Context, p *plan) error {
 	options := w.uiOptions(p.settings)
-	options.Advice = p.hint
+	options.Advice, options.Abandon = p.hint, w.markLost
+	if w.isLost() {
+		return nil
+	}
+	w.run.OpenTerminal()
 	shown, hide := context.WithCancel(ctx)
 	defer hide()
 	go func() { <-w.run.Ended(); hide() }()
 
 	_, err := tui.Run(shown, w.run, options)
 	switch {
-	case errors.Is(err, tui.ErrTerminalLost):
+	case errors.Is(err, tui.ErrTerminalLost) || w.isLost():
 		w.markLost()
 		return nil
 	case err != nil:
@@ -94,7 +98,7 @@ func (w *terminalWatch) signal(got os.Signal) bool {
 
 func (w *terminalWatch) markLost() {
 	w.losing.Do(func() {
-		_ = w.run.Stop() // it fails only if the run has ended
+		_ = w.run.LoseTerminal() // it fails only if the run has ended
 		close(w.lost)
 	})
 }
@@ -122,7 +126,7 @@ func (w *terminalWatch) endWhenAbandoned() {
 		snapshot, changed := w.run.Snapshot()
 		if w.run.Attached() {
 			deadline = time.Now().Add(w.keepAlive)
-		} else if snapshot.Status != session.RunLive || time.Now().After(deadline) {
+		} else if snapshot.Status != session.RunLive && snapshot.Frame != 0 || time.Now().After(deadline) {
 			w.run.End()
 			return
 		}

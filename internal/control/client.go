@@ -103,6 +103,8 @@ func (e Endpoint) Events(ctx context.Context, step session.StepID) ([]session.Ev
 // that process ends, its last snapshot is no longer live.
 type Client struct {
 	Endpoint
+	// terminal names this client to the run, if an operator is behind it.
+	terminal   string
 	disconnect context.CancelFunc
 	ended      chan struct{}
 
@@ -112,14 +114,16 @@ type Client struct {
 }
 
 // Dial follows the run until ctx ends or the client is closed.
-func (e Endpoint) Dial(ctx context.Context) (*Client, error) {
+func (e Endpoint) Dial(ctx context.Context) (*Client, error) { return e.dial(ctx, "") }
+
+func (e Endpoint) dial(ctx context.Context, terminal string) (*Client, error) {
 	ctx, disconnect := context.WithCancel(ctx)
-	body, err := e.call(ctx, http.MethodGet, "snapshots", nil)
+	body, err := e.call(ctx, http.MethodGet, "snapshots?terminal="+terminal, nil)
 	if err != nil {
 		disconnect()
 		return nil, err
 	}
-	client := &Client{Endpoint: e, disconnect: disconnect, ended: make(chan struct{})}
+	client := &Client{Endpoint: e, terminal: terminal, disconnect: disconnect, ended: make(chan struct{})}
 	deltas := json.NewDecoder(body)
 	if err := client.receive(deltas); err != nil {
 		disconnect()

@@ -22,12 +22,13 @@ const closeGrace = 2 * time.Second
 // Server offers one run to other processes. It speaks HTTP, one request to a
 // connection at a time, so a stop never waits behind another request.
 type Server struct {
-	run      session.Controller
-	path     string
-	http     *http.Server
-	closing  chan struct{}
-	close    sync.Once
-	watchers atomic.Int64
+	run       session.Controller
+	path      string
+	http      *http.Server
+	closing   chan struct{}
+	close     sync.Once
+	watchers  atomic.Int64
+	terminals terminals
 }
 
 // Serve offers run under runID in the data folder home, until Close.
@@ -42,6 +43,7 @@ func Serve(home, runID string, run session.Controller) (*Server, error) {
 	server := &Server{run: run, path: path, closing: make(chan struct{})}
 	routes := http.NewServeMux()
 	routes.Handle("POST /v1/stop", handler(server.stop))
+	routes.Handle("POST /v1/abandon", handler(server.abandon))
 	routes.Handle("POST /v1/command", handler(server.command))
 	routes.HandleFunc("GET /v1/snapshots", server.snapshots)
 	routes.Handle("GET /v1/frames/{id}", numbered(server.frame))
@@ -125,6 +127,10 @@ func (s *Server) frame(ctx context.Context, out http.ResponseWriter, id int) err
 func (s *Server) snapshots(out http.ResponseWriter, request *http.Request) {
 	s.watchers.Add(1)
 	defer s.watchers.Add(-1)
+	if id := request.URL.Query().Get("terminal"); id != "" {
+		s.terminals.add(id)
+		defer s.terminals.remove(id)
+	}
 	var sent session.Snapshot
 	stream(s, out, request, func(now session.Snapshot) delta {
 		change := deltaBetween(sent, now)

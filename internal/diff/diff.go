@@ -41,13 +41,15 @@ func SplitRef(ref string) (run string, branch session.BranchID, err error) {
 
 // Line sums up one side: the path from the first step to its branch's last.
 type Line struct {
-	Run    string            `json:"run"`
-	Branch session.BranchID  `json:"branch"`
-	Task   string            `json:"task"`
-	Agent  string            `json:"agent"`
-	Status session.RunStatus `json:"status"` // the whole run's
-	Steps  int               `json:"steps"`
-	Usage  session.Usage     `json:"usage"` // of this path alone
+	Run     string            `json:"run"`
+	Branch  session.BranchID  `json:"branch"`
+	Task    string            `json:"task"`
+	Agent   string            `json:"agent"`
+	Status  session.RunStatus `json:"status"`
+	Summary string            `json:"summary,omitempty"`
+	Checks  []session.Check   `json:"checks,omitempty"`
+	Steps   int               `json:"steps"`
+	Usage   session.Usage     `json:"usage"` // of this path alone
 }
 
 // The ways in which a row's steps can differ.
@@ -94,7 +96,8 @@ func (s Side) path() (Line, []*traits) {
 	if s.Branch == 0 {
 		s.Branch = max(run.Branch, 1)
 	}
-	line := Line{Run: run.ID, Branch: s.Branch, Task: run.Task, Agent: run.Agent, Status: run.Status}
+	own := run.OnBranch(s.Branch)
+	line := Line{Run: run.ID, Branch: s.Branch, Task: own.Task, Agent: own.Agent, Status: own.Status, Summary: own.Summary, Checks: own.Checks}
 	var steps []*traits
 	site := siteOf(run.URL)
 	for _, step := range run.Path(run.Tip(s.Branch)) {

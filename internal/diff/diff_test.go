@@ -95,7 +95,7 @@ func TestTwoBranchesAsTextAndJSON(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, want := range []string{
-		"A  run1:1  done  6 steps  660 tokens  $0.0150", "B  run1:2  done  7 steps",
+		"A  run1:1  stopped  6 steps  660 tokens  $0.0150", "B  run1:2  done  7 steps",
 		`-     6        ok         click button "Express order"`, `+           7  ok         click button "Place order"`,
 		"First divergence: another action.", "reason  slow ␛[2Jis fine", "tabstep show run1 --step 7 --frame after -o b.png",
 	} {

@@ -145,11 +145,14 @@ func TestAttachWaitsForARunAndALostOperatorStopsIt(t *testing.T) {
 	second.Press("a")
 	waitsAt(first, 2)
 
+	first.Hangup()
 	second.Hangup()
-	first.WaitFor("STOPPED")
+	u.reaches(session.StateStopped)
+	third := u.inTerminal("attach")
+	third.WaitFor("STOPPED")
 	u.ok("ctl", "quit")
-	equal(t, "attach's exit code", first.Wait(), 0)
-	first.WaitFor("stopped after 2 steps")
+	equal(t, "attach's exit code", third.Wait(), 0)
+	third.WaitFor("stopped after 2 steps")
 	run.exits(4)
 }
 

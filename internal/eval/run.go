@@ -119,7 +119,8 @@ func runAttempt(ctx context.Context, runner Runner, task Task) (Attempt, error) 
 		attempt.Cost = new(0.0)
 	}
 	if attempt.Passed = attempt.Why == ""; !attempt.Passed {
-		attempt.Replay = "tabstep replay " + recording.ID
+		// The attempt is the first branch, whatever is forked from it later.
+		attempt.Replay = "tabstep replay " + recording.ID + ":1"
 	}
 	return attempt, nil
 }

@@ -61,7 +61,7 @@ func TestReportInEachForm(t *testing.T) {
 	if report.Attempts != 6 || report.Passed != 2 || report.Tasks[0].MeanSteps != 2 || *report.Cost != 0 || !report.Failed() {
 		t.Errorf("got %+v", report)
 	}
-	replay := "tabstep replay " + report.Tasks[2].Runs[1].Run
+	replay := "tabstep replay " + report.Tasks[2].Runs[1].Run + ":1"
 	modeltest.Contains(t, text.String(), "33%     2/6", "check <fails>␛ #1: the check for text", `misses #2: step 1 (click "Pay") failed`, replay)
 	modeltest.Contains(t, progress.String(), "[6/6]", strings.Repeat("█", barCells)+" 6/6, 4 failed")
 

@@ -89,5 +89,9 @@ func write(ctx context.Context, out io.Writer, view *recorder.View, run *session
 	default:
 		return archive.Write(out, view.Changes(ctx, recorder.ChangesOptions{Tape: options.Tape}), options.Tape)
 	}
-	return format(ctx, out, run, run.Path(run.Tip(options.Branch)), view, options.Warn)
+	seen := run.OnBranch(options.Branch)
+	if options.Format == "training" {
+		seen.Task = run.Task // each step is trained under its own branch's task
+	}
+	return format(ctx, out, &seen, run.Path(run.Tip(options.Branch)), view, options.Warn)
 }

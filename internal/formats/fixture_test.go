@@ -147,10 +147,10 @@ func TestEveryReleasedFormatOpensWhole(t *testing.T) {
 
 // keepsEveryField reports whether a listed record is as it was. A later format may add fields to it.
 func keepsEveryField(got, want string) bool {
-	gotLabel, gotRecord, _ := strings.Cut(got, " ")
-	wantLabel, wantRecord, _ := strings.Cut(want, " ")
+	gotLabel, gotRecord, _ := strings.Cut(got, "{")
+	wantLabel, wantRecord, _ := strings.Cut(want, "{")
 	var is, was map[string]json.RawMessage
-	if json.Unmarshal([]byte(gotRecord), &is) != nil || json.Unmarshal([]byte(wantRecord), &was) != nil {
+	if json.Unmarshal([]byte("{"+gotRecord), &is) != nil || json.Unmarshal([]byte("{"+wantRecord), &was) != nil {
 		return got == want
 	}
 	for name, value := range was {
@@ -171,4 +171,28 @@ func compareLines(t *testing.T, what string, got, want []string) {
 	if len(got) != len(want) {
 		t.Fatalf("%s has %d records, not %d", what, len(got), len(want))
 	}
+}
+
+func TestFormat1sWordsAreReadAsTypedFields(t *testing.T) {
+	home := t.TempDir()
+	check(t, os.CopyFS(home, os.DirFS("testdata/format1/home")))
+	migrated, err := recorder.Open(home)
+	check(t, err)
+	imported := libraryWith(t)
+	_, err = Import(t.Context(), imported, "testdata/format1/run.tabstep")
+	check(t, err)
+	for _, library := range []*recorder.Library{migrated, imported} {
+		run := reopened(t, library)
+		first, last := run.Branches[0], run.Branches[1]
+		if first.Status != "" || first.Agent != "" || first.Usage.Tokens() != 660 {
+			t.Errorf("the branch that was left is %+v", first)
+		}
+		if last.Status != session.RunDone || last.Agent != run.Run.Agent || len(last.Checks) != 1 || last.Usage.Tokens() != 220 {
+			t.Errorf("the last live branch is %+v", last)
+		}
+		if run.Events[0].Level != "" || run.Events[1].Level != session.LevelError {
+			t.Errorf("the events are %+v", run.Events[:2])
+		}
+	}
+	check(t, migrated.Close())
 }

@@ -62,18 +62,24 @@ func demoScript(backend string) (script *agent.Script, task string, err error) {
 	return script, task, err
 }
 
-// RecordedAgent returns an agent that offers a stored run's steps again, starting with from.
-func RecordedAgent(stored *session.Recording, from *session.Step) (Agent, error) {
-	if stored.Agent == DemoAgent {
+// RecordedAgent returns an agent that offers a stored branch's steps again, starting with from.
+func RecordedAgent(stored *session.Recording, from *session.Step, branch session.BranchID) (Agent, error) {
+	if cmp.Or(stored.OnBranch(branch).Agent, stored.Agent) == DemoAgent {
 		if rest, found := demoFrom(stored.Backend, from); found {
 			return rest, nil
 		}
 	}
 	var actions []session.Action
-	for _, step := range stored.Path(stored.Tip(from.Branch)) {
-		ran := !step.Started.IsZero() || step.Action.Kind == session.Done
-		if step.ID == from.ID || step.ID > from.ID && ran {
-			actions = append(actions, step.Action)
+	var answers agent.Answers
+	for _, step := range stored.Path(stored.Tip(branch)) {
+		kind := step.Action.Kind
+		ran := !step.Started.IsZero() || kind == session.Done || (kind == session.Ask || kind == session.Fail) && step.Status.Succeeded()
+		offered := step.ID == from.ID || step.ID > from.ID && ran
+		if offered {
+			actions = append(actions, answers.Numbered(step.Action))
+		}
+		if offered || step.ID < from.ID && agent.WasAsked(step) {
+			answers.Add(step)
 		}
 	}
 	data, err := json.Marshal(actions)

@@ -18,7 +18,7 @@ import (
 
 // Plan is a run that has not started.
 type Plan struct {
-	// Config lacks the Screen and the Recorder. With ForkAt set, Run is the stored run.
+	// Config lacks the Screen and the Recorder. For a fork, Run is the stored run.
 	Config  session.Config
 	Browser rodscreen.Options
 	// OnShop marks a run on the built-in shop, which a fork must serve again.
@@ -26,6 +26,9 @@ type Plan struct {
 	// ModelServer is the address that a fork's model is to use again; see [ModelServer].
 	ModelServer string
 }
+
+// Forks reports whether the plan goes on with a stored run.
+func (p Plan) Forks() bool { return p.Config.ForkAt != 0 || p.Config.ForkAfter != 0 }
 
 // PlanError is a fault in a plan, which the user who gave its settings can fix.
 type PlanError struct{ Err error }
@@ -94,7 +97,7 @@ func Validate(plan Plan) error {
 }
 
 func openRecord(ctx context.Context, library *recorder.Library, config *session.Config) (record *recorder.Recorder, err error) {
-	if config.ForkAt == 0 {
+	if config.ForkAt == 0 && config.ForkAfter == 0 {
 		record, err = library.Create(ctx, config.Run.ID)
 	} else {
 		record, config.Past, err = library.Reopen(ctx, config.Run.ID)

@@ -57,6 +57,12 @@ func (r *Run) Wait() (session.Snapshot, error) {
 // Attached reports whether another process follows the run.
 func (r *Run) Attached() bool { return r.control.Watched() }
 
+// OpenTerminal counts the terminal of this process among the run's operators.
+func (r *Run) OpenTerminal() { r.control.AddOwnTerminal() }
+
+// LoseTerminal stops the run, unless another operator's terminal is attached.
+func (r *Run) LoseTerminal() error { return r.control.LoseOwnTerminal() }
+
 // IsUnbuiltFork reports whether the run is a fork that has made no branch, and
 // so has changed nothing in the stored run.
 func (r *Run) IsUnbuiltFork(now session.Snapshot) bool {

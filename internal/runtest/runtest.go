@@ -44,6 +44,14 @@ func Sample(id string) session.Change {
 			{Step: 7, Branch: 2, At: At(7), Meta: []byte(`{"url":"http://shop.test/jingle"}`), Media: true},
 		},
 	}
+	first, last, run := &change.Branches[0], &change.Branches[1], change.Run
+	first.Status, first.Summary, first.Agent, first.Started, first.Ended = session.RunStopped, "the operator ended the run", "script", At(0), At(19)
+	last.Status, last.Summary, last.Agent, last.Checks, last.Started, last.Ended = run.Status, run.Summary, run.Agent, run.Checks, At(19), run.Ended
+	last.Expects, last.Settings = []session.Expectation{{Kind: session.CheckText, Want: "Thank you"}}, []string{"max-steps=20"}
+	for _, step := range change.Steps {
+		branch := &change.Branches[step.Branch-1]
+		branch.Usage = branch.Usage.Plus(step.Usage)
+	}
 	for i, page := range []Page{
 		{Fields: []string{"", "", ""}},
 		{Fields: []string{"Ada", "", ""}},

@@ -78,9 +78,6 @@ func scenesOf(run *session.Recording, path []*session.Step) []scene {
 		last = cmp.Or(step.After, step.Before, last)
 	}
 	end := scene{frame: last, status: string(run.Status), good: run.Status == session.RunDone, headline: run.Summary, remark: run.Task, delay: lastDelay}
-	if tip := run.Tip(run.Branch); len(path) > 0 && path[len(path)-1].ID != tip {
-		end.status, end.good, end.headline = "rewound", false, "The run went on along another branch."
-	}
 	return append(scenes, end)
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tabstep/tabstep/internal/diff"
 	"github.com/tabstep/tabstep/internal/plainjson"
+	"github.com/tabstep/tabstep/internal/safetext"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -40,7 +41,7 @@ func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*s
 	if secrets := Secrets(lines); len(secrets) > 0 {
 		warn(fmt.Sprintf("the script types secrets: export %s, and run it with --secret %s", strings.Join(secrets, " and "), strings.Join(secrets, " --secret ")))
 	}
-	_, err = io.WriteString(out, "[\n"+strings.Join(actions, ",\n")+"\n]\n")
+	_, err = io.WriteString(safetext.JSONWriter(out), "[\n"+strings.Join(actions, ",\n")+"\n]\n")
 	return err
 }
 
@@ -61,13 +62,15 @@ func Secrets(lines []Line) (names []string) {
 func Lines(ctx context.Context, run *session.Recording, path []*session.Step, reader session.Reader, warn func(string)) ([]Line, error) {
 	var lines []Line
 	var previous *session.Step
-	for _, step := range path {
+	for i, step := range path {
 		// An interrupted step whose write was sent did its work, and later steps build on it.
 		wrote := step.Status == session.Unknown && slices.ContainsFunc(run.Writes, func(write session.Event) bool { return write.Step == step.ID })
 		if step.Status == session.Unknown && !wrote {
 			warn(fmt.Sprintf("step %d (%s) was interrupted, and is left out", step.ID, step.Headline()))
 		}
-		if !wrote && !needed(step, previous) {
+		// A script would end at a done that the run went on after.
+		wentOn := step.Action.Kind == session.Done && slices.ContainsFunc(path[i+1:], func(later *session.Step) bool { return needed(later, nil) })
+		if wentOn || !wrote && !needed(step, previous) {
 			continue
 		}
 		previous = step

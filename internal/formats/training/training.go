@@ -10,9 +10,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/tabstep/tabstep/internal/agent/chat"
 	"github.com/tabstep/tabstep/internal/plainjson"
+	"github.com/tabstep/tabstep/internal/safetext"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -50,7 +52,7 @@ type imageURL struct {
 // Write writes the examples of path, and then the pairs of the whole run. It
 // tells warn of each step that it had to leave out.
 func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*session.Step, reader session.Reader, warn func(string)) error {
-	w := writer{encoder: plainjson.NewEncoder(out), run: run, reader: reader, warn: warn}
+	w := writer{encoder: plainjson.NewEncoder(safetext.JSONWriter(out)), run: run, path: path, reader: reader, warn: warn}
 	for _, step := range path {
 		if step.Status == session.OK {
 			if err := w.write(ctx, "step", step, reasoned(step)); err != nil {
@@ -76,6 +78,7 @@ func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*s
 type writer struct {
 	encoder *json.Encoder
 	run     *session.Recording
+	path    []*session.Step
 	reader  session.Reader
 	warn    func(string)
 	written int
@@ -92,13 +95,13 @@ func (w *writer) write(ctx context.Context, kind string, step *session.Step, act
 		return err
 	}
 	prompt, replies, err := chat.Example(session.Situation{
-		Task: w.run.Task, Frame: frame, Path: w.run.Path(step.Parent), Instructions: step.Instructions, Attended: true,
+		Task: w.run.OnBranch(step.Branch).Task, Frame: frame, Path: w.run.Path(step.Parent), Instructions: step.Instructions, Attended: true,
 	}, actions...)
 	if err != nil {
 		return fmt.Errorf("step %d: %w", step.ID, err)
 	}
 	answer := func(reply string) []message { return messages([]session.Part{{Role: "assistant", Text: reply}}) }
-	line := record{Metadata: metadata{Kind: kind, Run: w.run.ID, Step: step.ID, RunStatus: w.run.Status, Note: step.Note}}
+	line := record{Metadata: metadata{Kind: kind, Run: w.run.ID, Step: step.ID, RunStatus: w.outcomeOf(step), Note: step.Note}}
 	switch {
 	case len(replies) == 1:
 		line.Messages = append(messages(prompt), answer(replies[0])...)
@@ -109,6 +112,14 @@ func (w *writer) write(ctx context.Context, kind string, step *session.Step, act
 	}
 	w.written++
 	return w.encoder.Encode(line)
+}
+
+// outcomeOf returns how the exported branch ended or, for a step off its path, the step's own branch.
+func (w *writer) outcomeOf(step *session.Step) session.RunStatus {
+	if _, onPath := slices.BinarySearchFunc(w.path, step.ID, func(other *session.Step, id session.StepID) int { return int(other.ID - id) }); onPath {
+		return w.run.Status
+	}
+	return w.run.OnBranch(step.Branch).Status
 }
 
 // messages joins the neighbouring parts of one role.

@@ -42,6 +42,9 @@ type Console struct {
 
 // Open puts the terminal in raw mode, ready to be queried. Close it afterwards.
 func Open(in, out *os.File) (*Console, error) {
+	if hungUp(in) {
+		return nil, ErrLost
+	}
 	if !term.IsTerminal(int(in.Fd())) || !term.IsTerminal(int(out.Fd())) {
 		return nil, errors.New("the terminal UI needs a terminal as its input and output; over SSH, use ssh -t")
 	}
@@ -51,6 +54,12 @@ func Open(in, out *os.File) (*Console, error) {
 	}
 	painter := &painter{out: out, wake: make(chan struct{}, 1), receipts: &receipts{arrived: make(chan struct{}, 1)}}
 	return &Console{in: in, out: out, cooked: cooked, painter: painter}, nil
+}
+
+// hungUp reports whether file is a terminal whose other end has closed.
+func hungUp(file *os.File) bool {
+	_, err := term.GetState(int(file.Fd()))
+	return errors.Is(err, syscall.EIO)
 }
 
 // Close gives the terminal back as it was found.

@@ -63,7 +63,10 @@ func (c *Console) Run(ctx context.Context, model Model, hooks Hooks) error {
 	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGHUP)
 	defer signal.Stop(signals)
 	go c.followSignals(ctx, signals)
-	if err := c.take(); err != nil {
+	if err := c.take(); err != nil && hungUp(c.in) {
+		c.lose()
+		return ErrLost
+	} else if err != nil {
 		return err
 	}
 	_, err := c.program.Run()

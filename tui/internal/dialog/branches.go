@@ -41,7 +41,7 @@ func branchNodes(recording *session.Recording) []branchNode {
 	children := map[session.BranchID][]session.BranchID{}
 	for i, branch := range recording.Branches {
 		all[i+1].Branch = branch
-		parent := session.BranchID(1)
+		parent := max(branch.Continues, 1)
 		if fork := recording.Step(branch.ForkStep); fork != nil {
 			parent = min(max(fork.Branch, 1), session.BranchID(i))
 		}
@@ -99,11 +99,15 @@ func (b *branchTree) Lines(c *Context, width, height int) []string {
 		if node.ForkStep != 0 {
 			left += c.Muted.Render(fmt.Sprintf(" from #%d", node.ForkStep))
 		}
-		if node.ForkStep != 0 && node.first != nil {
+		if node.Continues != 0 {
+			left += c.Muted.Render(fmt.Sprintf(" after %d", node.Continues))
+		}
+		if node.ID > 1 && node.first != nil {
 			left += " " + c.StepLine(node.first, width, false)
 		}
-		live := format.Unless(!c.Run.Live || node.ID != c.Run.Branch, "live")
-		return left, format.Join(" ", c.FidelityStyle(node.Fidelity).Render(format.Words(node.Fidelity)), c.Accent.Render(live))
+		status := c.Run.OnBranch(node.ID).Status
+		_, color := c.RunLook(status)
+		return left, format.Join(" ", c.FidelityStyle(node.Fidelity).Render(format.Words(node.Fidelity)), color.Render(format.Words(status)))
 	}, c.Theme)
 }
 
@@ -116,7 +120,7 @@ func (b *branchTree) Press(_ *Context, key tea.KeyMsg) Command {
 	case "enter":
 		node := b.nodes[b.list.Index]
 		show := Show{Branch: node.ID}
-		if node.ForkStep != 0 && node.first != nil {
+		if node.ID > 1 && node.first != nil {
 			show.Step = &node.first.ID
 		}
 		return show

@@ -60,6 +60,8 @@ type Context struct {
 	Frames *picture.Source
 	// Preview is the live page if it has changed since its newest recorded frame, or nil.
 	Preview *session.Frame
+	// ForkBaseURL is the address of the server that the run's model was at, if one was given.
+	ForkBaseURL string
 	// Narrow is set if the dialog is under the picture, where rows are scarce.
 	Narrow bool
 }
@@ -80,8 +82,8 @@ type (
 	Rewind struct{ Command session.Command }
 	// Fork leaves a replay, for the caller to go on live from just before Step.
 	Fork struct {
-		Step        session.StepID
-		Hint, Model string
+		Step                 session.StepID
+		Hint, Model, BaseURL string
 	}
 	// Show goes to Branch if it is not zero, and then to Step if it is not nil.
 	Show struct {

@@ -14,6 +14,9 @@ import (
 
 // NewRewind rewinds to before the selected step, or forks there in a replay.
 func NewRewind(c *Context) Dialog {
+	if !c.Run.Live {
+		return NewFork(c, Fork{Step: c.Run.Cursor.StepID(), BaseURL: c.ForkBaseURL}, "")
+	}
 	step := c.Run.Cursor.Step()
 	hint, model := hintAndModel(c)
 	form := &form{name: fmt.Sprintf("Rewind to before step %d", step.ID), verb: "rewind", fields: []*widget.Field{hint, model}}
@@ -21,11 +24,24 @@ func NewRewind(c *Context) Dialog {
 	form.accept = func() Command {
 		return Rewind{Command: session.Command{Verb: session.Rewind, Step: step.ID, Text: hint.Value(), Model: model.Value(), Cautious: true}}
 	}
-	if !c.Run.Live {
-		form.name, form.verb = fmt.Sprintf("Fork before step %d, and go on live", step.ID), "fork"
-		form.accept = func() Command {
-			return Fork{Step: step.ID, Hint: hint.Value(), Model: model.Value()}
-		}
+	return form.focused()
+}
+
+// NewFork asks how to go on live from a replay. It starts with the values of
+// draft, and with the problem that kept an earlier try from starting.
+func NewFork(c *Context, draft Fork, problem string) Dialog {
+	hint, model := hintAndModel(c)
+	server := c.NewField("URL  ", "the model's server, if not the provider's")
+	hint.Input.SetValue(draft.Hint)
+	model.Input.SetValue(draft.Model)
+	server.Input.SetValue(draft.BaseURL)
+	form := &form{
+		name: fmt.Sprintf("Fork before step %d, and go on live", draft.Step), verb: "fork",
+		fields: []*widget.Field{hint, model, server}, problem: problem,
+	}
+	form.intro = func(s *widget.Text) { writeRewindWarning(s, c, c.Run.Step(draft.Step)) }
+	form.accept = func() Command {
+		return Fork{Step: draft.Step, Hint: hint.Value(), Model: model.Value(), BaseURL: server.Value()}
 	}
 	return form.focused()
 }

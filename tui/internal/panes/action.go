@@ -33,7 +33,7 @@ func (*action) Write(s *widget.Text, c *Context) {
 		writeQueue(s, c)
 		return
 	}
-	if c.Cursor.Position == len(c.Cursor.Steps) && c.Cursor.Branch == max(c.Branch, 1) {
+	if c.Cursor.Position == len(c.Cursor.Steps) {
 		writeOutcome(s, c)
 	}
 	if step == nil {
@@ -58,7 +58,7 @@ func (*action) Write(s *widget.Text, c *Context) {
 
 func writeStart(s *widget.Text, c *Context) {
 	s.Gap()
-	s.Paragraph(s.Plain, c.Task)
+	s.Paragraph(s.Plain, c.Outcome().Task)
 	if len(c.Cursor.Steps) == 0 {
 		s.Paragraph(s.Muted, "No steps"+format.Unless(!c.Live, " yet")+".")
 	}
@@ -94,22 +94,26 @@ func writeRewind(s *widget.Text, c *Context, rewind *session.RewindProgress) {
 }
 
 func writeOutcome(s *widget.Text, c *Context) {
-	snapshot := &c.Snapshot
-	if snapshot.Status == session.RunLive && !c.Finished() {
+	own := c.Outcome()
+	if own.Status == session.RunLive && !c.Finished() {
 		return
 	}
-	status := snapshot.Status
+	status := own.Status
 	if status == session.RunLive {
-		status = session.RunStatus(snapshot.State)
+		status = session.RunStatus(c.State)
+	}
+	subject := "Run "
+	if !c.OnLiveBranch() {
+		subject = fmt.Sprintf("Branch %d ", c.Cursor.Branch)
 	}
 	sign, style := s.RunLook(status)
-	s.Item(style.Render(sign), style, format.Join(": ", "Run "+format.Words(status), snapshot.Summary))
+	s.Item(style.Render(sign), style, format.Join(": ", subject+format.Words(status), own.Summary))
 	writeChecks(s, c)
 	s.Gap()
 }
 
 func writeChecks(s *widget.Text, c *Context) {
-	for _, check := range c.Checks {
+	for _, check := range c.Outcome().Checks {
 		sign, verdict := s.Good.Render("✓"), "passed"
 		if !check.Passed {
 			sign, verdict = s.Bad.Render("✗"), "failed"
@@ -176,6 +180,8 @@ func writeRemarks(s *widget.Text, c *Context, step *session.Step) {
 	for _, branch := range c.Branches {
 		if parent := c.Step(step.Parent); branch.ID == step.Branch && branch.ForkStep != 0 && (parent == nil || parent.Branch != step.Branch) {
 			writeComparison(s, c, fmt.Sprintf("Branch %d, in place of step %d", branch.ID, branch.ForkStep), branch.Comparison)
+		} else if branch.ID == step.Branch && branch.Continues != 0 && (parent == nil || parent.Branch != step.Branch) {
+			s.Item(s.Accent.Render("◆"), s.Muted, format.Join(": ", fmt.Sprintf("Branch %d goes on after branch %d", branch.ID, branch.Continues), branch.Task))
 		} else if branch.ForkStep == step.ID {
 			s.Item(s.Accent.Render("◆"), s.Muted, fmt.Sprintf("Branch %d starts here; B shows the tree.", branch.ID))
 		}

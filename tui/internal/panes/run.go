@@ -8,27 +8,30 @@ import (
 	"github.com/tabstep/tabstep/tui/internal/widget"
 )
 
-// run shows the facts of the whole run.
+// run shows the facts of the run, and the outcome of the branch in view.
 type run struct{}
 
 func (*run) Name() string { return "Run" }
 
 func (*run) Write(s *widget.Text, c *Context) {
-	snapshot := &c.Snapshot
-	s.Field("Task", snapshot.Task)
-	s.Field("Status", format.Words(snapshot.Status))
-	s.Field("Summary", snapshot.Summary)
+	snapshot, own := &c.Snapshot, c.Outcome()
+	s.Field("Task", own.Task)
+	s.Field("Status", format.Words(own.Status))
+	s.Field("Summary", own.Summary)
 	s.Field("Run", snapshot.ID)
 	s.Field("Start", snapshot.URL)
-	s.Field("Agent", snapshot.Agent)
+	s.Field("Agent", own.Agent)
 	s.Field("Backend", format.Join(", ", snapshot.Backend, format.Unless(snapshot.Width == 0, fmt.Sprintf("%dx%d", snapshot.Width, snapshot.Height))))
-	s.Field("Started", format.Clock(snapshot.Started))
+	s.Field("Started", format.Clock(own.Started))
 	s.Field("Totals", strings.Join(c.Totals(), " · "))
+	if len(snapshot.Branches) > 1 {
+		s.Field("This branch", format.UsageLine(own.Usage))
+	}
 	s.Field("Tape gaps", snapshot.TapeGaps)
 	for _, breakpoint := range snapshot.Breakpoints {
 		s.Field("Break at", string(breakpoint))
 	}
-	if len(snapshot.Checks) > 0 {
+	if len(own.Checks) > 0 {
 		s.Section("Checks")
 		writeChecks(s, c)
 	}

@@ -104,6 +104,12 @@ func (v *View) Halted() bool {
 	return v.State == session.StatePaused || v.State == session.StateStopped
 }
 
+// Outcome is the run as seen from the branch in view: its task, status, summary, agent, checks and usage.
+func (v *View) Outcome() session.Run { return v.OnBranch(v.Cursor.Branch).Run }
+
+// OnLiveBranch reports whether the branch in view is the one that is, or was last, live.
+func (v *View) OnLiveBranch() bool { return v.Cursor.Branch == max(v.Branch, 1) }
+
 // Comparison is how the branch in view was rebuilt.
 func (v *View) Comparison() session.Comparison {
 	if index := int(v.Cursor.Branch) - 1; index < len(v.Branches) {
@@ -130,7 +136,7 @@ func (v *View) EventStep() session.StepID {
 
 // FailedChecks counts the checks that did not pass.
 func (v *View) FailedChecks() (count int) {
-	for _, check := range v.Checks {
+	for _, check := range v.Outcome().Checks {
 		if !check.Passed {
 			count++
 		}
@@ -145,7 +151,12 @@ func (v *View) Totals() []string {
 	if limit := snapshot.Limits.Steps; limit > 0 {
 		steps = fmt.Sprintf("%d/%d steps", len(snapshot.Steps), limit)
 	}
-	totals := append([]string{steps}, format.UsageWords(snapshot.Usage, snapshot.Limits)...)
+	// Limits are on what all branches spend, so the live one shows the whole run's.
+	usage := format.UsageWords(snapshot.Usage, snapshot.Limits)
+	if !v.OnLiveBranch() {
+		steps, usage = format.Plural(len(v.Cursor.Steps), "step"), format.UsageWords(v.Outcome().Usage, session.Limits{})
+	}
+	totals := append([]string{steps}, usage...)
 	if elapsed := v.runningTime().Truncate(time.Second); elapsed > 0 {
 		totals = append(totals, elapsed.String())
 	}
@@ -153,12 +164,12 @@ func (v *View) Totals() []string {
 }
 
 func (v *View) runningTime() time.Duration {
-	snapshot := &v.Snapshot
+	snapshot, own := &v.Snapshot, v.Outcome()
 	switch {
 	case !snapshot.ElapsedAt.IsZero():
 		return snapshot.Elapsed + time.Since(snapshot.ElapsedAt)
-	case !snapshot.Live && !snapshot.Ended.IsZero() && !snapshot.Started.IsZero():
-		return snapshot.Ended.Sub(snapshot.Started)
+	case !snapshot.Live && !own.Ended.IsZero() && !own.Started.IsZero():
+		return own.Ended.Sub(own.Started)
 	}
 	return snapshot.Elapsed
 }

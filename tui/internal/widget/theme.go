@@ -153,6 +153,8 @@ func (t *Theme) RunLook(status session.RunStatus) (string, Style) {
 		return "▶", t.Warn
 	case session.RunFailed:
 		return "!", t.Bad
+	case session.RunLeft:
+		return "◆", t.Muted
 	case session.RunStopped:
 		return "■", t.Muted
 	}
