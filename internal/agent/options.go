@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"strings"
 	"time"
 
 	"github.com/tabstep/tabstep/internal/agent/llm"
@@ -40,18 +41,22 @@ type Options struct {
 	// FirstRetry is the first wait of the back-off; zero is half a second.
 	FirstRetry time.Duration
 
-	// Observe is marks, tree, both (the default) or pixels. For openai and ollama.
+	// Observe is marks, tree, both (the default) or pixels. For Chat Completions.
 	Observe string
 	// Coords is pixels or normalized; the default follows the model's name.
-	// For openai and ollama.
+	// For Chat Completions.
 	Coords string
 
-	// Toolset is browser (the default) or computer. For anthropic, as is the rest.
+	// Toolset is native for the model's own computer-use interface. For anthropic
+	// it may also be browser (the default) or computer.
 	Toolset string
-	// Enable and Disable switch members of the toolset by name.
+
+	// Enable and Disable switch members of the toolset by name. For anthropic, as is the rest.
 	Enable, Disable []string
 	// NoBrowserState leaves out the browser_state block, which some relays refuse.
 	NoBrowserState bool
 	// Keyboard gives the computer toolset its keyboard even with no operator.
 	Keyboard bool
 }
+
+func (o Options) native() bool { return strings.EqualFold(o.Toolset, "native") }

@@ -8,7 +8,10 @@ import (
 
 	"github.com/tabstep/tabstep/internal/agent/chat"
 	"github.com/tabstep/tabstep/internal/agent/claude"
+	"github.com/tabstep/tabstep/internal/agent/gemini"
+	"github.com/tabstep/tabstep/internal/agent/guimodel"
 	"github.com/tabstep/tabstep/internal/agent/llm"
+	"github.com/tabstep/tabstep/internal/agent/responses"
 )
 
 // Provider is a row of the table of providers: what comes before the slash in --model.
@@ -39,24 +42,49 @@ func Providers() []Provider {
 			basePath: claude.BasePath, keyVariables: []string{"ANTHROPIC_API_KEY", claude.TokenVariable}, newModel: newClaude,
 		},
 		{
+			Name: "gemini", ServerVariable: "GOOGLE_GEMINI_BASE_URL", defaultServer: "https://generativelanguage.googleapis.com",
+			basePath: gemini.BasePath, keyVariables: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, newModel: newGemini,
+		},
+		{
 			Name: "ollama", ServerVariable: "OLLAMA_HOST", defaultServer: "http://localhost:" + chat.OllamaPort,
-			readVariable: ollamaAddress, basePath: ollamaPath, keyVariables: []string{"OLLAMA_API_KEY"}, newModel: newChat,
+			readVariable: ollamaAddress, basePath: ollamaPath, keyVariables: []string{"OLLAMA_API_KEY"}, newModel: newOpenModel,
 		},
 		{
 			Name: "openai", ServerVariable: "OPENAI_BASE_URL", defaultServer: "https://" + chat.OpenAIHost + "/v1",
-			keyVariables: []string{"OPENAI_API_KEY"}, viaOpenRouter: true, newModel: newChat,
+			keyVariables: []string{"OPENAI_API_KEY"}, viaOpenRouter: true, newModel: newOpenAI,
 		},
 	}
 }
 
 func newClaude(settings llm.Settings, o Options) (llm.Model, error) {
+	if o.native() { // both of Claude's toolsets are its own
+		o.Toolset = ""
+	}
 	return claude.New(settings, claude.Options{
 		Toolset: o.Toolset, Enable: o.Enable, Disable: o.Disable, NoBrowserState: o.NoBrowserState, Keyboard: o.Keyboard,
 		Bearer: settings.KeyVariable == claude.TokenVariable, Version: o.env("ANTHROPIC_VERSION"),
 	})
 }
 
-func newChat(settings llm.Settings, o Options) (llm.Model, error) {
+func newGemini(settings llm.Settings, o Options) (llm.Model, error) {
+	if o.native() || strings.Contains(settings.Name, "computer-use") { // such a model takes no other request
+		return gemini.New(settings), nil
+	}
+	settings.BaseURL = settings.BaseURL.JoinPath("/", gemini.ChatPath)
+	return chat.New(settings, o.Observe, o.Coords)
+}
+
+func newOpenAI(settings llm.Settings, o Options) (llm.Model, error) {
+	if o.native() && !guimodel.Knows(settings.Name) {
+		return responses.New(settings), nil
+	}
+	return newOpenModel(settings, o)
+}
+
+func newOpenModel(settings llm.Settings, o Options) (llm.Model, error) {
+	if o.native() {
+		return guimodel.New(settings, o.Coords)
+	}
 	return chat.New(settings, o.Observe, o.Coords)
 }
 
@@ -71,7 +99,7 @@ func ProviderOf(model string) (provider Provider, known bool) {
 	return Provider{}, false
 }
 
-// ModelForms lists the ways to write a model: "anthropic/NAME, ollama/NAME or openai/NAME".
+// ModelForms lists the ways to write a model: "anthropic/NAME, … or openai/NAME".
 func ModelForms() string {
 	var forms []string
 	for _, provider := range Providers() {

@@ -8,7 +8,9 @@ import (
 	"image"
 	"strings"
 
+	"github.com/tabstep/tabstep/internal/agent/computer"
 	"github.com/tabstep/tabstep/internal/agent/llm"
+	"github.com/tabstep/tabstep/internal/agent/tars"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -30,29 +32,39 @@ func readDecision(answered Reply, space llm.Space) (decision, error) {
 		return decision{}, errors.New("it was cut off at the limit on output tokens, so think less and be brief")
 	}
 	read := readJSON
-	if isTARS(answered.Answer) {
+	if tars.Matches(answered.Answer) {
 		read = readTARS
 	}
-	decided, err := read(answered.Answer)
+	decided, err := read(answered.Answer, space)
 	if err != nil {
 		return decision{}, err
 	}
 	for i, action := range decided.actions {
-		action.Reason = cmp.Or(strings.TrimSpace(action.Reason), llm.Clip(answered.Thinking, maxThinkingLength))
-		decided.actions[i] = llm.MovePoints(action, func(point image.Point) image.Point {
-			if !space.Contains(point) {
-				err = fmt.Errorf("%v is off the screenshot, where x runs to %d and y to %d", point, space.Model.X, space.Model.Y)
-			}
-			return space.ToViewport(point)
-		})
-	}
-	if err != nil {
-		return decision{}, err
+		decided.actions[i].Reason = cmp.Or(strings.TrimSpace(action.Reason), llm.Clip(answered.Thinking, maxThinkingLength))
 	}
 	return decided, nil
 }
 
-func readJSON(answer string) (decision, error) {
+func readTARS(answer string, space llm.Space) (decision, error) {
+	thought, calls, err := tars.Parse(answer)
+	if err != nil {
+		return decision{}, err
+	}
+	if len(calls) > 1 {
+		return decision{}, errors.New("the reply is not exactly one action")
+	}
+	var decided decision
+	for _, proposal := range calls[0].Propose(&computer.Pointer{Space: space}, thought) {
+		if proposal.Problem != "" {
+			return decision{}, errors.New(strings.TrimSuffix(proposal.Problem, "."))
+		}
+		proposal.Action.Reason = thought
+		decided.actions = append(decided.actions, proposal.Action)
+	}
+	return decided, nil
+}
+
+func readJSON(answer string, space llm.Space) (decision, error) {
 	fields, err := llm.FindObject(answer)
 	if err != nil {
 		return decision{}, err
@@ -78,6 +90,15 @@ func readJSON(answer string) (decision, error) {
 		return decision{}, err
 	}
 	action, err := session.ParseAction(object)
+	if err != nil {
+		return decision{}, err
+	}
+	action = llm.MovePoints(action, func(point image.Point) image.Point {
+		if !space.Contains(point) {
+			err = fmt.Errorf("%v is off the screenshot, where x runs to %d and y to %d", point, space.Model.X, space.Model.Y)
+		}
+		return space.ToViewport(point)
+	})
 	return decision{actions: []session.Action{action}, checklist: llm.Clip(checklist, maxChecklistLength)}, err
 }
 

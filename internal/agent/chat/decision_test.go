@@ -56,7 +56,7 @@ func TestRepliesAsModelsWriteThem(t *testing.T) {
 		{`{"action":"click","target":"E1","x":5,"y":5}`, "refused: point in one way only"},
 		{`{"action":"click","x":1001,"y":5}`, "refused: (1001,5) is off the screenshot"},
 		{"Action: click(point='1 2')\nAction: click(point='3 4')", "refused: the reply is not exactly one action"},
-		{"Action: click(start_box='(1,2,3,4)')", "refused: start_box is not two whole numbers"},
+		{"Action: click(start_box='(1,2,3)')", `refused: The action "click" is not valid: start_box needs two numbers`},
 	} {
 		if got := read(c[0]); !strings.HasPrefix(got, c[1]) {
 			t.Errorf("%s\n got %s\nwant %s", c[0], got, c[1])

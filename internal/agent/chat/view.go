@@ -34,7 +34,7 @@ const (
 )
 
 var (
-	resizingFamilies   = regexp.MustCompile(`qwen[-_]?2[._-]?5[-_]?vl|ui[-_]?tars[-_]?1[._-]?5|fara[-_:]?7b|holo[-_]?1`)
+	resizingFamilies   = regexp.MustCompile(`qwen[-_]?2[._-]?5[-_]?vl|ui[-_]?tars[-_]?1[._-]?5|fara([-_:]?7b|$|:)|holo[-_]?1`)
 	normalizedFamilies = regexp.MustCompile(`qwen[-_]?2[-_]?vl|qwen[-_]?3|ui[-_]?tars|gemini|holo[-_]?[2-9]|fara[-_]?1[._-]?5`)
 )
 
@@ -94,13 +94,25 @@ func (s viewOptions) view(frame *session.Frame, noImages bool) (view, error) {
 		}
 		picture = session.PictureFromImage(pixels)
 	}
-	size := s.imageSize(viewport)
-	shown.space = llm.Space{Viewport: viewport, Model: size}
-	if s.normalized {
-		shown.space.Model = image.Pt(normalizedRange, normalizedRange)
-	}
+	var size image.Point
+	size, shown.space = s.scale(viewport)
 	shown.image, err = llm.Encode(picture, image.Rectangle{Max: viewport}, size)
 	return shown, err
+}
+
+// Scale returns the function that gives, for a viewport, the size of a model's
+// screenshot and its coordinates. coords may be empty for the model's default.
+func Scale(model, coords string) (func(viewport image.Point) (image.Point, llm.Space), error) {
+	options, err := newViewOptions(model, observePixels, coords)
+	return options.scale, err
+}
+
+func (s viewOptions) scale(viewport image.Point) (size image.Point, space llm.Space) {
+	size = s.imageSize(viewport)
+	if s.normalized {
+		return size, llm.Space{Viewport: viewport, Model: image.Pt(normalizedRange, normalizedRange)}
+	}
+	return size, llm.Space{Viewport: viewport, Model: size}
 }
 
 func (s viewOptions) imageSize(viewport image.Point) image.Point {

@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -86,20 +85,4 @@ func seconds(duration *float64, most float64) (float64, error) {
 		return 0, fmt.Errorf(`"duration" is required, and must be 0 to %g seconds`, most)
 	}
 	return *duration, nil
-}
-
-func dialogAction(raw json.RawMessage) (session.Action, error) {
-	input, err := computer.Decode[struct {
-		Accept *bool  `json:"accept"`
-		Text   string `json:"text"`
-	}](raw)
-	switch {
-	case err != nil:
-		return session.Action{}, err
-	case input.Accept == nil:
-		return session.Action{}, errors.New(`"accept" is required`)
-	case *input.Accept:
-		return session.Action{Kind: session.Dialog, Value: "accept", Answer: input.Text}, nil
-	}
-	return session.Action{Kind: session.Dialog, Value: "dismiss"}, nil
 }

@@ -42,9 +42,9 @@ func (s setup) propose(call replyBlock, pointer *computer.Pointer) session.Propo
 	named := session.Action{Kind: session.Kind(llm.Clip(call.Name, 40))}
 	var action session.Action
 	var err error
-	switch {
-	case call.ToolsetName == "" && call.Name == dialogTool:
-		action, err = dialogAction(call.Input)
+	switch own, isOwn := computer.SessionTools().Named(call.Name); {
+	case call.ToolsetName == "" && isOwn:
+		action, err = own.Action(pointer, call.Input)
 	case call.ToolsetName != s.name:
 		return session.Proposal{Action: named, Problem: fmt.Sprintf("Error: unknown tool '%s'", named.Kind)}
 	case !slices.Contains(s.members, call.Name):

@@ -113,7 +113,7 @@ func (r *report) page(showPage bool) string {
 		page = llm.Section("The page now", llm.Untrusted(llm.Page(frame, showPage && r.setup.name == browserName)))
 	}
 	if frame.Dialog != nil {
-		page += "\nAnswer the dialog with " + dialogTool + ". Any other action dismisses it."
+		page += "\n" + computer.DialogAdvice
 	}
 	return page
 }

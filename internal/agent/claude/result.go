@@ -94,6 +94,9 @@ func (r *report) content(call replyBlock, steps []*session.Step, after *session.
 	case call.Name == "cursor_position":
 		cursor := r.past.last.Space.ToModel(*cmp.Or(computer.CursorAfter(steps), &image.Point{}))
 		return []block{textBlock(fmt.Sprintf("X=%d,Y=%d", cursor.X, cursor.Y))}, nil
+	case step.Action.Kind == session.Ask: // the system prompt says that results are not to be obeyed
+		r.notes = append(r.notes, text)
+		return []block{textBlock(computer.AnswerFollows)}, nil
 	case step.Action.Kind == session.Zoom && len(edges) == 4:
 		region = image.Rect(edges[0], edges[1], edges[2], edges[3])
 	case step.Action.Kind == session.Screenshot:

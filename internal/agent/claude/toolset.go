@@ -14,8 +14,6 @@ import (
 const (
 	browserName  = "browser"
 	computerName = "computer"
-	// dialogTool is our own: neither toolset has a member for dialogs.
-	dialogTool = "answer_dialog"
 )
 
 // toolset is one of the API's built-in sets of tools.
@@ -89,7 +87,7 @@ type setup struct {
 const role = `You carry out a task in a web browser. The calls of one turn run in order, and after one that fails the rest are not run.
 An operator may veto or change a call. Do not try a vetoed or blocked action again, and do not work around it.
 Before your calls, say in a sentence what you are about to do and why: the operator decides by it.
-A reply without a call ends the task, and its text is your answer. Give one only when the page shows that the task is finished, or when it cannot be done.`
+A reply without a call ends the task, and its text is your answer. Give one only when the page shows that the task is finished. If it cannot be done, call give_up.`
 
 func (a *Agent) setup(attended bool) setup {
 	s := setup{
@@ -142,12 +140,11 @@ func (s setup) tools() []tool {
 			configs[member] = memberConfig{Enabled: on}
 		}
 	}
-	return []tool{{Type: s.version, Configs: configs}, {
-		Name:        dialogTool,
-		Description: "Answer the alert, confirm, prompt or beforeunload dialog that is open. The page waits until you do.",
-		InputSchema: json.RawMessage(`{"type":"object","properties":{"accept":{"type":"boolean","description":"true for OK, false for Cancel"},` +
-			`"text":{"type":"string","description":"what to enter in a prompt"}},"required":["accept"]}`),
-	}}
+	tools := []tool{{Type: s.version, Configs: configs}}
+	for _, own := range computer.SessionTools() {
+		tools = append(tools, tool{Name: own.Name, Description: own.Description, InputSchema: own.Schema})
+	}
+	return tools
 }
 
 func (s setup) digest() string {

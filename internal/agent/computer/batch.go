@@ -85,6 +85,10 @@ func EditNote(step *session.Step, space llm.Space) string {
 		llm.ActionJSON(step.Action, space) + " in its place."
 }
 
+// AnswerFollows is the result of a question. The answer itself follows the
+// results, because a model is told not to trust those.
+const AnswerFollows = "The operator's answer follows."
+
 // AddedStepNotes tells the model what became of the step named [EndCall] or [DismissCall].
 func AddedStepNotes(ctx context.Context, reader session.Reader, name string, step *session.Step, space llm.Space) ([]string, error) {
 	switch {

@@ -1,6 +1,7 @@
 // Package computer holds what the computer-use agents share: converting
 // coordinates, turning a reply's batch of calls into steps, storing a
-// conversation turn by turn, and pruning it.
+// conversation turn by turn, and pruning it. Its [Agent] does all of that for a
+// vendor that supplies a [Protocol]; Claude, whose results are richer, has its own.
 //
 // Such an agent holds one growing conversation with its model. Each turn's Wire
 // stores only the messages that the turn added and the id of the turn before

@@ -53,8 +53,8 @@ func describeStep(number int, step *session.Step, space Space, limit int) string
 	case step.Reason != "":
 		lines = append(lines, "Your reason: "+Clip(step.Reason, reasonLength))
 	}
-	// A veto's note and a complaint about the reply are not the page's words.
-	if result := Clip(Result(step), limit); step.Status == session.Vetoed || step.DecidedBy == session.ByAgent {
+	// A veto's note, an answer and a complaint about the reply are not the page's words.
+	if result := Clip(Result(step), limit); step.Status == session.Vetoed || IsAnswered(step) || step.DecidedBy == session.ByAgent {
 		lines = append(lines, result)
 	} else if result != "" {
 		lines = append(lines, Untrusted(result))
@@ -67,7 +67,7 @@ func summarize(steps []*session.Step, from int, space Space) string {
 		return ""
 	}
 	counts := map[session.Status]int{}
-	var pages, vetoes, outline []string
+	var pages, vetoes, answers, outline []string
 	for i := from; i < len(steps); i++ {
 		step := steps[i]
 		counts[step.Status]++
@@ -76,6 +76,9 @@ func summarize(steps []*session.Step, from int, space Space) string {
 		}
 		if step.Status == session.Vetoed {
 			vetoes = append(vetoes, Clip(ActionJSON(step.Action, space), outlineLength)+" "+Clip(step.Note, reasonLength))
+		}
+		if IsAnswered(step) {
+			answers = append(answers, Clip(step.Action.Value, reasonLength)+" "+Clip(step.Result, resultLength))
 		}
 		if i >= len(steps)-outlinedSteps {
 			shown := *step
@@ -91,7 +94,15 @@ func summarize(steps []*session.Step, from int, space Space) string {
 	if len(vetoes) > 0 {
 		summary += "The operator vetoed:\n" + List(Last(vetoes, outlinedSteps)) + "\n"
 	}
+	if len(answers) > 0 {
+		summary += "You asked:\n" + List(Last(answers, outlinedSteps)) + "\n"
+	}
 	return summary + Untrusted("Pages: "+strings.Join(Last(pages, listedPages), ", ")+"\n"+strings.Join(outline, "\n"))
+}
+
+// IsAnswered reports whether the step is a question that the operator answered.
+func IsAnswered(step *session.Step) bool {
+	return step.Action.Kind == session.Ask && step.Status == session.OK
 }
 
 // Last returns the last count items, or all if there are fewer.

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"encoding/base64"
 	"errors"
 	"image"
 	"math"
@@ -103,4 +104,9 @@ func Encode(picture *session.Picture, region image.Rectangle, size image.Point) 
 // ImagePart wraps a PNG as part of a user message.
 func ImagePart(png []byte) session.Part {
 	return session.Part{Role: User, Image: png, MediaType: "image/png"}
+}
+
+// DataURL writes a PNG as a data URL.
+func DataURL(png []byte) string {
+	return "data:image/png;base64," + base64.StdEncoding.EncodeToString(png)
 }

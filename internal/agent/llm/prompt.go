@@ -32,6 +32,20 @@ func Clip(text string, limit int) string {
 	return text
 }
 
+// ClipFenced is Clip for text that holds what [Untrusted] wrapped. It closes a
+// fence that the cut left open. A text that it has clipped is left as it is.
+func ClipFenced(text string, limit int) string {
+	const closing = "\n</page_data>"
+	if Clip(text, limit+1+len(closing)) == text {
+		return text
+	}
+	text = Clip(text, limit)
+	if strings.LastIndex(text, "<page_data>") > strings.LastIndex(text, "</page_data>") {
+		text += closing
+	}
+	return text
+}
+
 // Paragraphs joins the texts that are not empty.
 func Paragraphs(texts ...string) string {
 	var kept []string

@@ -49,7 +49,7 @@ type Server[R any] struct {
 	violations []string
 }
 
-// start serves one request at a time, so that a test's model needs no lock.
+// start serves the paths that begin with path, one request at a time, so that a test's model needs no lock.
 func (s *Server[R]) start(t testing.TB, path string, answer func(*http.Request, []byte) (*Raw, error)) {
 	var turn sync.Mutex
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -57,7 +57,7 @@ func (s *Server[R]) start(t testing.TB, path string, answer func(*http.Request, 
 		if err != nil {
 			return // the client has gone
 		}
-		if r.Method != http.MethodPost || r.URL.Path != path {
+		if r.Method != http.MethodPost || !strings.HasPrefix(r.URL.Path, path) {
 			http.NotFound(w, r)
 			return
 		}
