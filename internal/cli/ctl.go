@@ -35,6 +35,7 @@ func ctlVerbs() []ctlVerb {
 		{"do JSON", "Take over: withdraw the waiting step, do an action yourself, and pause", `do '{"action":"press","value":"Escape"}'`, nil},
 		{"break BREAKPOINT", "Wait at action:KIND, url:PATTERN, text:TEXT, step:N or error", "break url:/checkout", nil},
 		{"unbreak BREAKPOINT", "Clear a breakpoint", "unbreak url:/checkout", nil},
+		{"forget RULE", `Revoke a standing answer that "ctl rules" lists`, "forget r1", nil},
 		{"note STEP TEXT", "Keep a note on a step", `note 7 "It went wrong here"`, nil},
 		{"quit", "End the run and its process", "quit", nil},
 	}
@@ -54,7 +55,7 @@ what waits; an ID can be answered once.`,
 	}
 	cmd.PersistentFlags().StringVar(&ref, "run", "", "the `RUN` to steer, if several are live")
 	_ = cmd.RegisterFlagCompletionFunc("run", a.data.completeRuns(math.MaxInt))
-	cmd.AddCommand(statusCommand(a, &ref))
+	cmd.AddCommand(statusCommand(a, &ref), rulesCommand(a, &ref), bodyCommand(a, &ref))
 	for _, verb := range ctlVerbs() {
 		cmd.AddCommand(verbCommand(a, verb, &ref))
 	}
@@ -90,7 +91,7 @@ func verbCommand(a *app, verb ctlVerb, ref *string) *cobra.Command {
 	for _, name := range verb.flags {
 		switch flags := cmd.Flags(); name {
 		case "always":
-			flags.BoolVar(&command.Always, name, false, "answer so for this site or endpoint from now on")
+			flags.BoolVar(&command.Always, name, false, `answer so from now on for this site, or for the requests that "ctl status" describes`)
 		case "note":
 			flags.StringVar(&command.Text, name, "", "a `TEXT` that tells the agent why")
 		case "hint":
@@ -109,7 +110,7 @@ func verbCommand(a *app, verb ctlVerb, ref *string) *cobra.Command {
 func readArguments(command *session.Command, parameters, args []string) (err error) {
 	for i := 0; i < min(len(parameters), len(args)) && err == nil; i++ {
 		switch strings.Trim(parameters[i], "[]") {
-		case "ID":
+		case "ID", "RULE":
 			command.ID = args[i]
 		case "TEXT":
 			command.Text = strings.Join(args[i:], " ")

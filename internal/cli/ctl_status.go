@@ -24,11 +24,7 @@ func statusCommand(a *app, ref *string) *cobra.Command {
 		Use: "status", Short: "Print the run's state and what waits", Example: "  tabstep ctl status --json",
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			endpoint, err := a.data.liveEndpoint(cmd.Context(), *ref)
-			if err != nil {
-				return err
-			}
-			now, err := endpoint.Peek(cmd.Context())
+			now, err := a.data.peek(cmd.Context(), *ref)
 			if err != nil {
 				return err
 			}
@@ -57,6 +53,12 @@ func printStatus(c console, now session.Snapshot, asJSON bool) error {
 	text.printf("run %s is %s\n", status.Run, withDetail(string(status.State), status.Notice))
 	for _, pending := range status.Queue {
 		text.printf("  ID %s, %s: %s\n", pending.ID, describePending(pending), pending.Summary)
+		if write := pending.Write; write != nil {
+			if write.Note != "" {
+				text.printf("    %s\n", write.Note)
+			}
+			text.printf("    --always would cover %s\n", write.Rule)
+		}
 	}
 	return text.writeTo(c.Stdout)
 }

@@ -162,6 +162,7 @@ func (e *evaluation) check(task eval.Task) error {
 
 func (e *evaluation) planTask(task eval.Task) (*plan, error) {
 	s := *e.settings
+	s.HoldMessages = false
 	s.Approve.word, s.HoldWrites, s.Break, s.SlowMo = string(session.ApproveNone), toggle{}, nil, 0
 	s.Site = slices.Concat(s.Site, task.Sites)
 	if task.Allow != nil && !s.given("allow") {

@@ -117,9 +117,10 @@ func (s *settings) defineBudgets(f flagSet) {
 }
 
 func (s *settings) defineApproval(f flagSet) {
-	f.setting(&s.Approve, "approve", "`WHICH` steps wait for you: all, risky or none")
+	f.setting(&s.Approve, "approve", "`WHICH` steps wait for you: all, risky, writes (only what leaves the browser) or none")
 	f.setting(&s.HoldWrites, "hold-writes", "hold POST, PUT, PATCH and DELETE for you (on unless --approve none; =false turns it off)")
 	f.Lookup("hold-writes").NoOptDefVal = "true"
+	f.on(&s.HoldMessages, "hold-messages", "hold WebSocket messages and beacons as well as writes; heartbeats pass")
 	f.texts(&s.Break, "break", "wait at a `BREAKPOINT`: action:KIND, url:PATTERN, text:TEXT, step:N or error")
 	f.text(&s.Notify, "notify", "run this shell `COMMAND` when something waits, the run pauses by itself or it ends; it gets the event as JSON on stdin")
 	f.setting(&s.SlowMo, "slow-mo", "pause for a `DURATION` between steps, for watching")

@@ -40,7 +40,7 @@ func (pl planner) plan(s *settings, chosen launch.Agent, task string) (*plan, er
 	}
 	secrets, badSecret := pl.secrets(s.Secret)
 	breakpoints, badBreakpoint := parseBreakpoints(s.Break)
-	if err := cmp.Or(badSecret, badBreakpoint, s.refuseUnaskedBreaks(), s.refuseEmptyChecks()); err != nil {
+	if err := cmp.Or(badSecret, badBreakpoint, s.refuseUnaskedBreaks(), s.refuseUnheldWrites(), s.refuseEmptyChecks()); err != nil {
 		return nil, badUsage(err)
 	}
 	if err := s.findBrowser(); err != nil {
@@ -63,20 +63,21 @@ func (pl planner) plan(s *settings, chosen launch.Agent, task string) (*plan, er
 				Task: cmp.Or(task, chosen.Task), URL: cmp.Or(s.URL, chosen.URL), Agent: chosen.Name,
 				Backend: s.Backend.word, Width: size.width, Height: size.height,
 			},
-			Approval:    approval,
-			HoldWrites:  s.HoldWrites.or(approval != session.ApproveNone),
-			Policy:      session.Policy{Allow: s.allowList(), Deny: s.Deny, Sites: s.Site, UploadDir: s.UploadDir, JavaScript: s.JavaScript},
-			Breakpoints: breakpoints,
-			RiskyWords:  s.RiskyWords,
-			Secrets:     secrets,
-			Guards:      s.guards(),
-			Limits:      s.limits(),
-			Checks:      s.checks(),
-			SlowMo:      time.Duration(s.SlowMo),
-			TapeLimit:   s.tapeLimit(),
-			NewAgent:    func(model string) (session.Agent, error) { return pl.newModel(s, model) },
-			Settings:    s.kept(),
-			Explain:     explainSetting,
+			Approval:     approval,
+			HoldWrites:   s.HoldWrites.or(approval != session.ApproveNone),
+			HoldMessages: s.HoldMessages,
+			Policy:       session.Policy{Allow: s.allowList(), Deny: s.Deny, Sites: s.Site, UploadDir: s.UploadDir, JavaScript: s.JavaScript},
+			Breakpoints:  breakpoints,
+			RiskyWords:   s.RiskyWords,
+			Secrets:      secrets,
+			Guards:       s.guards(),
+			Limits:       s.limits(),
+			Checks:       s.checks(),
+			SlowMo:       time.Duration(s.SlowMo),
+			TapeLimit:    s.tapeLimit(),
+			NewAgent:     func(model string) (session.Agent, error) { return pl.newModel(s, model) },
+			Settings:     s.kept(),
+			Explain:      explainSetting,
 		},
 		Browser: rodscreen.Options{
 			Browser: s.Browser, Headful: s.Headful, NoSandbox: s.NoSandbox, CDP: s.CDP,
@@ -100,6 +101,13 @@ func (s *settings) findBrowser() error {
 func (s *settings) refuseUnaskedBreaks() error {
 	if s.Approve.word == string(session.ApproveNone) && s.given("break") {
 		return errors.New("--approve none never waits, so --break would have no effect; use --approve risky")
+	}
+	return nil
+}
+
+func (s *settings) refuseUnheldWrites() error {
+	if s.given("hold-writes") && !s.HoldWrites.or(true) && (s.HoldMessages || s.Approve.word == string(session.ApproveWrites)) {
+		return errors.New("--approve writes and --hold-messages work by holding writes; leave out --hold-writes=false")
 	}
 	return nil
 }

@@ -32,12 +32,13 @@ type settings struct {
 	AllowKeyboard   bool                   `toml:"allow_keyboard"`
 	Prices          map[string]agent.Price `toml:"prices"`
 
-	Approve    choice   `toml:"approve"`
-	HoldWrites toggle   `toml:"hold_writes"`
-	Break      []string `toml:"break"`
-	RiskyWords []string `toml:"risky_words"`
-	Notify     string   `toml:"notify"`
-	SlowMo     duration `toml:"slow_mo"`
+	Approve      choice   `toml:"approve"`
+	HoldWrites   toggle   `toml:"hold_writes"`
+	HoldMessages bool     `toml:"hold_messages"`
+	Break        []string `toml:"break"`
+	RiskyWords   []string `toml:"risky_words"`
+	Notify       string   `toml:"notify"`
+	SlowMo       duration `toml:"slow_mo"`
 
 	// Allow is nil when there is no list; an empty list refuses everything.
 	Allow      []string `toml:"allow"`
@@ -95,7 +96,7 @@ func newSettings() *settings {
 		Observe:         oneOf("", "marks", "tree", "both", "pixels"),
 		Coords:          oneOf("", "pixels", "normalized"),
 		Toolset:         oneOf("", "browser", "computer"),
-		Approve:         oneOf("all", "all", "risky", "none"),
+		Approve:         oneOf("all", "all", "risky", "writes", "none"),
 		Backend:         oneOf(launch.BackendCDP, launch.Backends()...),
 		Graphics:        oneOf("auto", "auto", "sixel", "kitty", "iterm2", "blocks", "none"),
 		PageTimeout:     duration(15 * time.Second),
