@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -49,6 +50,9 @@ type Options struct {
 	// Pinned keeps to one tab until a switch_tab names another: no popup takes
 	// its place, and if it closes actions miss.
 	Pinned bool
+	// Log, if not nil, is told which browser runs, and of calls that it leaves
+	// unanswered. It is given nothing of a page.
+	Log *slog.Logger
 }
 
 // Screen is a Chromium. Use it once: Open, then Close.
@@ -78,6 +82,7 @@ type Screen struct {
 func New(options Options) (*Screen, error) {
 	options.Width, options.Height = cmp.Or(options.Width, 1280), cmp.Or(options.Height, 720)
 	options.PageTimeout = cmp.Or(options.PageTimeout, 15*time.Second)
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
@@ -151,11 +156,13 @@ func (s *Screen) connect(ctx context.Context, gate session.Gate) error {
 	if err != nil {
 		return err
 	}
+	conn.SetLog(o.Log)
 	s.locked(func() { s.conn = conn })
 	version, err := proto.BrowserGetVersion{}.Call(conn.Browser().In(ctx))
 	if err != nil {
 		return err
 	}
+	o.Log.Info("browser", "product", version.Product, "attached", s.attached(), "headful", o.Headful, "no_sandbox", o.NoSandbox)
 	net.Connect(ctx, conn, attachment)
 	pages := page.NewBrowser(s.life, conn, net, page.Options{
 		Width: o.Width, Height: o.Height, Headful: o.Headful, Attached: s.attached(), Pinned: o.Pinned,

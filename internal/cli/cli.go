@@ -5,6 +5,9 @@ package cli
 import (
 	"context"
 	"io"
+	"runtime"
+
+	"github.com/tabstep/tabstep/internal/debuglog"
 )
 
 // Process is what a command may use of the process around it. The terminal UI
@@ -18,13 +21,26 @@ type Process struct {
 // Run carries out a command line, without the program's name, and returns the exit code.
 func Run(ctx context.Context, args []string, process Process) int {
 	a := newApp(process)
+	log, logFile, err := debuglog.Open(process.Getenv(debuglog.Variable))
+	if err != nil {
+		return a.exitCode(badUsage(err))
+	}
+	defer func() { _ = logFile.Close() }() // each line was written as it came
+	a.data.log = log
 	defer a.data.closeLibrary()
 	ctx, release := a.signals.watch(ctx)
 	defer release()
 
 	root := rootCommand(a)
 	root.SetArgs(append([]string{}, args...)) // nil would make cobra read os.Args
-	return a.exitCode(root.ExecuteContext(ctx))
+	// The arguments stay out of the log: a task or a URL may hold a secret.
+	if command, _, err := root.Find(args); err == nil {
+		log.Info("start", "command", command.CommandPath(), "version", buildVersion(), "system", runtime.GOOS+"/"+runtime.GOARCH, "term", process.Getenv("TERM"))
+	}
+	if err = root.ExecuteContext(ctx); err != nil {
+		log.Error("exit", "error", err)
+	}
+	return a.exitCode(err)
 }
 
 // app holds what the commands of one invocation share. It has no methods of its

@@ -147,6 +147,8 @@ func settingsTopic() *cobra.Command {
 --max-steps is the variable TABSTEP_MAX_STEPS and the key max_steps. The keys:
 
 ` + keys.String() + `
+$TABSTEP_LOG names a file for a debug log, to attach to a bug report.
+
 Data lives in $TABSTEP_HOME, else in tabstep/ in the user data folder.
 config.toml is in $TABSTEP_HOME if that is set, else in tabstep/ in the user
 config folder; "tabstep doctor" prints both paths. An example:

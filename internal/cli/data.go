@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -21,6 +22,8 @@ const homeVariable = "TABSTEP_HOME"
 
 // dataFolder finds recordings and live runs. It is safe for concurrent use.
 type dataFolder struct {
+	// log is given to each run that is started.
+	log    *slog.Logger
 	getenv func(name string) string
 
 	opening sync.Mutex
@@ -120,5 +123,6 @@ func (d *dataFolder) start(ctx context.Context, p *plan) (*launch.Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.Log = d.log
 	return launch.Start(ctx, library, d.home(), p.Plan)
 }

@@ -6,11 +6,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/tabstep/tabstep/internal/control"
+	"github.com/tabstep/tabstep/internal/debuglog"
 	"github.com/tabstep/tabstep/recorder"
 	"github.com/tabstep/tabstep/rodscreen"
 	"github.com/tabstep/tabstep/session"
@@ -21,6 +23,8 @@ type Plan struct {
 	// Config lacks the Screen and the Recorder. For a fork, Run is the stored run.
 	Config  session.Config
 	Browser rodscreen.Options
+	// Log, if not nil, is the debug log.
+	Log *slog.Logger
 	// OnShop marks a run on the built-in shop, which a fork must serve again.
 	OnShop bool
 	// ModelServer is the address that a fork's model is to use again; see [ModelServer].
@@ -44,6 +48,10 @@ func Start(ctx context.Context, library *recorder.Library, home string, plan Pla
 	config.Run.ID = cmp.Or(config.Run.ID, session.NewRunID())
 	config.SpentToday = func(ctx context.Context) (session.Usage, error) { return library.SpentSince(ctx, midnight()) }
 	run := &Run{ID: config.Run.ID, AgentName: config.Run.Agent, ended: make(chan struct{})}
+	run.log = cmp.Or(plan.Log, slog.New(slog.DiscardHandler)).With("run", run.ID)
+	run.log.Info("launch", "backend", config.Run.Backend, "agent", config.Run.Agent, "approve", config.Approval, "hold_writes", config.HoldWrites,
+		"hold_messages", config.HoldMessages, "width", config.Run.Width, "height", config.Run.Height, "fork_at", config.ForkAt)
+	browser.Log = run.log
 	browser.DownloadDir = filepath.Join(library.RunDir(run.ID), "downloads")
 	if err := addScreen(&config, browser); err != nil {
 		return nil, err
@@ -59,6 +67,7 @@ func Start(ctx context.Context, library *recorder.Library, home string, plan Pla
 			err = errors.Join(err, record.Close())
 		}
 	}()
+	config.Recorder = debuglog.Recorder(record, run.log)
 	if run.Session, err = session.New(config); err != nil {
 		return nil, PlanError{err}
 	}
@@ -77,6 +86,7 @@ func Start(ctx context.Context, library *recorder.Library, home string, plan Pla
 		return nil, err
 	}
 	ctx, run.cancel = context.WithCancel(ctx)
+	go debuglog.Follow(run.Session, run.ended, run.log)
 	go run.drive(ctx, record)
 	return run, nil
 }

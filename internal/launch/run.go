@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"runtime/debug"
 
 	"github.com/tabstep/tabstep/internal/control"
@@ -20,6 +21,7 @@ type Run struct {
 	// Earlier is the run as it was before a fork.
 	Earlier session.Past
 
+	log     *slog.Logger
 	screen  session.Screen
 	control *control.Server
 	cancel  context.CancelFunc
@@ -37,6 +39,8 @@ func (r *Run) drive(ctx context.Context, record *recorder.Recorder) {
 			r.err = fmt.Errorf("internal error, please report it: %v\n%s", fault, debug.Stack())
 		}
 		r.err = errors.Join(r.err, record.Close())
+		now, _ := r.Snapshot()
+		r.log.Info("run ended", "status", now.Status, "steps", len(now.Steps), "error", r.err)
 	}()
 	r.err = r.Run(ctx)
 }

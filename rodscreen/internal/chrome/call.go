@@ -104,6 +104,9 @@ func (s Session) await(ctx context.Context, call *Pending, method string, params
 	if call.err != nil && !errors.As(call.err, &refusal) && ctx.Err() != nil {
 		call.err = context.Cause(ctx)
 	}
+	if errors.Is(call.err, ErrTimeout) {
+		s.conn.warn("a DevTools call timed out", method)
+	}
 	if call.err != nil {
 		call.err = fmt.Errorf("%s: %w", method, call.err)
 	}

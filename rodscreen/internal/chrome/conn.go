@@ -6,8 +6,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
@@ -31,6 +33,7 @@ type Conn struct {
 	client     *cdp.Client
 	wire       *queuedTransport
 	alive      context.Context
+	log        atomic.Pointer[slog.Logger]
 	markClosed context.CancelCauseFunc
 	close      func() error
 
@@ -71,6 +74,15 @@ func newConn(wire transport, cleanUp func() error) *Conn {
 // Close ends the connection. A browser that [Launch] started is killed, so that
 // no page runs an unload handler, and its profile is removed; any other lives on.
 func (c *Conn) Close() error { return c.close() }
+
+// SetLog names the log for calls that time out, and for the loss of the browser.
+func (c *Conn) SetLog(log *slog.Logger) { c.log.Store(log) }
+
+func (c *Conn) warn(message, method string) {
+	if log := c.log.Load(); log != nil {
+		log.Warn(message, "method", method)
+	}
+}
 
 // Done closes when the browser or the connection is gone.
 func (c *Conn) Done() <-chan struct{} { return c.alive.Done() }
@@ -126,6 +138,9 @@ func (c *Conn) receive() {
 			c.inbox.push(func() { close(handled) })
 		case raw, open := <-c.client.Event():
 			if !open {
+				if c.alive.Err() == nil {
+					c.warn("the browser closed its connection", "")
+				}
 				return
 			}
 			event := Event{Session: proto.TargetSessionID(raw.SessionID), Method: raw.Method, Params: raw.Params}
