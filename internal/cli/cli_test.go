@@ -30,7 +30,7 @@ func TestBadInputIsOneSentenceWithItsFixAndLeavesNoRun(t *testing.T) {
 		"run --url file:///x --script " + good:           "http",
 		run + " --model ollama/x":                        "give one of them",
 		run + " --aprove none":                           "did you mean --approve?",
-		run + " --approve some":                          "use all, risky or none",
+		run + " --approve some":                          "use all, risky, writes or none",
 		run + " --backend firefox":                       "cdp, playwright-mcp, devtools-mcp or fake",
 		run + " --viewport 800":                          "such as 1280x720",
 		run + " --max-steps -1":                          "whole number",
