@@ -109,7 +109,7 @@ type Pending struct {
 	Kind    PendingKind `json:"kind"`
 	Step    StepID      `json:"step"`
 	Summary string      `json:"summary"`
-	// Detail is a request's whole decoded body, or a site's full URL.
+	// Detail is a request's whole decoded body, a site's full URL, or the lines that a step's typing changes.
 	Detail string `json:"detail,omitempty"`
 	// Write is set for a request.
 	Write *HeldWrite `json:"write,omitempty"`

@@ -34,9 +34,12 @@ func (c *currentAgent) think(situation Situation, scheduler *scheduler) (answer 
 		}()
 		answer.turn, answer.err = agent.Next(ctx, situation)
 	}()
-	interruption = scheduler.awaitClose(answered)
+	outOfTime, interruption := c.awaitAnswer(scheduler, answered)
 	cancel()
 	<-answered
+	if outOfTime && answer.err != nil {
+		interruption = errInterrupted // the loop starts over, and enforces the limit
+	}
 	if answer.turn != nil {
 		if !answer.turn.Continued {
 			c.lastTurn++
@@ -51,6 +54,23 @@ func (c *currentAgent) think(situation Situation, scheduler *scheduler) (answer 
 		interruption = c.life.orInterrupted(work, answer.err)
 	}
 	return answer, interruption
+}
+
+// awaitAnswer waits until answered closes, or the run reaches its time limit.
+func (c *currentAgent) awaitAnswer(scheduler *scheduler, answered <-chan struct{}) (outOfTime bool, err error) {
+	if c.config.Limits.Time <= 0 {
+		return false, scheduler.awaitClose(answered)
+	}
+	lookAgain := time.AfterFunc(c.config.Limits.Time, func() { c.state.update(func(*liveState) {}) })
+	defer lookAgain.Stop()
+	gotAnswer, err := scheduler.await(func(st *liveState) bool {
+		left := st.allowance.Time - st.clock.now()
+		if left > 0 && !st.clock.since.IsZero() {
+			lookAgain.Reset(left)
+		}
+		return left <= 0
+	}, answered)
+	return err == nil && !gotAnswer, err
 }
 
 // switchTo puts another agent in charge. It does nothing if agent is nil.

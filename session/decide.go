@@ -44,7 +44,7 @@ func (v *approver) decide(a *attempt) error {
 // a new site, which is a question of its own.
 func (v *approver) consult(a *attempt) (decided bool, err error) {
 	mask := v.secrets.mask()
-	q := &question{Pending: Pending{Kind: PendingStep, Step: a.step.ID, Summary: mask.Step(&a.step).Headline()}, ofStep: true}
+	q := &question{Pending: stepQuestion(mask.Step(&a.step)), ofStep: true}
 	if a.newSite != nil {
 		q.Pending, q.scope = siteQuestion(a.newSite, a.order.Action.Value, mask), siteScope(a.newSite, mask)
 		q.Step, a.step.Risk = a.step.ID, "goes to a new site, "+a.newSite.site()

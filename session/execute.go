@@ -43,7 +43,10 @@ func (e *executor) execute(a *attempt) error {
 		return e.path.reject(a, Withdrawn, ByOperator, "Not executed: the operator stopped the run first.")
 	}
 	e.inputs.expect(&a.step)
+	standstill := func(st *liveState) time.Duration { return st.clock.standstill() }
+	before := read(e.state, standstill)
 	outcome, err := e.config.Screen.Do(work, a.order)
+	a.step.Held = read(e.state, standstill) - before
 	if outcome.Action != nil {
 		e.amend(a, *outcome.Action)
 	}
@@ -127,7 +130,11 @@ func (e *executor) judge(a *attempt, outcome Outcome, miss Miss, baseline, after
 	if kind.has(reads) {
 		separator = "\n"
 	}
-	step.Result = a.editNote() + e.inputs.maskPieces(joinNonEmpty(separator, sentences...)) + stuck.advice()
+	result := joinNonEmpty(separator, sentences...) + stuck.advice()
+	if step.Status.Succeeded() {
+		result += replacedNote(e.secrets.mask().Step(step))
+	}
+	step.Result = a.editNote() + e.inputs.maskPieces(result)
 	return stuck
 }
 

@@ -62,6 +62,8 @@ func (a *attempt) pageChange(now *Frame, locate func(Action) (*Target, error)) (
 		return nil, was.String() + " went away", nil
 	case is.identity() != was.identity():
 		return nil, was.String() + " changed or was replaced", nil
+	case is.Replaces != was.Replaces && is.Replaces != "":
+		return nil, "the text that it would replace changed", nil
 	}
 	return is, "", nil
 }

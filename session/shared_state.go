@@ -121,6 +121,9 @@ type runningClock struct {
 	elapsed time.Duration
 	// since is when elapsed was last brought up to date; it is zero while the clock stands still.
 	since time.Time
+	// stood is how long the clock has stood still, up to stoodAt.
+	stood   time.Duration
+	stoodAt time.Time
 }
 
 func (c runningClock) now() time.Duration {
@@ -130,9 +133,19 @@ func (c runningClock) now() time.Duration {
 	return c.elapsed + time.Since(c.since)
 }
 
+// standstill returns how long the run has waited for its operator.
+func (c runningClock) standstill() time.Duration {
+	if c.stoodAt.IsZero() {
+		return c.stood
+	}
+	return c.stood + time.Since(c.stoodAt)
+}
+
 func (c *runningClock) set(running bool) {
-	c.elapsed, c.since = c.now(), time.Time{}
+	*c = runningClock{elapsed: c.now(), stood: c.standstill()}
 	if running {
 		c.since = time.Now()
+	} else {
+		c.stoodAt = time.Now()
 	}
 }

@@ -82,6 +82,17 @@ type Step struct {
 	// Started is zero if nothing of the step reached the page.
 	Started time.Time `json:"started,omitzero"`
 	Ended   time.Time `json:"ended,omitzero"`
+	// Held is the time from Started to Ended that it waited for the operator, on a held request.
+	Held time.Duration `json:"held_ns,omitempty"`
+}
+
+// Duration returns how long the step took on the page, without waits for the
+// operator. It is zero for a step that did not start or has not ended.
+func (s *Step) Duration() time.Duration {
+	if s.Started.IsZero() {
+		return 0
+	}
+	return max(s.Ended.Sub(s.Started)-s.Held, 0)
 }
 
 // Headline describes the step in one line, by the element that is really at

@@ -53,7 +53,7 @@ type stepRow struct {
 func stepTable() table[stepRow] {
 	return table[stepRow]{"steps", `id, parent, branch, turn, call, manual, instructions, action, reason, proposed,
 		element, risk, status, decided_by, note, result, changed, url, before_frame, after_frame,
-		input_tokens, output_tokens, cost_usd, cost_is_upper_bound, created_at, started_at, ended_at, revision`,
+		input_tokens, output_tokens, cost_usd, cost_is_upper_bound, created_at, started_at, ended_at, held_ns, revision`,
 		func(s *stepRow) []any {
 			return []any{
 				integer(&s.ID), integer(&s.Parent), integer(&s.Branch), integer(&s.Turn), &s.Call, &s.Manual,
@@ -61,7 +61,7 @@ func stepTable() table[stepRow] {
 				jsonColumn{&s.Target}, &s.Risk, (*string)(&s.Status), (*string)(&s.DecidedBy), &s.Note, &s.Result,
 				&s.Changed, &s.URL, integer(&s.Before), integer(&s.After),
 				&s.Usage.InputTokens, &s.Usage.OutputTokens, &s.Usage.Cost, &s.Usage.CostIsUpperBound,
-				timeColumn{&s.Created}, timeColumn{&s.Started}, timeColumn{&s.Ended}, integer(&s.revision),
+				timeColumn{&s.Created}, timeColumn{&s.Started}, timeColumn{&s.Ended}, integer(&s.Held), integer(&s.revision),
 			}
 		}}
 }

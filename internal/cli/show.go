@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -164,7 +165,10 @@ func stepInFull(step *session.Step, events []session.Event) *document {
 	text.field("Result", step.Result)
 	text.field("Changed", fmt.Sprintf("%.2f%% of the pixels", 100*step.Changed))
 	text.field("URL", step.URL)
-	text.field("Started", describePeriod(step.Started, step.Ended))
+	text.field("Started", describePeriod(step.Started, step.Ended.Add(-step.Held)))
+	if step.Held > 0 {
+		text.field("Held", step.Held.Round(time.Millisecond).String()+" more, for the operator")
+	}
 	text.field("Usage", describeUsage(step.Usage))
 	for _, event := range events {
 		text.field(string(event.Kind), describeEvent(event))

@@ -62,6 +62,10 @@ func verdict(j *job, step *session.Step) answer {
 }
 
 func describeStep(step *session.Step) string {
+	// The result of a step that did not run may name no element, and its ref will not last.
+	if target := step.Target; target != nil && target.Role != "" && !strings.Contains(step.Result, target.String()) && !step.Status.Succeeded() {
+		return fmt.Sprintf("Step %d %s: %s Its element was %s.", step.ID, step.Status, step.Result, target)
+	}
 	return fmt.Sprintf("Step %d %s: %s", step.ID, step.Status, step.Result)
 }
 

@@ -69,3 +69,6 @@ ALTER TABLE runs ADD COLUMN browser TEXT; -- JSON
 -- The events that mark a step. The query in runs.go must repeat this condition.
 CREATE INDEX events_with_problems ON events (run_id, step)
 WHERE level = 'uncaught' OR kind = 'request' AND (status >= 400 OR text GLOB 'net::*');
+
+-- How long a running step waited for the operator.
+ALTER TABLE steps ADD COLUMN held_ns INTEGER NOT NULL DEFAULT 0;

@@ -7,7 +7,7 @@ import (
 
 const role = `You carry out a task in a web browser, one action at a time. After each action you see its result and the page as it is then.
 An operator may veto or change an action. Do not try a vetoed or blocked action again, and do not work around it.
-If an action had no effect or failed, try another way. Say done only when the page shows that the task is finished, or when it cannot be done.`
+If an action had no effect or failed, try another way. Say done only when the page shows that the task is finished. Use ask for what only the operator can tell you, and fail when the task cannot be done.`
 
 func prompt(settings llm.Settings, form form, situation session.Situation, memory memory) []session.Part {
 	view := form.view

@@ -72,7 +72,7 @@ func (r *report) errorText(call replyBlock, step *session.Step) string {
 		if step.Note != "" {
 			denied += " The user says: " + step.Note
 		}
-		return denied
+		return llm.Paragraphs(denied, llm.Element(step))
 	case replaced || step.Proposed != nil && !step.Status.Succeeded():
 		return fmt.Sprintf("%s It ended as %s: %s", computer.EditNote(step, r.past.last.Space), step.Status, llm.Result(step))
 	case step.Status.Succeeded():

@@ -149,7 +149,7 @@ func (r *report) describe(step *session.Step) string {
 		if step.Note != "" {
 			r.notes = append(r.notes, "The operator vetoed "+action+", and says: "+step.Note)
 		}
-		return action + ": not executed, because the operator vetoed it. Do not try it again."
+		return llm.Paragraphs(action+": not executed, because the operator vetoed it. Do not try it again.", llm.Element(step))
 	case llm.IsAnswered(step):
 		r.notes = append(r.notes, result)
 		return AnswerFollows

@@ -53,6 +53,9 @@ func describeStep(number int, step *session.Step, space Space, limit int) string
 	case step.Reason != "":
 		lines = append(lines, "Your reason: "+Clip(step.Reason, reasonLength))
 	}
+	if element := Element(step); element != "" {
+		lines = append(lines, element)
+	}
 	// A veto's note, an answer and a complaint about the reply are not the page's words.
 	if result := Clip(Result(step), limit); step.Status == session.Vetoed || IsAnswered(step) || step.DecidedBy == session.ByAgent {
 		lines = append(lines, result)
@@ -60,6 +63,15 @@ func describeStep(number int, step *session.Step, space Space, limit int) string
 		lines = append(lines, Untrusted(result))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Element names what a step pointed at, unless its result does. A ref or a point
+// alone means another element on each page.
+func Element(step *session.Step) string {
+	if step.Target == nil || step.Target.Role == "" || strings.Contains(step.Result, step.Target.String()) {
+		return ""
+	}
+	return "Its element: " + Untrusted(Clip(step.Target.String(), outlineLength))
 }
 
 func summarize(steps []*session.Step, from int, space Space) string {
@@ -75,7 +87,8 @@ func summarize(steps []*session.Step, from int, space Space) string {
 			pages = append(slices.DeleteFunc(pages, func(seen string) bool { return seen == page }), page)
 		}
 		if step.Status == session.Vetoed {
-			vetoes = append(vetoes, Clip(ActionJSON(step.Action, space), outlineLength)+" "+Clip(step.Note, reasonLength))
+			vetoed := strings.TrimSpace(Clip(ActionJSON(step.Action, space), outlineLength) + " " + Element(step))
+			vetoes = append(vetoes, vetoed+" "+Clip(step.Note, reasonLength))
 		}
 		if IsAnswered(step) {
 			answers = append(answers, Clip(step.Action.Value, reasonLength)+" "+Clip(step.Result, resultLength))

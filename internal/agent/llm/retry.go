@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"github.com/tabstep/tabstep/session"
@@ -16,6 +17,8 @@ const (
 	defaultFirstRetry = 500 * time.Millisecond
 	// maxWait is the longest Retry-After that is waited for; a longer one pauses the run.
 	maxWait = time.Minute
+	// silenceInterval is how often the operator is told that a reply is still awaited.
+	silenceInterval = 30 * time.Second
 )
 
 // Retry calls try until it returns anything but a transient [Failure]. Each
@@ -27,7 +30,7 @@ func (s Settings) Retry(ctx context.Context, report func(string), try func() err
 	}
 	backoff := cmp.Or(s.FirstRetry, defaultFirstRetry)
 	for tries := 1; ; tries++ {
-		err := try()
+		err := reportingSilence(report, try)
 		if err != nil && ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -59,4 +62,26 @@ func (s Settings) Retry(ctx context.Context, report func(string), try func() err
 		}
 		backoff *= 2
 	}
+}
+
+// reportingSilence calls try, and reports how long it has taken for as long as it is slow.
+func reportingSilence(report func(string), try func() error) error {
+	answered := make(chan struct{})
+	var reporting sync.WaitGroup
+	defer reporting.Wait()
+	defer close(answered)
+	reporting.Go(func() {
+		for waited := silenceInterval; ; waited += silenceInterval {
+			select {
+			case <-time.After(silenceInterval):
+				report(fmt.Sprintf("the model has not answered for %s; still waiting", waited))
+			case <-answered:
+				if waited > silenceInterval {
+					report("")
+				}
+				return
+			}
+		}
+	})
+	return try()
 }

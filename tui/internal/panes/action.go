@@ -3,6 +3,7 @@ package panes
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui/internal/format"
@@ -39,6 +40,9 @@ func (*action) Write(s *widget.Text, c *Context) {
 	if step == nil {
 		writeStart(s, c)
 		return
+	}
+	if step.Status == session.Waiting {
+		writeDifference(s, step)
 	}
 	if s.Tight && step.Status.Finished() && step.Status != session.OK {
 		writeVerdict(s, c, step)
@@ -119,6 +123,18 @@ func writeChecks(s *widget.Text, c *Context) {
 			sign, verdict = s.Bad.Render("✗"), "failed"
 		}
 		s.Item(sign, s.Plain, format.Join(": ", fmt.Sprintf("Check of %s “%s” %s", check.Kind, check.Want, verdict), check.Detail))
+	}
+}
+
+// writeDifference shows the lines that a step's typing would change. Afterwards its result has them.
+func writeDifference(s *widget.Text, step *session.Step) {
+	_, difference := step.Replacement()
+	for _, line := range difference {
+		style := s.Good
+		if !strings.HasPrefix(line, "+") {
+			style = s.Bad
+		}
+		s.Paragraph(style, line)
 	}
 }
 

@@ -28,6 +28,9 @@ func (*result) Write(s *widget.Text, c *Context) {
 	}
 	s.Field("Then at", step.URL)
 	s.Field("Took", format.Took(step))
+	if step.Held > 0 {
+		s.Field("Held", format.ShortDuration(step.Held)+", for the operator")
+	}
 	s.Field("When", format.Clock(step.Created))
 	s.Field("Usage", format.UsageLine(step.Usage))
 }
