@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 )
 
@@ -125,11 +126,10 @@ func (w *pageWatch) follow(ctx context.Context) {
 func (w *pageWatch) look(ctx context.Context, peek func(context.Context) (*Frame, error)) (Preview, error) {
 	ctx, cancel := context.WithTimeout(ctx, peekTimeout)
 	defer cancel()
-	frame, err := peek(ctx)
+	frame, err := w.maskedPeek(ctx, peek)
 	if err != nil {
 		return Preview{}, err
 	}
-	frame = w.inputs.masked(frame)
 	mask := w.secrets.mask()
 	preview := Preview{Base: w.base.ID, Following: true}
 	if !looksAlike(w.base, frame) {
@@ -139,7 +139,7 @@ func (w *pageWatch) look(ctx context.Context, peek func(context.Context) (*Frame
 		}
 	}
 	// A page that looks as it did has its target where it was.
-	if a := w.waiting; a != nil && preview.Frame != nil {
+	if a := w.waiting; a != nil && (preview.Frame != nil || a.page != w.base) {
 		target, problem, err := a.pageChange(frame, func(action Action) (*Target, error) { return w.locate(ctx, action) })
 		if err != nil {
 			return Preview{}, err
@@ -149,6 +149,26 @@ func (w *pageWatch) look(ctx context.Context, peek func(context.Context) (*Frame
 		}
 	}
 	return preview, ctx.Err()
+}
+
+// maskedPeek masks a picture by the text that was read before it and the text that
+// is read after it, since a page that is changing may show a secret in between.
+func (w *pageWatch) maskedPeek(ctx context.Context, peek func(context.Context) (*Frame, error)) (*Frame, error) {
+	frame, err := peek(ctx)
+	if err != nil {
+		return nil, err
+	}
+	frame = w.inputs.masked(frame)
+	if w.secrets.mask() == nil || looksAlike(w.base, frame) {
+		return frame, nil
+	}
+	later, err := peek(ctx)
+	if err != nil {
+		return nil, err
+	}
+	later = new(*later)
+	later.Picture = frame.Picture
+	return w.inputs.masked(later), nil
 }
 
 func (w *pageWatch) locate(ctx context.Context, action Action) (*Target, error) {
@@ -165,7 +185,7 @@ func (w *pageWatch) locate(ctx context.Context, action Action) (*Target, error) 
 // looksAlike reports whether two frames look the same to a person.
 func looksAlike(a, b *Frame) bool {
 	return a.URL == b.URL && a.Title == b.Title && len(a.Tabs) == len(b.Tabs) && a.Problem == b.Problem &&
-		a.Dialog.describe() == b.Dialog.describe() && Changed(a.Picture, b.Picture) == 0
+		a.Dialog.describe() == b.Dialog.describe() && slices.Equal(a.Text, b.Text) && Changed(a.Picture, b.Picture) == 0
 }
 
 func sleepOrEnd(ctx context.Context, duration time.Duration) {

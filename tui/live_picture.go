@@ -59,7 +59,10 @@ func newLivePicture(w *window, run *runview.View, controller session.Controller)
 
 // covers reports whether a spec shows the live page as it is, and not a record of it.
 func (l *livePicture) covers(spec picture.Spec) bool {
-	return l.run.AtLiveEdge() && !spec.Empty() && spec.Mode == picture.Plain && spec.First.Frame == l.run.Frame
+	step := l.run.Cursor.Step()
+	// A stop records a frame, so a step that waits through it has an older one.
+	ofOpenStep := step != nil && !step.Status.Finished() && spec.First.Frame == step.Before
+	return l.run.AtLiveEdge() && !spec.Empty() && spec.Mode == picture.Plain && (spec.First.Frame == l.run.Frame || ofOpenStep)
 }
 
 // current reports whether the preview is newer than every recorded frame.
@@ -68,10 +71,12 @@ func (l *livePicture) current() bool { return l.preview.Serial != 0 && l.preview
 // apply puts the preview into a spec of the live page. The ring of the waiting
 // step follows its target; any other step's is left out, since it may be wrong now.
 func (l *livePicture) apply(spec picture.Spec, ownTarget bool) picture.Spec {
-	if !l.covers(spec) || !l.current() || l.preview.Frame == nil {
+	if !l.covers(spec) || !l.current() || l.preview.Frame == nil && spec.First.Frame == l.run.Frame {
 		return spec
 	}
-	spec.First.Source = l.subject.Source
+	if spec.First.Frame = l.run.Frame; l.preview.Frame != nil {
+		spec.First.Source = l.subject.Source
+	}
 	step := l.run.Cursor.Step()
 	switch {
 	case ownTarget || step == nil:

@@ -99,7 +99,7 @@ func TestThePictureFollowsThePageMaskedAndUnrecorded(t *testing.T) {
 	u.WaitFor("WAITING FOR YOU", "Approve on your phone", "● live")
 	page.change(func() { page.status = "Approved with 73519902" })
 	u.WaitFor("Approved with {{PIN}}", "● live", "WAITING FOR YOU")
-	if frame := u.snapshot().Frame; frame != 1 || strings.Contains(u.Raw(), "73519902") || page.peeks.Load() != 2 {
+	if frame := u.snapshot().Frame; frame != 1 || strings.Contains(u.Raw(), "73519902") || page.peeks.Load() > 3 {
 		t.Errorf("the newest recorded frame is %d, after %d peeks, or the secret was shown", frame, page.peeks.Load())
 	}
 	u.reads("t", "Take over", "Approved with")
@@ -157,6 +157,19 @@ func TestAPageThatNeverRestsCanStillBeApproved(t *testing.T) {
 	}()
 	u.WaitUntil("the picture streams", func() bool { return page.peeks.Load() > 3 })
 	u.approves(1)
+	u.isAsked(2)
+	u.sees(session.OK, session.Waiting)
+}
+
+func TestThePictureFollowsAgainAfterAStop(t *testing.T) {
+	u, page := superviseMoving(t, nil)
+	u.WaitFor("WAITING FOR YOU", "● live")
+	u.reads(ctrlC, "STOPPED")
+	u.WaitGone("● live")
+	u.reads("c", "WAITING FOR YOU", "● live")
+	page.change(func() { page.button.Box.X, page.status = 180, "Moved" })
+	u.WaitFor("Moved", "WAITING FOR YOU")
+	u.Press("a")
 	u.isAsked(2)
 	u.sees(session.OK, session.Waiting)
 }

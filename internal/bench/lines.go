@@ -49,6 +49,8 @@ func viewerLines() (lines []line) {
 		alone("Open 10,000 steps", long+"ms", ms, atMost(1.5)).beside("1,000 steps", short+"ms"),
 		alone("Open 10,000 steps, resident", long+"MB", mb, atMost(100)),
 		alone("Open 10,000 steps, resident", long+"MB", mb, atMost(1.5)).beside("1,000 steps", short+"MB"),
+		alone("A change of the page, to the terminal", "LivePicture ms", ms, atMost(250)),
+		alone("ctrl+c to silence while the picture streams, worst", "StopWhileStreaming worst-ms", ms, atMost(10)),
 		alone("Waiting, CPU", "Waiting %cpu", percent, atMost(1)),
 		alone("Waiting, the browser's CPU", "Waiting %browser-cpu", percent, target{}),
 		alone("Waiting, images sent", "Waiting images", "", atMost(0)))

@@ -38,6 +38,8 @@ func benchmarks() []benchmark {
 		{"recorder", "Frames/./commit", 50},
 		{here, "DemoToFirstFrame", 7},
 		{here, "Waiting", 1},
+		{here, "LivePicture", 15},
+		{here, "StopWhileStreaming", 20},
 		{here, "ListRuns", 15},
 		{network, "StopToSilence", 20},
 		{network, "Rewind", 3},

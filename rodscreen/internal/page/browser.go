@@ -36,7 +36,8 @@ type Browser struct {
 	network *network.Browser
 	log     func(session.Event)
 	// cursor belongs to the goroutine that drives the screen.
-	cursor cursor
+	cursor     cursor
+	screencast screencast
 
 	mu       sync.Mutex
 	contexts []*Context

@@ -18,6 +18,8 @@ import (
 type cursor struct {
 	tab *Tab // nil until it is first shown
 	at  dom.Point
+	// stays is set for a picture that is not recorded, and so may show the cursor.
+	stays bool
 }
 
 // ShowAim shows where a step that may wait for the operator is going to act.
@@ -65,7 +67,7 @@ func (t *Tab) hidePointer(ctx context.Context) (show func(), err error) {
 	const patience = 5 * time.Second
 	b := t.Root.Context.Browser
 	c := b.cursor
-	if c.tab != t {
+	if c.tab != t || c.stays {
 		return func() {}, nil
 	}
 	hiding := t.Root.WithTimeout(min(patience, b.Options.PageTimeout)).Start(ctx, proto.OverlayHideHighlight{})
