@@ -32,13 +32,15 @@ type card struct {
 	bodyKey bodyKey
 	// revealed is the selected line that was last scrolled into view.
 	revealed int
+	// unseen says what of a held request was out of sight when the card was last drawn.
+	unseen string
 }
 
 // bodyKey is all that a pane's text depends on.
 type bodyKey struct {
 	topic             cardTopic
 	version, revision int
-	width             int
+	width, mostRows   int
 	// A low pane has its JSON on one line, and a tight one no blank lines either.
 	low, tight      bool
 	live, inspected bool
@@ -119,7 +121,7 @@ func (c *card) draw(canvas *console.Canvas, frame widget.Box, ctx *panes.Context
 			room.Min.Y++
 		}
 	}
-	tight := room.Dy() < 12
+	tight := room.Dy() < 12 || frame.Open && needsRoom(ctx)
 	head := c.head(ctx, room.Dx(), max(room.Dy()/3, 1), tight)
 	widget.Fill(canvas, room, head)
 	_, room = widget.CutTop(room, len(head))
@@ -130,6 +132,8 @@ func (c *card) draw(canvas *console.Canvas, frame widget.Box, ctx *panes.Context
 	}
 	c.height, c.top = room.Dy(), widget.Clamp(c.top, 0, len(body.Lines)-room.Dy())
 	widget.Fill(canvas, room, body.Lines[c.top:])
+
+	c.unseen = c.outOfSight(ctx, body, room.Dy(), head)
 
 	border := c.Faint
 	if ctx.Question() != nil {
@@ -149,7 +153,7 @@ func (c *card) head(run *panes.Context, width, most int, tight bool) []string {
 	step, question := run.Cursor.Step(), run.Question()
 	switch {
 	case question != nil && question.Kind == session.PendingRequest:
-		head.Item(c.Warn.Render("↑ Send?"), c.Strong, format.FirstBytes(question.Summary, 4*width*(most+1)))
+		head.Item(c.Warn.Render("↑ Send?"), c.Strong, format.FirstBytes(format.PendingHeadline(question), 4*width*(most+1)))
 	case question != nil && question.Kind == session.PendingSite:
 		head.Item(c.Warn.Render("→ New site?"), c.Strong, question.Summary)
 	case run.AgentAsks():
@@ -178,7 +182,7 @@ func (c *card) head(run *panes.Context, width, most int, tight bool) []string {
 func (c *card) paneText(ctx *panes.Context, width int, tight bool) *widget.Text {
 	key := bodyKey{
 		topic: cardTopic{pane: c.index, step: ctx.Cursor.StepID()}, version: ctx.Version, revision: c.revision,
-		width: width, low: ctx.Low, tight: tight, live: ctx.AtLiveEdge(), inspected: ctx.Inspected,
+		width: width, mostRows: c.mostRows(), low: ctx.Low, tight: tight, live: ctx.AtLiveEdge(), inspected: ctx.Inspected,
 	}
 	if ctx.AsksAboutNetwork() || ctx.AgentAsks() {
 		key.topic.request = ctx.Question().ID
@@ -190,6 +194,7 @@ func (c *card) paneText(ctx *panes.Context, width int, tight bool) *widget.Text 
 		c.top, c.revealed = 0, -1
 	}
 	c.body, c.bodyKey = c.NewText(width, tight), key
+	ctx.MostRows = key.mostRows
 	c.panes[c.index].Write(c.body, ctx)
 	return c.body
 }

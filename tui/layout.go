@@ -46,6 +46,8 @@ type arrangement struct {
 	advice bool
 	// pictureRows gives the picture's height at a width.
 	pictureRows func(cols int) int
+	// cardRows gives the height that the card needs at a width, for what waits. It is 0 if the usual will do.
+	cardRows func(cols int, tight bool) int
 	// dialogRows gives the open dialog's height at a width. It is nil if none is open.
 	dialogRows func(cols int) int
 }
@@ -76,6 +78,9 @@ func (a arrangement) stack(l *layout, body image.Rectangle, cardRows int) {
 	const leastPicture = 5
 	spare := body.Dy() - 2 - a.pictureRows(body.Dx())
 	cardRows = max(cardRows, spare)
+	if a.focus == onBoth {
+		cardRows = max(cardRows, min(a.cardRows(body.Dx()-2, true)+1, body.Dy()-leastPicture-1))
+	}
 	if a.dialogRows != nil {
 		// It takes the strip's row too, so that a short one leaves the picture as it is.
 		cardRows = max(cardRows+1, a.dialogRows(body.Dx()-2)+1)
@@ -98,10 +103,14 @@ func (a arrangement) sideBySide(l *layout, body image.Rectangle) {
 	left, right := widget.CutRight(body, widget.Clamp(body.Dx()*36/100, 46, 72))
 	pictureRows := a.pictureRows(left.Dx()-2) + 2
 	listRows := right.Dy() * 3 / 8
+	needed := a.cardRows(right.Dx()-4, false) + 1 // the tabs may take a row
+	if a.dialogRows != nil {
+		needed = a.dialogRows(right.Dx() - 4)
+	}
 	switch {
 	case left.Dy()-pictureRows >= leastList:
 		left, l.steps.Area = widget.CutTop(left, pictureRows)
-	case a.dialogRows == nil || a.dialogRows(right.Dx()-4)+2 <= right.Dy()-listRows:
+	case needed+2 <= right.Dy()-listRows:
 		l.steps.Area, right = widget.CutTop(right, listRows)
 	}
 	l.picture.Area, l.card.Area = left, right

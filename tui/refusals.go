@@ -42,7 +42,22 @@ func whyNoWaitingStep(v *viewer) string {
 	return cmp.Or(whyNoQuestion(v), format.Unless(v.run.WaitingStep() != nil, "only for a step; this is the page's own request"))
 }
 
+// heldWrite returns the write that an answer would go to, or nil.
+func heldWrite(v *viewer) *session.HeldWrite {
+	if question := v.run.Question(); question != nil {
+		return question.Write
+	}
+	return nil
+}
+
+func whyNoRules(v *viewer) string {
+	return format.Unless(len(v.run.Rules) > 0, "there is no standing answer; A and V give one")
+}
+
 func whyNotEdit(v *viewer) string {
+	if write := heldWrite(v); write != nil {
+		return cmp.Or(write.NotEditable, format.Unless(v.run.State != session.StateStopped, "the run is stopped; c continues"))
+	}
 	return cmp.Or(whyNoWaitingStep(v), format.Unless(!v.run.AgentAsks(), "this is a question; a answers it"))
 }
 

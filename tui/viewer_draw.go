@@ -18,6 +18,7 @@ func (v *viewer) arrange() layout {
 	}
 	a := arrangement{size: v.size, focus: v.focus, advice: v.options.Advice != nil}
 	a.pictureRows = func(cols int) int { return picture.RowsFor(v.terminal, image.Pt(v.run.Width, v.run.Height), cols) }
+	a.cardRows = func(cols int, tight bool) int { return v.card.rowsNeeded(v.paneContext(), cols, tight) }
 	if v.dialogs.open != nil {
 		a.dialogRows = func(cols int) int { return len(v.dialogs.open.Lines(v.dialogContext(), cols, 0)) }
 	}

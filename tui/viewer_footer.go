@@ -22,12 +22,21 @@ func footerHints(v *viewer) []widget.Hint {
 
 func approveWord(v *viewer) string {
 	yes, _ := v.run.AnswerWords()
+	if v.card.unseen != "" {
+		yes += " (" + v.card.unseen + ")"
+	}
 	return format.Unless(v.run.State == session.StateStopped, yes)
 }
 
 func vetoWord(v *viewer) string {
 	_, no := v.run.AnswerWords()
 	return no
+}
+
+func editWord(v *viewer) string {
+	// It stays between steps, so that the footer does not jump about.
+	aboutStep := v.run.AtLiveEdge() && !v.run.Halted() && !v.run.Finished() && !needsOwnAnswer(v)
+	return format.Unless(!aboutStep && (heldWrite(v) == nil || whyNotEdit(v) != ""), "edit")
 }
 
 func instructWord(v *viewer) string {

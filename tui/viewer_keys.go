@@ -37,6 +37,14 @@ func opens(create func(*dialog.Context) dialog.Dialog) func(*viewer, string) tea
 	return set(func(v *viewer) { v.openDialog(create(v.dialogContext())) })
 }
 
+// newEditor edits what waits: a held body, or else the step's action.
+func newEditor(c *dialog.Context) dialog.Dialog {
+	if c.Run.Question().Write != nil {
+		return dialog.NewBodyEditor(c)
+	}
+	return dialog.NewEditor(c)
+}
+
 // answer gives the handler of a key that answers the question.
 func answer(verb session.Verb, always bool) func(*viewer, string) tea.Cmd {
 	return act(func(v *viewer) tea.Cmd { return v.sender.answer(v.run.Question(), verb, always) })
@@ -54,10 +62,6 @@ func viewerKeys() keymap[*viewer] {
 }
 
 func decideKeys() []viewerBinding {
-	// These stay in the footer between steps, so that it does not jump about.
-	aboutStep := func(v *viewer) bool {
-		return v.run.AtLiveEdge() && !v.run.Halted() && !v.run.Finished() && !v.run.AsksAboutNetwork() && !v.run.AgentAsks()
-	}
 	network := func(v *viewer) bool { return v.run.AsksAboutNetwork() && v.run.State != session.StateStopped }
 	return []viewerBinding{
 		{keys: "a", help: "Approve the step, send the request, allow the site or answer the agent",
@@ -68,8 +72,10 @@ func decideKeys() []viewerBinding {
 			footer: when("always", network), refusal: whyNotAlways, do: answer(session.Approve, true)},
 		{keys: "V", help: "Always refuse this endpoint or site",
 			footer: when("never", network), refusal: whyNotAlways, do: answer(session.Veto, true)},
-		{keys: "e", help: "Edit the action, and run yours in its place",
-			footer: when("edit", aboutStep), refusal: whyNotEdit, do: opens(dialog.NewEditor)},
+		{keys: "e", help: "Edit the action or the held body, and run or send yours in its place",
+			footer: editWord, refusal: whyNotEdit, do: opens(newEditor)},
+		{keys: "D", help: "List the answers given with A and V, and forget one",
+			footer: when("rules", func(v *viewer) bool { return len(v.run.Rules) > 0 }), refusal: whyNoRules, do: opens(dialog.NewRules)},
 		{keys: "R", help: "Ask the agent again, with a hint or another model",
 			refusal: whyNoWaitingStep, do: opens(dialog.NewAskAgain)},
 		{keys: "w", help: "Show the next thing that waits, in this run or, when attached, in another",

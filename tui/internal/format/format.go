@@ -181,3 +181,11 @@ func MatchesAll(text, query string) bool {
 	text = strings.ToLower(text)
 	return !slices.ContainsFunc(strings.Fields(strings.ToLower(query)), func(word string) bool { return !strings.Contains(text, word) })
 }
+
+// PendingHeadline names what waits. For a held write it leaves out the body.
+func PendingHeadline(pending *session.Pending) string {
+	if write := pending.Write; write != nil {
+		return write.Method + " " + write.URL
+	}
+	return pending.Summary
+}

@@ -68,6 +68,8 @@ type Context struct {
 	StepProblem string
 	// Inspected is set while the pane has the whole window.
 	Inspected bool
+	// MostRows is about how many rows the card can grow to without being inspected.
+	MostRows int
 	// Low is set if the card has few rows.
 	Low bool
 }

@@ -22,6 +22,9 @@ type Text struct {
 	Lines []string
 	// Source is the text without wrapping, for copying.
 	Source []string
+	// Folded counts the values that were cut or left out, and Essential the lines
+	// from the top that an answer rests on.
+	Folded, Essential int
 	// SelectedLine is the line at which the selected item starts, if HasSelection is set.
 	SelectedLine int
 	HasSelection bool
