@@ -48,6 +48,10 @@ func (g gate) admitWrite(ctx context.Context, request Request) error {
 	reply, err := g.questions.hold(ctx, q, request.Held)
 	switch {
 	case err != nil:
+		// A screen reports a lost message itself, as it may be lost before it is asked about.
+		if g.life.cause() == nil && request.Method != MethodMessage {
+			_ = g.refuse(request, errors.New("its page cancelled it, or was closed, while it was held"))
+		}
 		return err
 	case reply.agrees() && reply.Verb == Edit && !bytes.Equal(reply.body, request.Body):
 		g.sendEdited(view, reply.body)

@@ -320,3 +320,20 @@ func TestARunDoesNotEndOverAWriteThatIsHeldOrUnderWay(t *testing.T) {
 		wantText(t, summary, "PUT http://synthetic.invalid/big had no answer", "may not have arrived")
 	}
 }
+
+func TestAHeldWriteThatItsPageCancelsIsRecordedAsNotSent(t *testing.T) {
+	r := afterTyping(t, session.Config{})
+	page, leave := context.WithCancel(t.Context())
+	autosave := order()
+	autosave.Held = leave
+	if r.screen.admit(page, autosave) == nil {
+		t.Fatal("it was let out")
+	}
+	r.approve()
+	r.ends(session.RunDone, "ok ok")
+	events, err := r.Events(t.Context(), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, fmt.Sprint(events), "its page cancelled it")
+}

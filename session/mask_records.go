@@ -111,7 +111,10 @@ func (m *Mask) Frame(frame *Frame) *Frame {
 		rewrite(m.Text, &element.Name, &element.Value, &element.Row)
 	}
 	for _, input := range frame.Inputs {
-		if value := m.fieldValue(input.Value, input.Label, input.Ref); value != input.Value && input.Box != (Box{}) {
+		if input.Box == (Box{}) {
+			continue
+		}
+		if value := m.fieldValue(input.Value, input.Label, input.Ref); value != input.Value {
 			exposed = append(exposed, input.Box)
 			hideShown(frame.Text, input.Box, input.Value, value)
 		}

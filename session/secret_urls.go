@@ -47,8 +47,12 @@ func (v *vault) learnOpened(action Action, page *Frame) {
 // so that they are also masked where the page shows or logs them.
 func (v *vault) learnSent(url, text string, scope tokenScope) {
 	for _, p := range pairsIn(text[:min(len(text), maxScannedBody)]) {
-		if len(p.value) >= minPageToken && p.end < maxScannedBody && p.tokenName(scope) != "" && v.countTokens() < maxPageTokens {
-			v.learnToken(url, p, text[p.start:p.end])
+		if len(p.value) < minPageToken || p.end >= maxScannedBody || p.tokenName(scope) == "" {
+			continue
+		}
+		// A known secret must not get a second name, under which it could be put into a URL.
+		if written := text[p.start:p.end]; v.mask().Text(written) == written && v.countTokens() < maxPageTokens {
+			v.learnToken(url, p, written)
 		}
 	}
 }
