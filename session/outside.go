@@ -18,6 +18,9 @@ const (
 	EventStderr EventKind = "stderr"
 )
 
+// UnknownText is the Value of a type action whose text is known only once it is typed. See [Outcome.Action].
+const UnknownText = "…"
+
 // ErrNoAction tells the session that the agent has nothing to propose yet. A
 // turn that comes with it is recorded, and the agent is asked again.
 var ErrNoAction = errors.New("the agent has no action yet")

@@ -70,7 +70,7 @@ func (a Action) entersLiteralText() bool {
 		// A key that stands for itself, or a row of such keys.
 		return a.Value != "" && !slices.ContainsFunc(strings.Fields(a.Value), func(key string) bool { return utf8.RuneCountInString(key) > 1 })
 	}
-	return a.Kind.entersText() && a.Value != "" && !anyPlaceholder.MatchString(a.Value)
+	return a.Kind.entersText() && a.Value != "" && a.Value != UnknownText && !anyPlaceholder.MatchString(a.Value)
 }
 
 // hideTyped replaces the secret that a step spells out with its placeholder.

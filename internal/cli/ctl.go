@@ -150,7 +150,7 @@ func sendCommand(ctx context.Context, c console, endpoint control.Endpoint, comm
 	}
 	var text document
 	describeBranch(&text, now.Branches[len(now.Branches)-1])
-	for _, write := range now.WritesUndoneBy(command.Step) {
+	for _, write := range now.WritesUndoneBy(now.Branches[len(now.Branches)-1].ForkStep) {
 		text.printf("%s\n", describeKeptWrite(write))
 	}
 	return text.writeTo(c.Stdout)

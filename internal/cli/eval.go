@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -138,7 +139,7 @@ func (e *evaluation) load(path string) (suite *eval.Suite, err error) {
 	usual := s.Model
 	for i := range suite.Tasks {
 		task := &suite.Tasks[i]
-		if e.allTasks || task.Script == nil && task.Model == "" {
+		if task.Command == nil && (e.allTasks || task.Script == nil && task.Model == "") {
 			task.Script, task.Model = nil, usual
 		}
 		if baseURLUnassigned && task.Model != "" {
@@ -172,6 +173,12 @@ func (e *evaluation) planTask(task eval.Task) (*plan, error) {
 		s.MaxSteps = count(task.MaxSteps)
 	}
 	page, onShop := strings.CutPrefix(task.URL, eval.DemoScheme)
+	if task.Command != nil {
+		if onShop {
+			task.URL = e.shop + strings.TrimLeft(page, "/")
+		}
+		return e.planCommand(task, &s)
+	}
 	if s.URL = task.URL; onShop {
 		s.URL = e.shop + strings.TrimLeft(page, "/")
 	} else if s.URL == "" && s.Backend.word != launch.BackendFake {
@@ -187,6 +194,22 @@ func (e *evaluation) planTask(task eval.Task) (*plan, error) {
 	}
 	p.Config.Checks, p.Config.Prepare, p.OnShop = task.Checks, task.Prepare, onShop
 	p.Browser.FreshContext = true
+	return p, nil
+}
+
+// planCommand plans a task that is a program. The program opens its own pages,
+// and finds the task's url and text in its environment.
+func (e *evaluation) planCommand(task eval.Task, s *settings) (*plan, error) {
+	dir, err := filepath.Abs(task.Dir)
+	if err != nil {
+		return nil, err
+	}
+	p, err := e.planner.planProgram(s, launch.Command{Args: task.Command, Dir: dir})
+	if err != nil {
+		return nil, err
+	}
+	p.Program.Environ = append(p.Program.Environ, "TABSTEP_TASK_URL="+task.URL, "TABSTEP_TASK="+task.Task)
+	p.Config.Checks, p.Config.Run.Task = task.Checks, cmp.Or(task.Task, task.Name)
 	return p, nil
 }
 

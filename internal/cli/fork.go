@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tabstep/tabstep/internal/guest"
 	"github.com/tabstep/tabstep/internal/launch"
 	"github.com/tabstep/tabstep/recorder"
 	"github.com/tabstep/tabstep/session"
@@ -27,7 +28,7 @@ func forkCommand(a *app) *cobra.Command {
 	var at string
 	var from forkPoint
 	cmd := &cobra.Command{
-		Use:   "fork RUN --at STEP",
+		Use:   "fork RUN --at STEP [-- PROGRAM [ARG…]]",
 		Short: "Rebuild a stored run's browser before a step, and go on live",
 		Long: `Rebuild a stored run's browser just before STEP, from its tape and without any
 request, then go on live as a new branch of that run. The server is not rewound.
@@ -36,6 +37,9 @@ With --at end it goes on after the last step, and --hint is then the next task.
 A --script starts at its own first action. With neither --script nor --model,
 the run's own model goes on, at the same --base-url unless the run was imported.
 If it had no model, its steps from STEP on are offered again.
+
+The fork of an "exec" run starts its program again, or the PROGRAM that you name,
+and goes live at the model call that led to STEP.
 
 The fork keeps the checks, system prompt, model options, budget and guards of the
 branch that was last live, or of RUN:BRANCH, unless a flag replaces them. A next
@@ -48,7 +52,7 @@ policy flag is stored with a run.`,
 		Example: `  tabstep fork last --at 13 --hint "Skip the warranty"
   tabstep fork last --at 13 --script other-way.json --approve none
   tabstep fork last --at end --hint "Now cancel the order"`,
-		Args:              takes(1, 1),
+		Args:              runAndCommand,
 		ValidArgsFunction: a.data.completeRuns(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if at == "" {
@@ -60,7 +64,7 @@ policy flag is stored with a run.`,
 			}
 			stored, _ := view.Snapshot()
 			closeRead(view)
-			from.stored, from.branch = &stored.Recording, branch
+			from.stored, from.branch, from.command.Args = &stored.Recording, branch, args[1:]
 			if !strings.EqualFold(at, atEnd) {
 				if from.step, err = stepOnBranch(from.stored, branch, at); err != nil {
 					return err
@@ -73,6 +77,7 @@ policy flag is stored with a run.`,
 	flags.text(&at, "at", "go on from just before this `STEP`, or from the end")
 	flags.text(&from.hint, "hint", "a `TEXT` that the agent gets with its first observation")
 	flags.on(&from.noChecks, "no-checks", "do not inherit the run's checks")
+	flags.on(&from.command.HoldScripts, "hold-scripts", holdScriptsUsage)
 	a.config.bind(cmd, s)
 	return cmd
 }
@@ -101,6 +106,9 @@ func (f *forker) run(ctx context.Context, from forkPoint) error {
 		}
 		defer closeShop()
 	}
+	if p.Program != nil {
+		return superviseProgram(ctx, f.app, p)
+	}
 	return supervise(ctx, f.app, p)
 }
 
@@ -124,6 +132,11 @@ func (f *forker) plan(ctx context.Context, library *recorder.Library, from forkP
 	notes, err := s.inherit(from, imported)
 	if err != nil {
 		return nil, err
+	}
+	if stored.Agent == guest.AgentName {
+		return f.planProgram(library, from, notes)
+	} else if len(from.command.Args) > 0 {
+		return nil, usagef("run %s was not made by `tabstep exec`, so its fork starts no program; leave out -- and what follows", stored.ID)
 	}
 	chosen, err := f.agent(from)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tabstep/tabstep/internal/launch"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -13,7 +14,9 @@ const atEnd = "end"
 
 // forkPoint is where in a stored run a fork starts, and what it is asked to do there.
 type forkPoint struct {
-	stored *session.Recording
+	// command is what follows -- on the command line.
+	command launch.Command
+	stored  *session.Recording
 	// branch is the one that the user named, or 0.
 	branch session.BranchID
 	// step is the step to replace; it is nil for the end of the branch.

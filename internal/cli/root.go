@@ -43,11 +43,13 @@ Without a command, tabstep opens the list of runs.`,
 	}
 	root.Flags().Bool("version", false, "print the version")
 	a.config.bind(root, s, "graphics")
-	addGroup(root, "Supervise", demoCommand(a), runCommand(a), mcpCommand(a), forkCommand(a), evalCommand(a))
+	addGroup(root, "Supervise", demoCommand(a), runCommand(a), execCommand(a), mcpCommand(a), forkCommand(a), evalCommand(a))
 	addGroup(root, "Steer a live run", attachCommand(a), stopCommand(a), ctlCommand(a))
 	addGroup(root, "Recordings", replayCommand(a), listCommand(a), searchCommand(a), showCommand(a), diffCommand(a),
 		exportCommand(a), importCommand(a), removeCommand(a), pruneCommand(a))
 	addGroup(root, "Set-up", doctorCommand(a), manualCommand(a), settingsTopic())
+
+	root.AddCommand(shimCommand(a))
 
 	root.SetIn(a.Stdin)
 	root.SetOut(a.Stdout)

@@ -61,5 +61,8 @@ func supervise(ctx context.Context, a *app, p *plan) error {
 	if err != nil {
 		return err
 	}
+	if run.Program != nil {
+		return programExit(a.console, run, last, withUI)
+	}
 	return exitFor(last.Status)
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-const taskKeys = "name, url, task, script, model, site, allow, expect_text, expect_url, expect_js, setup, teardown, setup_js, task_js and max_steps"
+const taskKeys = "name, url, task, script, model, command, site, allow, expect_text, expect_url, expect_js, setup, teardown, setup_js, task_js and max_steps"
 
 var taskHeader = regexp.MustCompile(`(?im)^[ \t]*\[\[[ \t]*task[ \t]*\]\]`)
 
@@ -102,6 +102,7 @@ func readTask(values map[string]any, dir string) (Task, error) {
 		}
 	}
 	script := keys.text("script")
+	task.Command = keys.command("command")
 	err := keys.finish()
 	switch {
 	case err != nil:
@@ -109,8 +110,11 @@ func readTask(values map[string]any, dir string) (Task, error) {
 		err = errors.New(`it has no name; add name = "…"`)
 	case script != "" && task.Model != "":
 		err = errors.New("it has both a script and a model; keep one")
+	case task.Command != nil && (script != "" || task.Model != "" || task.SetupJS != "" || task.TaskJS != ""):
+		err = errors.New("a command brings its own agent and opens its own pages; leave out script, model, setup_js and task_js")
+	case task.Command != nil:
 	case script == "" && task.Task == "" && task.TaskJS == "":
-		err = errors.New(`it has nothing to do; add task = "…" for a model, or a script`)
+		err = errors.New(`it has nothing to do; add task = "…" for a model, or a script or a command`)
 	case script != "":
 		if task.Script, err = readScript(script, dir); err == nil {
 			task.URL, task.Task = cmp.Or(task.URL, task.Script.URL), cmp.Or(task.Task, task.Script.Title)
@@ -191,6 +195,26 @@ func (t *table) list(key string) []string {
 		}
 	}
 	return texts
+}
+
+// command reads a line for the shell, or an array of a program and its arguments.
+func (t *table) command(key string) (args []string) {
+	items, isArray := t.left[key].([]any)
+	if !isArray {
+		if line := t.text(key); line != "" {
+			return []string{"sh", "-c", line}
+		}
+		return nil
+	}
+	for _, item := range items {
+		arg, isText := item.(string)
+		if !isText {
+			arg = t.scalar(key, item)
+		}
+		args = append(args, arg)
+	}
+	t.take(key)
+	return args
 }
 
 // checks is list for what must not be empty: an empty check cannot fail.

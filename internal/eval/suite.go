@@ -26,9 +26,11 @@ type Task struct {
 	// URL may start with [DemoScheme].
 	URL  string
 	Task string
-	// At most one of Script and Model is set.
+	// At most one of Script, Model and Command is set.
 	Script *agent.Script
 	Model  string
+	// Command is a program with its arguments, as for tabstep exec. It runs in Dir.
+	Command []string
 
 	Sites []string
 	// Allow is nil if the task has no such list.

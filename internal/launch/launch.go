@@ -13,6 +13,7 @@ import (
 
 	"github.com/tabstep/tabstep/internal/control"
 	"github.com/tabstep/tabstep/internal/debuglog"
+	"github.com/tabstep/tabstep/internal/program"
 	"github.com/tabstep/tabstep/recorder"
 	"github.com/tabstep/tabstep/rodscreen"
 	"github.com/tabstep/tabstep/session"
@@ -25,6 +26,8 @@ type Plan struct {
 	Browser rodscreen.Options
 	// Log, if not nil, is the debug log.
 	Log *slog.Logger
+	// Program, if not nil, is the agent in place of Config.Agent.
+	Program *program.Options
 	// OnShop marks a run on the built-in shop, which a fork must serve again.
 	OnShop bool
 	// ModelServer is the address that a fork's model is to use again; see [ModelServer].
@@ -57,6 +60,16 @@ func Start(ctx context.Context, library *recorder.Library, home string, plan Pla
 		return nil, err
 	}
 	run.screen = config.Screen
+	if plan.Program != nil {
+		if run.Program, err = addProgram(&config, *plan.Program); err != nil {
+			return nil, err
+		}
+		defer func() {
+			if err != nil {
+				run.Program.Close()
+			}
+		}()
+	}
 
 	record, err := openRecord(ctx, library, &config)
 	if err != nil {
@@ -73,6 +86,12 @@ func Start(ctx context.Context, library *recorder.Library, home string, plan Pla
 	}
 	if config.Past != nil {
 		run.Earlier = *config.Past
+	}
+	if plan.Program != nil {
+		run.Program.Bind(run.Session)
+		if err := keepCommand(library, run.ID, *plan.Program); err != nil {
+			return nil, err
+		}
 	}
 	if plan.OnShop {
 		if err := os.WriteFile(shopMarker(library, run.ID), nil, 0o600); err != nil {

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 
 	"github.com/tabstep/tabstep/internal/control"
+	"github.com/tabstep/tabstep/internal/program"
 	"github.com/tabstep/tabstep/recorder"
 	"github.com/tabstep/tabstep/session"
 )
@@ -20,6 +21,8 @@ type Run struct {
 	AgentName string
 	// Earlier is the run as it was before a fork.
 	Earlier session.Past
+	// Program is nil unless the agent is a program.
+	Program *program.Supervisor
 
 	log     *slog.Logger
 	screen  session.Screen

@@ -1,5 +1,5 @@
 // Package outside presents a caller that acts at its own pace, such as an MCP
-// client or a supervised program, to a session as its Agent. The caller's
+// client, to a session as its Agent. The caller's
 // actions then meet the same policy, approval, guards and record as a model's.
 package outside
 

@@ -29,6 +29,11 @@ const (
 	MCPSDK       Package = "@modelcontextprotocol/sdk@1.32.3"
 	MCPInspector Package = "@modelcontextprotocol/inspector-cli@1.0.5" // the last line of it that runs on Node.js 20
 
+	// The browser libraries that tabstep exec supervises.
+	Playwright Package = "playwright-core@1.66.1"
+	Puppeteer  Package = "puppeteer-core@26.3.0"
+	Stagehand  Package = "@browserbasehq/stagehand@3.7.3"
+
 	// The peers of the benchmarks.
 	PlaywrightMCP Package = "@playwright/mcp@0.0.86"
 	AgentBrowser  Package = "agent-browser@0.41.2" // native programs, under bin/
@@ -51,13 +56,24 @@ func (p Package) Files(t testing.TB) http.Handler {
 	return http.FileServer(http.Dir(p.Dir(t)))
 }
 
-// install returns a folder that appears whole or not at all, however many test binaries ask at once.
 func (p Package) install() (string, error) {
+	return installOnce(string(p), func(folder string) error {
+		npm := exec.Command("npm", "install", "--prefix", folder, "--save-exact", "--ignore-scripts", "--omit=optional",
+			"--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error", string(p))
+		if output, err := npm.CombinedOutput(); err != nil {
+			return fmt.Errorf("%w; the tests need Node.js and npm, with its registry in reach\n%s", err, output)
+		}
+		return nil
+	})
+}
+
+// installOnce returns a folder that appears whole or not at all, however many test binaries ask at once.
+func installOnce(name string, fill func(folder string) error) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
-	root := filepath.Join(cache, "tabstep", "testapps", strings.ReplaceAll(string(p), "/", "+"))
+	root := filepath.Join(cache, "tabstep", "testapps", strings.ReplaceAll(name, "/", "+"))
 	if _, err := os.Stat(root); err == nil {
 		return root, nil
 	}
@@ -77,10 +93,8 @@ func (p Package) install() (string, error) {
 	if _, err := os.Stat(root); err == nil {
 		return root, os.RemoveAll(staging)
 	}
-	npm := exec.Command("npm", "install", "--prefix", staging, "--save-exact", "--ignore-scripts", "--omit=optional",
-		"--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error", string(p))
-	if output, err := npm.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w; the tests need Node.js and npm, with its registry in reach\n%s", err, output)
+	if err := fill(staging); err != nil {
+		return "", err
 	}
 	return root, os.Rename(staging, root)
 }

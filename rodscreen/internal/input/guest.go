@@ -3,7 +3,6 @@ package input
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/tabstep/tabstep/internal/guest"
@@ -160,10 +159,7 @@ func (a *stages) letGuestAct(parent context.Context, send guest.Send) (string, e
 	}
 	done, err := send(ctx, func(answered <-chan struct{}) error { return a.sender.await(ctx, answered) })
 	a.Kind, a.Value = done.Kind, done.Value
-	text := fmt.Sprintf("The program did its %s.", a.Kind)
-	if a.node != nil {
-		text = fmt.Sprintf("The program did its %s on %s.", a.Kind, a.where())
-	}
+	text := "The program's call went to " + a.where() + "."
 	c.Browser.Conn.Flush(parent)
 	switch {
 	case err == nil || errors.As(err, new(session.Miss)):

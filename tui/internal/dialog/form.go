@@ -47,9 +47,9 @@ func (f *form) Lines(c *Context, width, height int) []string {
 	intro.Gap()
 	// A field grows with its text, into the rows that the introduction leaves.
 	const leastRows = 4
-	rows := max(leastRows, (height-len(intro.Lines)-1)/len(f.fields))
+	rows := max(leastRows, (height-len(intro.Lines)-1)/max(len(f.fields), 1))
 	if height > 0 {
-		rows = min(rows, height/len(f.fields))
+		rows = min(rows, height/max(len(f.fields), 1))
 	}
 	for _, field := range f.fields {
 		inputs.Lines = append(inputs.Lines, field.Lines(c.Theme, width, rows)...)
@@ -67,14 +67,15 @@ func (f *form) moveFocus(by int) {
 }
 
 func (f *form) Press(c *Context, key tea.KeyMsg) Command {
-	switch widget.KeyName(key) {
-	case "esc":
+	switch name := widget.KeyName(key); {
+	case name == "esc":
 		return Close{}
-	case "enter":
+	case name == "enter":
 		return f.accept()
-	case "tab", "down":
+	case len(f.fields) == 0:
+	case name == "tab" || name == "down":
 		f.moveFocus(1)
-	case "shift+tab", "up":
+	case name == "shift+tab" || name == "up":
 		f.moveFocus(-1)
 	default:
 		f.fields[f.focus].Press(key)

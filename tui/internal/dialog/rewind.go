@@ -6,6 +6,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"github.com/tabstep/tabstep/internal/guest"
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui/internal/format"
 	"github.com/tabstep/tabstep/tui/internal/picture"
@@ -17,19 +18,20 @@ func NewRewind(c *Context) Dialog {
 	if !c.Run.Live {
 		return NewFork(c, Fork{Step: c.Run.Cursor.StepID(), BaseURL: c.ForkBaseURL}, "")
 	}
-	step := c.Run.Cursor.Step()
+	step := c.Run.Step(guest.RewindPoint(&c.Run.Recording, c.Run.Cursor.StepID()))
 	hint, model := hintAndModel(c)
 	form := &form{name: fmt.Sprintf("Rewind to before step %d", step.ID), verb: "rewind", fields: []*widget.Field{hint, model}}
 	form.intro = func(s *widget.Text) { writeRewindWarning(s, c, step) }
 	form.accept = func() Command {
 		return Rewind{Command: session.Command{Verb: session.Rewind, Step: step.ID, Text: hint.Value(), Model: model.Value(), Cautious: true}}
 	}
-	return form.focused()
+	return forAgent(c, form)
 }
 
 // NewFork asks how to go on live from a replay. It starts with the values of
 // draft, and with the problem that kept an earlier try from starting.
 func NewFork(c *Context, draft Fork, problem string) Dialog {
+	draft.Step = guest.RewindPoint(&c.Run.Recording, draft.Step)
 	hint, model := hintAndModel(c)
 	server := c.NewField("URL  ", "the model's server, if not the provider's")
 	hint.Input.SetValue(draft.Hint)
@@ -43,7 +45,16 @@ func NewFork(c *Context, draft Fork, problem string) Dialog {
 	form.accept = func() Command {
 		return Fork{Step: draft.Step, Hint: hint.Value(), Model: model.Value(), BaseURL: server.Value()}
 	}
-	return form.focused()
+	return forAgent(c, form)
+}
+
+// forAgent leaves out the fields for a program, which takes no hint and chooses its own model.
+func forAgent(c *Context, f *form) Dialog {
+	if c.Run.Agent == guest.AgentName {
+		f.fields = nil
+		return f
+	}
+	return f.focused()
 }
 
 func writeRewindWarning(s *widget.Text, c *Context, step *session.Step) {
@@ -58,6 +69,11 @@ func writeRewindWarning(s *widget.Text, c *Context, step *session.Step) {
 	}
 	s.Gap()
 	s.Item(c.Warn.Render("▲"), c.Warn, format.Unless(c.Run.TapeGaps == "", "The tape has gaps: "+c.Run.TapeGaps))
+	if c.Run.Agent == guest.AgentName {
+		s.Item(c.Warn.Render("▲"), c.Warn, "The program starts again: "+guest.RerunWarning+".")
+		s.Paragraph(c.Muted, "It gets its pages and model replies from the tape, up to the model call that led to this step.")
+		return
+	}
 	s.Paragraph(c.Muted, "The page is rebuilt from the tape, on a new branch.")
 }
 
