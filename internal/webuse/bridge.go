@@ -25,7 +25,9 @@ func Bridge(ctx context.Context, endpoint, token, version string, in io.Reader, 
 	client := mcp.NewClient(&mcp.Implementation{Name: "tabstep", Version: version},
 		&mcp.ClientOptions{ProgressNotificationHandler: b.forwardProgress})
 	var err error
-	b.upstream, err = client.Connect(ctx, &mcp.StreamableClientTransport{Endpoint: endpoint, HTTPClient: bearerClient(token)}, nil)
+	// With a session, the server learns when the bridge ends, and withdraws what it left pending.
+	b.upstream, err = client.Connect(ctx, &mcp.StreamableClientTransport{Endpoint: endpoint, HTTPClient: bearerClient(token)},
+		&mcp.ClientSessionOptions{ProtocolVersion: lastSessionProtocol})
 	if err != nil {
 		return fmt.Errorf("connect to %s: %w; is tabstep mcp --listen running there, with the same token?", endpoint, err)
 	}

@@ -46,6 +46,8 @@ type rig struct {
 	mu       sync.Mutex
 	runs     []*testRun
 	progress chan string
+	// protocol is the one that clients ask for; empty is the newest.
+	protocol string
 }
 
 func newRig(t *testing.T, config session.Config, options Options) *rig {
@@ -115,7 +117,7 @@ func (r *rig) connect(transport mcp.Transport) *client {
 		default:
 		}
 	}}
-	connected, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(r.ctx, transport, nil)
+	connected, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(r.ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: r.protocol})
 	if err != nil {
 		r.t.Fatal(err)
 	}

@@ -16,6 +16,9 @@ import (
 
 const (
 	sessionHeader = "Mcp-Session-Id"
+	versionHeader = "Mcp-Protocol-Version"
+	// lastSessionProtocol is the newest protocol that has sessions.
+	lastSessionProtocol = "2025-11-25"
 	// idleSession frees the sessions of clients that left without closing them.
 	idleSession = 24 * time.Hour
 )
@@ -40,9 +43,7 @@ func (s *Server) ServeStreamable(ctx context.Context, listener net.Listener, tok
 	if token == "" {
 		return errors.New("the bearer token is empty")
 	}
-	streamable := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.mcp },
-		&mcp.StreamableHTTPOptions{SessionTimeout: idleSession})
-	server := &http.Server{Handler: guarded(token, s.watched(streamable)), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: guarded(token, s.watched(s.streamable())), ReadHeaderTimeout: 10 * time.Second}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {
@@ -53,6 +54,21 @@ func (s *Server) ServeStreamable(ctx context.Context, listener net.Listener, tok
 	case <-ctx.Done():
 	}
 	return server.Close()
+}
+
+// streamable serves every protocol. The SDK needs one handler for those with
+// sessions, and another for the later ones.
+func (s *Server) streamable() http.Handler {
+	server := func(*http.Request) *mcp.Server { return s.mcp }
+	stateful := mcp.NewStreamableHTTPHandler(server, &mcp.StreamableHTTPOptions{SessionTimeout: idleSession})
+	stateless := mcp.NewStreamableHTTPHandler(server, &mcp.StreamableHTTPOptions{Stateless: true})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get(versionHeader) > lastSessionProtocol && r.Header.Get(sessionHeader) == "" {
+			stateless.ServeHTTP(w, r)
+		} else {
+			stateful.ServeHTTP(w, r)
+		}
+	})
 }
 
 // guarded refuses all web pages, and clients without the token.
@@ -75,7 +91,8 @@ func guarded(token string, next http.Handler) http.Handler {
 }
 
 // watched queues calls and notices clients that leave. The SDK does
-// neither: it lets a handler run on after its request was dropped.
+// neither: it lets a handler run on after its request was dropped. The loss of a
+// client's idle GET stream means nothing: some clients drop it every five minutes.
 func (s *Server) watched(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		client := r.Header.Get(sessionHeader)
@@ -86,13 +103,6 @@ func (s *Server) watched(next http.Handler) http.Handler {
 			p.stamp(r.Header)
 		case http.MethodDelete:
 			s.abandon(client)
-		case http.MethodGet:
-			// A client keeps this stream open for as long as it lives.
-			defer func() {
-				if r.Context().Err() != nil {
-					s.abandon(client)
-				}
-			}()
 		}
 		next.ServeHTTP(w, r)
 	})
@@ -101,7 +111,7 @@ func (s *Server) watched(next http.Handler) http.Handler {
 // abandon withdraws what a departed client left pending.
 func (s *Server) abandon(client string) {
 	if r := s.currentRun(); r != nil {
-		if j := r.newest.Load(); j != nil && j.ownedBy(client) {
+		if j := r.newest.Load(); j != nil && client != "" && j.ownedBy(client) {
 			j.Withdraw("the client that sent it went away")
 		}
 	}

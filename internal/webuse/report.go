@@ -66,7 +66,7 @@ func describeStep(step *session.Step) string {
 	if target := step.Target; target != nil && target.Role != "" && !strings.Contains(step.Result, target.String()) && !step.Status.Succeeded() {
 		return fmt.Sprintf("Step %d %s: %s Its element was %s.", step.ID, step.Status, step.Result, target)
 	}
-	return fmt.Sprintf("Step %d %s: %s", step.ID, step.Status, step.Result)
+	return fmt.Sprintf("Step %d %s: %s", step.ID, step.Status, pagedResult(step))
 }
 
 func attachPicture(reply *answer, frame *session.Frame, wanted bool) (err error) {

@@ -16,9 +16,10 @@ import (
 const drainTimeout = 2 * time.Second
 
 // ServeStdio serves one client until it closes in, the operator quits the run
-// or ctx ends. Call Close afterwards.
+// or ctx ends. The end of ctx counts as the client's leaving, since some clients,
+// such as Claude Code, end their servers with a signal. Call Close afterwards.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	client, err := s.mcp.Connect(ctx, orderedTransport{streams(in, out), s.queue}, nil)
+	client, err := s.mcp.Connect(context.WithoutCancel(ctx), orderedTransport{streams(in, out), s.queue}, nil)
 	if err != nil {
 		return err
 	}
@@ -26,10 +27,11 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	go func() { gone <- client.Wait() }()
 	select {
 	case err = <-gone:
-		s.leave(ctx)
+		s.leave(context.WithoutCancel(ctx))
 	case <-s.quit:
 		s.drainCalls(ctx)
 	case <-ctx.Done():
+		s.leave(context.WithoutCancel(ctx))
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrClosedPipe) {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strconv"
 	"strings"
 	"testing"
@@ -59,9 +60,10 @@ func (r *rig) bridged() *client {
 
 func TestACancelledCallWithdrawsItsStep(t *testing.T) {
 	for name, connect := range map[string]func(*rig) *client{
-		"stdio":  (*rig).stdio,
-		"http":   func(r *rig) *client { return r.http(r.listen()) },
-		"bridge": (*rig).bridged,
+		"stdio":               (*rig).stdio,
+		"http":                func(r *rig) *client { return r.http(r.listen()) },
+		"http with a session": func(r *rig) *client { r.protocol = lastSessionProtocol; return r.http(r.listen()) },
+		"bridge":              (*rig).bridged,
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := connect(newRig(t, approving(session.ApproveAll), Options{}))
@@ -145,6 +147,7 @@ func TestListenRefusesWhatIsNotLoopback(t *testing.T) {
 
 func TestADroppedRequestWithdrawsItsStep(t *testing.T) {
 	r := newRig(t, approving(session.ApproveAll), Options{})
+	r.protocol = lastSessionProtocol
 	endpoint := r.listen()
 	c := r.http(endpoint)
 	c.call(observe).ok()
@@ -158,6 +161,7 @@ func TestADroppedRequestWithdrawsItsStep(t *testing.T) {
 
 func TestAPendingStepGoesWithItsHTTPClient(t *testing.T) {
 	r := newRig(t, approving(session.ApproveAll), Options{Patience: short})
+	r.protocol = lastSessionProtocol
 	endpoint := r.listen()
 	c, bystander := r.http(endpoint), r.http(endpoint)
 	wait := c.pendingCall(typeHello)
@@ -178,4 +182,48 @@ func TestAPendingStepThatNobodyWaitsForExpires(t *testing.T) {
 	wait := c.call(typeHello).waitCall()
 	r.awaitStatus(2, session.Withdrawn)
 	c.outcome(wait).fails("nobody waited")
+}
+
+func TestAClientOfTheProtocolWithoutSessionsIsServed(t *testing.T) {
+	r := newRig(t, approving(session.ApproveAll), Options{Patience: short})
+	c := r.http(r.listen())
+	if got := c.InitializeResult().ProtocolVersion; got != "2026-07-28" {
+		t.Fatalf("the protocol is %s", got)
+	}
+	wait := c.pendingCall(typeHello)
+	r.send(session.Command{Verb: session.Approve, ID: r.question().ID})
+	c.outcome(wait).ok("hello")
+}
+
+func TestLosingTheIdleStreamWithdrawsNothing(t *testing.T) {
+	r := newRig(t, approving(session.ApproveAll), Options{Patience: short})
+	r.protocol = lastSessionProtocol
+	c := r.http(r.listen())
+	wait := c.pendingCall(typeHello)
+	dropped, drop := context.WithCancel(r.ctx)
+	stream := httptest.NewRequestWithContext(dropped, http.MethodGet, "/mcp", nil)
+	stream.Header.Set(sessionHeader, c.ID())
+	r.server.watched(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { drop() })).ServeHTTP(httptest.NewRecorder(), stream)
+	if why, _ := r.server.currentRun().newest.Load().Withdrawal(); why != "" {
+		t.Fatalf("the step was withdrawn: %s", why)
+	}
+	r.send(session.Command{Verb: session.Approve, ID: r.question().ID})
+	c.outcome(wait).ok("hello")
+}
+
+func TestAClientThatEndsItsServerWithASignalHasOnlyLeft(t *testing.T) {
+	r := newRig(t, approving(session.ApproveNone), Options{})
+	serverIn, clientOut := io.Pipe()
+	clientIn, serverOut := io.Pipe()
+	signalled, signal := context.WithCancel(r.ctx)
+	go func() { r.served <- r.server.ServeStdio(signalled, serverIn, serverOut) }()
+	r.connect(&mcp.IOTransport{Reader: clientIn, Writer: clientOut}).call(observe).ok()
+	signal()
+	if err := <-r.served; err != nil {
+		t.Fatal(err)
+	}
+	r.server.Close()
+	if snapshot, _ := r.run().Snapshot(); snapshot.Status != session.RunDone || strings.Contains(snapshot.Summary, "operator") {
+		t.Errorf("the run ended as %s: %s", snapshot.Status, snapshot.Summary)
+	}
 }
