@@ -83,6 +83,9 @@ func outline(name string, items []item) session.Run {
 		run.Status, run.Summary = session.RunFailed, final.Error
 	case final.IsDone && final.Success != nil && !*final.Success:
 		run.Status, run.Summary = session.RunNeedsHuman, final.Content
+	case final.IsDone && final.Judgement.Verdict != nil && !*final.Judgement.Verdict:
+		why := cmp.Or(final.Judgement.FailureReason, final.Judgement.Reasoning, "it gave no reason")
+		run.Status, run.Summary = session.RunNeedsHuman, fmt.Sprintf("browser-use's judge found the task not done (%s). The agent said: %s", why, final.Content)
 	case final.IsDone:
 		run.Status, run.Summary = session.RunDone, final.Content
 	}

@@ -146,6 +146,20 @@ func TestAnAgentThatGaveUpNeedsAHuman(t *testing.T) {
 	}
 }
 
+func TestADoneThatTheJudgeRejectedNeedsAHuman(t *testing.T) {
+	for judgement, want := range map[string]string{
+		`{"verdict": false, "failure_reason": "The cart is empty", "reasoning": "…"}`: "needs_human browser-use's judge found the task not done (The cart is empty). The agent said: Bought",
+		`{"verdict": true, "failure_reason": null}`:                                   "done Bought",
+		`null`: "done Bought",
+	} {
+		run := mustLoad(t, historyOf(`[{"model_output": {"action": [{"done": {}}]},
+			"result": [{"is_done": true, "success": true, "extracted_content": "Bought", "judgement": `+judgement+`}]}]`))
+		if got := string(run.Status) + " " + run.Summary; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestNoImageIsReadFromOutsideTheFolder(t *testing.T) {
 	private, err := filepath.Abs("testdata/screenshots/step_1.png")
 	if err != nil {

@@ -51,6 +51,12 @@ type result struct {
 	Error   string `json:"error"`
 	IsDone  bool   `json:"is_done"`
 	Success *bool  `json:"success"`
+	// Judgement is that of a second model, which browser-use asks after done.
+	Judgement struct {
+		Verdict       *bool  `json:"verdict"`
+		FailureReason string `json:"failure_reason"`
+		Reasoning     string `json:"reasoning"`
+	} `json:"judgement"`
 }
 
 // state is the page as the model saw it, before the item's actions.
