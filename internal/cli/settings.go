@@ -95,7 +95,7 @@ func newSettings() *settings {
 		ModelTimeout:    duration(llm.DefaultTimeout),
 		Observe:         oneOf("", "marks", "tree", "both", "pixels"),
 		Coords:          oneOf("", "pixels", "normalized"),
-		Toolset:         oneOf("", "browser", "computer"),
+		Toolset:         oneOf("", "browser", "computer", "native"),
 		Approve:         oneOf("all", "all", "risky", "writes", "none"),
 		Backend:         oneOf(launch.BackendCDP, launch.Backends()...),
 		Graphics:        oneOf("auto", "auto", "sixel", "kitty", "iterm2", "blocks", "none"),
