@@ -150,7 +150,7 @@ func TestDoctorFindsWhatWouldStopEveryRun(t *testing.T) {
 		s.write("data/config.toml", config)
 		a, settings := newApp(Process{Getenv: s.getenv}), newSettings()
 		a.config.bind(&cobra.Command{}, settings)
-		if _, err := (doctor{a}).checkSettings(t.Context(), settings); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := (&doctor{app: a}).checkSettings(t.Context(), settings); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", config, err, want)
 		}
 	}

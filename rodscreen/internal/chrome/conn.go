@@ -30,6 +30,10 @@ type transport interface {
 
 // Conn is a DevTools connection to a whole browser. It is safe for concurrent use.
 type Conn struct {
+	// DownloadStaging is set for a browser that cannot write where we choose. It
+	// must save its downloads in this folder, from which we move them.
+	DownloadStaging string
+
 	client     *cdp.Client
 	wire       *queuedTransport
 	alive      context.Context

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ func Launch(ctx context.Context, options Options) (*Conn, error) {
 	if options.Headful && runtime.GOOS == "linux" && os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") == "" {
 		return nil, errors.New("--headful needs a display, and neither DISPLAY nor WAYLAND_DISPLAY is set; leave the flag out")
 	}
-	root := profileRoot(path)
+	root, confined := profileRoot(path)
 	removeStaleProfiles(root)
 	profile, err := newProfile(root)
 	if err != nil {
@@ -55,6 +56,9 @@ func Launch(ctx context.Context, options Options) (*Conn, error) {
 		_ = command.Wait()                                      // "killed" is the expected result
 		return profile.remove()
 	})
+	if confined {
+		conn.DownloadStaging = filepath.Join(profile.dir, "Downloads")
+	}
 	if _, err := (proto.BrowserGetVersion{}).Call(conn.Browser().WithTimeout(startTimeout).In(ctx)); err != nil {
 		_ = conn.Close() // the failure to start matters more
 		if ctx.Err() != nil {

@@ -34,15 +34,6 @@ type profile struct {
 	lock *filelock.Lock
 }
 
-// profileRoot returns the temporary folder, or for a snap, which cannot see
-// that, the snap's own folder.
-func profileRoot(browser string) string {
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(browser, "/snap/") {
-		return filepath.Join(home, "snap", filepath.Base(browser), "common")
-	}
-	return os.TempDir()
-}
-
 func newProfile(root string) (*profile, error) {
 	if err := os.MkdirAll(root, 0o700); err != nil {
 		return nil, err

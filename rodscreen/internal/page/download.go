@@ -3,7 +3,9 @@ package page
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,7 +36,7 @@ func (c *Context) downloadDir() string {
 func (c *Context) routeDownloads(ctx context.Context) {
 	request := proto.BrowserSetDownloadBehavior{Behavior: "deny", BrowserContextID: c.ID, EventsEnabled: true}
 	if request.DownloadPath = c.downloadDir(); request.DownloadPath != "" {
-		request.Behavior = "allowAndName"
+		request.Behavior, request.DownloadPath = "allowAndName", cmp.Or(c.Browser.Conn.DownloadStaging, request.DownloadPath)
 	} else if c.Browser.Options.Attached && !c.notLive.Load() {
 		request.Behavior = "default"
 	}
@@ -90,10 +92,36 @@ func (c *Context) endDownload(progress *proto.BrowserDownloadProgress) *Download
 	if progress.State == "completed" {
 		d.State = "completed"
 		if dir := c.downloadDir(); dir != "" {
+			if staging := c.Browser.Conn.DownloadStaging; staging != "" && moveFile(staging, dir, d.ID) != nil {
+				d.State = "failed"
+				return d
+			}
 			d.Name = giveName(dir, d.ID, d.Name)
 		}
 	}
 	return d
+}
+
+// moveFile moves a file to another folder, which may be on another file system.
+func moveFile(from, to, name string) error {
+	if err := os.MkdirAll(to, 0o700); err != nil {
+		return err
+	}
+	from, to = filepath.Join(from, name), filepath.Join(to, name)
+	if os.Rename(from, to) == nil {
+		return nil
+	}
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close() //nolint:errcheck // it is only read
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close(), os.Remove(from))
 }
 
 // giveName renames a finished download without replacing a file, and returns its name.
