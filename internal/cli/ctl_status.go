@@ -53,6 +53,9 @@ func printStatus(c console, now session.Snapshot, asJSON bool) error {
 	text.printf("run %s is %s\n", status.Run, withDetail(string(status.State), status.Notice))
 	for _, pending := range status.Queue {
 		text.printf("  ID %s, %s: %s\n", pending.ID, describePending(pending), pending.Summary)
+		if pending.Kind == session.PendingStep {
+			text.field("", pending.Detail)
+		}
 		if write := pending.Write; write != nil {
 			if write.Note != "" {
 				text.printf("    %s\n", write.Note)

@@ -78,9 +78,11 @@ func (target *Target) setUp(ctx context.Context) {
 	target.Start(ctx, proto.RuntimeEnable{})
 	target.StartRaw(ctx, "Target.setAutoAttach", autoAttach("iframe", "worker"))
 	if !target.rendersPage() {
+		target.Start(ctx, proto.RuntimeEvaluate{Expression: script("console"), Silent: true})
 		return
 	}
 	target.Start(ctx, proto.PageEnable{})
+	target.Start(ctx, proto.PageAddScriptToEvaluateOnNewDocument{Source: script("console"), RunImmediately: target.preexisting})
 	target.Start(ctx, proto.PageAddScriptToEvaluateOnNewDocument{Source: script("watch"), RunImmediately: target.preexisting})
 	if target.tab.Status().driven {
 		target.takeControl(ctx)
