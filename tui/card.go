@@ -171,6 +171,11 @@ func (c *card) head(run *panes.Context, width, most int, tight bool) []string {
 	if question != nil && question.Kind == session.PendingStep && step != nil && step.Risk != "" {
 		head.Item(c.Warn.Render("▲"), c.Warn, format.Shorten("Why it waits: "+safetext.Line(step.Risk), 2*width))
 	}
+	if question != nil && question.Kind == session.PendingStep && step != nil {
+		if replaces, _ := step.Replacement(); replaces != "" {
+			head.Item(c.Warn.Render("▲"), c.Warn, format.Shorten("It "+safetext.Line(replaces), 2*width))
+		}
+	}
 	if run.StepProblem != "" {
 		head.Item(c.Bad.Render("!"), c.Bad, format.Shorten("It will be withdrawn: "+safetext.Line(run.StepProblem), 2*width))
 	}

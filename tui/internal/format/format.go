@@ -137,7 +137,7 @@ func Took(step *session.Step) string {
 	if step.Started.IsZero() || step.Ended.Before(step.Started) {
 		return ""
 	}
-	return ShortDuration(step.Ended.Sub(step.Started))
+	return ShortDuration(step.Duration())
 }
 
 // Join joins the parts that are not empty.
