@@ -16,6 +16,8 @@ type consoleGate struct {
 	lines []string
 }
 
+func (*consoleGate) Taping() bool { return true }
+
 func (g *consoleGate) Log(event session.Event) {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -3,6 +3,7 @@ package network
 import (
 	"github.com/go-rod/rod/lib/proto"
 
+	"github.com/tabstep/tabstep/rodscreen/internal/consolelimit"
 	"github.com/tabstep/tabstep/rodscreen/internal/tape"
 )
 
@@ -36,10 +37,10 @@ func (c *Context) install(target *attachedTarget, script string) {
 	}
 }
 
-// startWorker runs the tape's script in a worker that is paused at its first
+// startWorker runs the tape's script, and the console's limit, in a worker that is paused at its first
 // statement. Any sooner, the worker's globals are half built and crash its process.
 func (c *Context) startWorker(target *attachedTarget) {
-	_ = target.Start(c.life, proto.RuntimeEvaluate{Expression: c.pageScript(true)}).Wait(nil) // it may have been ended
+	_ = target.Start(c.life, proto.RuntimeEvaluate{Expression: consolelimit.Script() + c.pageScript(true)}).Wait(nil) // it may have been ended
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if target.starting = false; !c.pausing {

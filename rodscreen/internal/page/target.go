@@ -8,6 +8,7 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
+	"github.com/tabstep/tabstep/rodscreen/internal/consolelimit"
 )
 
 // Target is the DevTools session of a tab, a cross-site frame or a worker.
@@ -78,11 +79,10 @@ func (target *Target) setUp(ctx context.Context) {
 	target.Start(ctx, proto.RuntimeEnable{})
 	target.StartRaw(ctx, "Target.setAutoAttach", autoAttach("iframe", "worker"))
 	if !target.rendersPage() {
-		target.Start(ctx, proto.RuntimeEvaluate{Expression: script("console"), Silent: true})
 		return
 	}
 	target.Start(ctx, proto.PageEnable{})
-	target.Start(ctx, proto.PageAddScriptToEvaluateOnNewDocument{Source: script("console"), RunImmediately: target.preexisting})
+	target.Start(ctx, proto.PageAddScriptToEvaluateOnNewDocument{Source: consolelimit.Script(), RunImmediately: target.preexisting})
 	target.Start(ctx, proto.PageAddScriptToEvaluateOnNewDocument{Source: script("watch"), RunImmediately: target.preexisting})
 	if target.tab.Status().driven {
 		target.takeControl(ctx)
