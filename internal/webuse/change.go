@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tabstep/tabstep/session"
@@ -22,7 +23,9 @@ func describeChange(before, after *session.Frame) string {
 	if before == nil || boundTab(before) != boundTab(after) || document(before) != document(after) {
 		return joinLines(heading(after), excerpt(lines))
 	}
-	changes := describeHunks(hunks(treeLines(before), lines))
+	differing := hunks(treeLines(before), lines)
+	outOfView := dropLinesOutOfView(differing, before.State["scroll"] != after.State["scroll"])
+	changes := describeHunks(differing)
 	if len(changes) > 0 && 4*len(changes) > 3*len(lines) {
 		return joinLines(heading(after), excerpt(lines))
 	}
@@ -33,7 +36,40 @@ func describeChange(before, after *session.Frame) string {
 	if len(changes) > 0 {
 		legend = "Changes (+ new, - gone):"
 	}
+	if outOfView > 0 {
+		changes = append(changes, fmt.Sprintf("(%d earlier lines are no longer in view.)", outOfView))
+	}
 	return joinLines(title, legend, excerpt(changes))
+}
+
+var pixelsBelow = regexp.MustCompile(`(?m)^\[The page goes on .* (\d+) px below`)
+
+// dropLinesOutOfView takes from the hunks the lines that may only have left the
+// viewport, by a scroll or because the page grew above them, and counts them.
+// The step's result names the text that has really gone.
+func dropLinesOutOfView(all []hunk, scrolled bool) (count int) {
+	below := func(lines []string) (pixels int) {
+		if match := pixelsBelow.FindStringSubmatch(strings.Join(lines, "\n")); match != nil {
+			pixels, _ = strconv.Atoi(match[1]) // the pattern has only digits
+		}
+		return pixels
+	}
+	var added []string
+	for _, h := range all {
+		added = append(added, h.added...)
+	}
+	for i, h := range all {
+		if !scrolled && below(h.added) <= below(h.gone) {
+			continue
+		}
+		for _, line := range withoutReplaced(h.gone, added) {
+			if !strings.HasPrefix(line, "[") {
+				count++
+			}
+		}
+		all[i].gone = nil
+	}
+	return count
 }
 
 // document returns the frame's URL without its fragment.
@@ -59,19 +95,44 @@ type hunk struct {
 	gone, added []string
 }
 
-// focusMark finds the state that the step's result already reports.
-var focusMark = regexp.MustCompile(`(\[E\d+\].*?) focused\b`)
+var (
+	// focusMark finds the state that the step's result already reports.
+	focusMark = regexp.MustCompile(`(\[E\d+\].*?) focused\b`)
+	// placeOnScreen finds where a nameless control is, which every scroll changes.
+	placeOnScreen = regexp.MustCompile(` at \(\d+, \d+\)`)
+	digits        = regexp.MustCompile(`\d+`)
+)
 
-// hunks keeps the longest common subsequence of the lines, and returns the rest.
-func hunks(before, after []string) []hunk {
+// tickingMark ends the line of a text that changes by itself, such as a clock.
+const tickingMark = " ticking"
+
+// essences returns both pages' lines without what is not worth telling as a change.
+func essences(before, after []string) (a, b []string) {
+	pattern := func(line string) string {
+		return digits.ReplaceAllString(strings.TrimSuffix(strings.TrimSpace(line), tickingMark), "0")
+	}
+	ticking := map[string]bool{}
+	for _, line := range after {
+		if strings.HasSuffix(line, tickingMark) {
+			ticking[pattern(line)] = true
+		}
+	}
 	essence := func(lines []string) []string {
 		out := make([]string, len(lines))
 		for i, line := range lines {
-			out[i] = focusMark.ReplaceAllString(strings.TrimSpace(line), "$1")
+			if out[i] = pattern(line); !ticking[out[i]] {
+				out[i] = strings.TrimSuffix(strings.TrimSpace(line), tickingMark)
+				out[i] = placeOnScreen.ReplaceAllString(focusMark.ReplaceAllString(out[i], "$1"), "")
+			}
 		}
 		return out
 	}
-	a, b := essence(before), essence(after)
+	return essence(before), essence(after)
+}
+
+// hunks keeps the longest common subsequence of the lines, and returns the rest.
+func hunks(before, after []string) []hunk {
+	a, b := essences(before, after)
 	common := make([][]int32, len(a)+1) // of a[i:] and b[j:]
 	for i := len(a); i >= 0; i-- {
 		common[i] = make([]int32, len(b)+1)

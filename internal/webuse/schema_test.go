@@ -3,6 +3,7 @@ package webuse
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -27,5 +28,15 @@ func TestTheSchemaOffersOnlyWhatAnActionTakes(t *testing.T) {
 	}
 	if listed := fields["action"].Description; !strings.HasPrefix(listed, "click, type (replaces") || !strings.Contains(listed, ", hold_key, ") {
 		t.Errorf("the actions are %q", listed)
+	}
+}
+
+func TestTheSchemaNamesEveryFieldThatAnAgentNeeds(t *testing.T) {
+	for field := range reflect.TypeFor[session.Action]().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		forScripts := name == "frame" || name == "timeout" // an agent has refs, and waits by itself
+		if !forScripts && !strings.Contains(string(inputSchema()), `"`+name+`": {`) {
+			t.Errorf("the schema lacks %q", name)
+		}
 	}
 }
