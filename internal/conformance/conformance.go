@@ -44,7 +44,8 @@ type conditions struct {
 }
 
 func checks() []check {
-	return slices.Concat(pointerChecks(), inputChecks(), windowChecks(), readingChecks(), settlingChecks(), failureChecks(), applicationChecks())
+	return slices.Concat(pointerChecks(), inputChecks(), windowChecks(), readingChecks(), settlingChecks(), failureChecks(), applicationChecks(),
+		typingChecks(), treeChecks(), resultChecks())
 }
 
 // Names lists the cases.

@@ -119,9 +119,9 @@ func everyControl(d *driver) {
 	d.ok(set("Count", "42"), `now "42"`)
 	d.ok(set("Many", `"a, c"`), `now "a, c"`)
 	d.fails(set("Fixed", `"x"`), "read-only")
-	d.ok(typeInto("Short", "abcdef"), `is now "abc"`)
+	d.fails(typeInto("Short", "abcdef"), `it holds "abc"`, "at most 3")
 	d.ok(typeInto("Short", ""), `is now ""`)
-	d.expect(session.NoEffect, typeInto("Digits", "abc"), "did not take it")
+	d.fails(typeInto("Digits", "abc"), "did not take the text")
 	d.fails(typeInto("Plain", "x"), "does not take text")
 }
 

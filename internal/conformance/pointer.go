@@ -129,7 +129,7 @@ func framesAndShadows(d *driver) {
 	d.ok(`{"action": "type", "selector": "#inner", "value": "one"}`, `"Deep field" is now "one"`)
 	d.ok(`{"action": "type", "value": " two"}`, `into textbox "Deep field"`, `"one two"`)
 	d.ok(d.clickAt("Foreign"), `button "Foreign"`, "foreign hit")
-	if target := d.ok(typeInto("Card number", "4242"), `"4242"`).Target; !target.Payment || target.FrameURL != d.otherSite+"/foreign" {
+	if target := d.ok(typeInto("Card number", "4242"), `is now "{{CARD_1}}"`).Target; !target.Payment || target.FrameURL != d.otherSite+"/foreign" {
 		d.Errorf("the target is %+v", *target)
 	}
 	d.ok(click("Bottom"), "bottom hit")

@@ -33,7 +33,7 @@ func reader(t *testing.T) func(html string) *Page {
 		check(tab.Start(t.Context(), Request()).Wait(&snapshot))
 		documents, err := snapshot.Read(Source{})
 		check(err)
-		return Compose(documents[0], Rect{W: 600, H: 400}, 1)
+		return Compose(documents[0], Rect{W: 600, H: 400}, Scaling{Device: 1, Zoom: 1})
 	}
 }
 
@@ -74,10 +74,10 @@ func TestReadingRealSnapshots(t *testing.T) {
 	same("a search in Chinese", names(page.Search("购物车按钮", 20)), "加入购物车")
 	same("a loose name", names(page.Named("textbox", "email")), "Email:")
 
-	page = read(`<form aria-label="Login"><h2>Welcome</h2><input type="password" value="hush"><input autocomplete="new-password" value="hush"></form>`)
+	page = read(`<form aria-label="Login"><h2>Welcome</h2><input title="Old" type="password" value="hush"><input title="New" autocomplete="new-password" value="hush"></form>`)
 	ref := func(n *Node) string { return fmt.Sprint("E", slices.Index(page.Controls, n)) }
 	same("the tree", page.Lines(Outline{Ref: ref}),
-		`form "Login":`, `  heading "Welcome"`, `  textbox [E0] password filled`, `  textbox [E1] password filled`)
+		`form "Login":`, `  heading "Welcome"`, `  textbox "Old" [E0] password filled`, `  textbox "New" [E1] password filled`)
 	if values := strings.Join(page.FormValues(), " "); strings.Contains(values, "hush") {
 		t.Errorf("the form values hold a password: %s", values)
 	}

@@ -79,13 +79,23 @@ func (n *Node) Link() string {
 	return resolved.String()
 }
 
+// linksToOwnPage reports whether a link only moves within its document, or runs a script.
+func (n *Node) linksToOwnPage() bool {
+	there, _, _ := strings.Cut(n.Link(), "#")
+	here, _, _ := strings.Cut(n.Doc.URL, "#")
+	return there == here || strings.HasPrefix(there, "javascript:")
+}
+
 // FormValues returns every field's content, for comparing pages. Of a password
 // it says only whether there is one.
 func (p *Page) FormValues() []string {
 	var values []string
+	if p.IsPartial() {
+		values = slices.Clone(p.Main.partial.FormValues)
+	}
 	for _, n := range p.Nodes {
-		if n.Is("input", "textarea", "select") || n.isEditingHost() {
-			content := n.Value()
+		if n.Doc.partial == nil && (n.Is("input", "textarea", "select") || n.isEditingHost()) {
+			content := n.ownValue()
 			if n.InputType() == "hidden" {
 				content = n.value
 			}

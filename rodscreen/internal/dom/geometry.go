@@ -73,10 +73,13 @@ func (d *Document) localRoot() *Document {
 	return d
 }
 
-// Face returns the element that represents n on screen: n itself, or the label
-// of a control that CSS hides.
+// Face returns the element that represents n on screen: n itself, the widget
+// around a hidden input, or the label of a control that CSS hides.
 func (n *Node) Face() *Node {
 	const smallest = 3
+	if n.widget != nil {
+		return n.widget
+	}
 	if n.shown && n.Box.W >= smallest && n.Box.H >= smallest && n.Box.X+n.Box.W+n.Doc.Scroll.X > n.Doc.View.X {
 		return n
 	}
@@ -126,7 +129,10 @@ func (n *Node) Points() []Point {
 
 // Receives reports whether a click on hit reaches n, directly or by its label.
 func (n *Node) Receives(hit *Node) bool {
-	if n.Contains(hit) {
+	if n.Tag == "#text" { // a hit test gives the element around a text
+		return hit == n.Parent.Closest(func(at *Node) bool { return at.layout != nil })
+	}
+	if n.Contains(hit) || n.widget != nil && n.widget.Contains(hit) {
 		return true
 	}
 	for _, label := range n.Doc.labels[n] {

@@ -18,6 +18,9 @@ func (n *Node) Name() string {
 }
 
 func (n *Node) computeName() string {
+	if n.Tag == "#text" {
+		return collapse(n.ownText())
+	}
 	var labels []*Node
 	for _, id := range strings.Fields(n.Attr("aria-labelledby")) {
 		if label := n.byID(id); label != nil {
@@ -129,21 +132,24 @@ func (n *Node) breaksLine() bool {
 
 // String describes the node for a result: `button "Save"`, or `div#veil` if it has no name.
 func (n *Node) String() string {
-	if name := n.Name(); name != "" {
-		return n.Kind() + ` "` + Shorten(name, 80) + `"`
-	}
-	if n.Role == "" {
+	description, row := n.Kind()+` "`+Shorten(n.Name(), 80)+`"`, ""
+	switch {
+	case n.Name() == "" && n.Role == "":
 		return n.Tag + n.authorID()
+	case n.Name() == "":
+		description, row = strings.TrimSpace(n.Role+" "+n.authorID()), n.nearbyLine()
 	}
-	description := strings.TrimSpace(n.Role + " " + n.authorID())
-	if row := n.rowText(); row != "" {
+	if n.Interactive {
+		row = cmp.Or(n.Row(), row)
+	}
+	if row != "" {
 		description += ` beside "` + row + `"`
 	}
 	return description
 }
 
-// rowText returns the one short line of text that a nameless control stands in, or "".
-func (n *Node) rowText() string {
+// nearbyLine returns the one short line of text that a nameless control stands in, or "".
+func (n *Node) nearbyLine() string {
 	const levels, longest = 3, 80
 	for around, level := n.Parent, 0; n.Interactive && around != nil && around.IsElement() && level < levels; around, level = around.Parent, level+1 {
 		if lines := around.renderedLines(func(at *Node) bool { return at.Interactive && at.Role != RoleClickable }); len(lines) > 0 {
@@ -157,7 +163,7 @@ func (n *Node) rowText() string {
 }
 
 // Kind returns the role, or the tag of an element that has none.
-func (n *Node) Kind() string { return cmp.Or(n.Role, n.Tag) }
+func (n *Node) Kind() string { return cmp.Or(n.Role, strings.TrimPrefix(n.Tag, "#")) }
 
 // authorID returns the element's id, name attribute or first classes, whichever it has.
 func (n *Node) authorID() string {
@@ -182,12 +188,21 @@ func firstOf(texts ...string) string {
 	return ""
 }
 
-// collapse joins white space, and drops the private characters of icon fonts.
+// collapse joins white space, and drops invisible marks and the private characters of icon fonts.
 func collapse(text string) string {
 	if text == "" {
 		return ""
 	}
+	if strings.ContainsFunc(text, isInvisible) {
+		text = strings.Join(strings.FieldsFunc(text, isInvisible), "")
+	}
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || isIcon(r) }), " ")
+}
+
+// isInvisible is true of direction marks, soft hyphens and spaces of no width.
+// Joiners are kept, since they change how letters and emoji look.
+func isInvisible(r rune) bool {
+	return r == '\u00ad' || r >= '\u061c' && (unicode.Is(unicode.Bidi_Control, r) || r == '\u200b' || r == '\u2060' || r == '\ufeff')
 }
 
 func isIcon(r rune) bool { return r >= 0xE000 && unicode.Is(unicode.Co, r) }

@@ -35,11 +35,13 @@ type Document struct {
 	// Scroll and Size are the scroll position and the content's extent, in viewport pixels.
 	Scroll, Size Point
 
-	base   string
-	scale  float64 // viewport pixels for each of the snapshot's
-	css    float64 // viewport pixels for each CSS pixel
-	ids    map[string][]*Node
-	labels map[*Node][]*Node
+	page    *Page
+	partial *Partial
+	base    string
+	scale   float64 // viewport pixels for each of the snapshot's
+	css     float64 // viewport pixels for each CSS pixel
+	ids     map[string][]*Node
+	labels  map[*Node][]*Node
 }
 
 // Node is an element or a text, in the flat tree: shadow content lies under its
@@ -71,7 +73,18 @@ type Node struct {
 	shown       bool // it has a box and is not hidden, wherever that box is
 	transparent bool // it or an ancestor is fully transparent
 	order, last int  // its place in document order, and its last descendant's
-	name        *string
+	name, row   *string
+
+	// widget is the face of a widget's input, and widgetInput the input of a widget's face.
+	widget, widgetInput *Node
+	// hasItems is set if the node's listener serves items that are controls of their own.
+	hasItems bool
+	// pruned is set if a partial snapshot left out some of the node's children.
+	// ofType is then, for those that it has, their :nth-of-type in the real page.
+	pruned bool
+	ofType int
+	// changed is set in a partial snapshot for what the last action changed, and its ancestors.
+	changed bool
 }
 
 // Attr returns an attribute's value, or "".

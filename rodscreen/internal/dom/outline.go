@@ -3,7 +3,9 @@ package dom
 import (
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
+	"unicode"
 )
 
 // Outline says which part of a page to write as a tree.
@@ -16,8 +18,10 @@ type Outline struct {
 	ControlsOnly bool
 	// Depth, if not zero, limits the nesting.
 	Depth int
-	// Ref names a control.
+	// Ref names a control or a pane.
 	Ref func(*Node) string
+	// Ticking are the areas that change by themselves. A text with digits in one is marked.
+	Ticking []Rect
 }
 
 // Offered reports whether n is a control that an agent should be told of.
@@ -44,6 +48,11 @@ type outliner struct {
 	lines     []string
 	text      strings.Builder
 	textDepth int
+	// firstText starts the running text, and ticking is set if part of that text ticks.
+	firstText *Node
+	ticking   bool
+	// onText, if not nil, is given each finished run of text.
+	onText func(run string, first *Node)
 }
 
 func (w *outliner) wants(n *Node) bool {
@@ -62,18 +71,40 @@ func (w *outliner) add(depth int, line string) {
 func (w *outliner) endText() {
 	const longestText = 600
 	text := strings.Trim(collapse(w.text.String()), "| ")
-	w.text.Reset()
-	if text != "" {
-		w.add(w.textDepth, "text "+Quote(Shorten(text, longestText)))
+	first, mark := w.firstText, ""
+	if w.ticking {
+		mark = " ticking"
 	}
+	w.text.Reset()
+	w.firstText, w.ticking = nil, false
+	if text == "" {
+		return
+	}
+	w.add(w.textDepth, "text "+Quote(Shorten(text, longestText))+mark)
+	if w.onText != nil && first != nil {
+		w.onText(text, first)
+	}
+}
+
+func (w *outliner) addText(n *Node, depth int) {
+	text := n.ownText()
+	blank := strings.TrimSpace(text) == ""
+	if !blank && !w.wants(n) {
+		return
+	}
+	w.text.WriteString(text)
+	w.textDepth = depth
+	if !blank && w.firstText == nil {
+		w.firstText = n
+	}
+	w.ticking = w.ticking || slices.ContainsFunc(w.Ticking, n.isWithin) && strings.ContainsFunc(text, unicode.IsDigit)
 }
 
 // visit writes n. named is set within an element whose line already holds the text.
 func (w *outliner) visit(n *Node, depth int, named bool) {
 	if n.Tag == "#text" || n.generated {
-		if !named && !w.ControlsOnly && (w.wants(n) || strings.TrimSpace(n.ownText()) == "") {
-			w.text.WriteString(n.ownText())
-			w.textDepth = depth
+		if !named && !w.ControlsOnly {
+			w.addText(n, depth)
 		}
 		return
 	}
@@ -86,7 +117,13 @@ func (w *outliner) visit(n *Node, depth int, named bool) {
 			w.add(depth, w.page.Line(n, w.Ref(n)))
 			depth++
 		}
-		named = named || n.Covered || n.Tag == "textarea" || n.Value() != "" || n.nameCoversText()
+		named = named || n.Covered || n.Tag == "textarea" || n.Value() != "" || n.nameCoversText() && !n.hasItems
+	case n.widgetInput != nil:
+		named = named || n.widgetInput.Offered()
+	case !n.transparent && w.wants(n) && n.IsPane():
+		w.endText()
+		w.add(depth, w.page.paneLine(n, w.Ref(n)))
+		depth++
 	case w.ControlsOnly || n.transparent || named:
 	case n.labelsControl():
 		named = n.labelled().Offered() && n.labelled().Name() == n.labelled().textAlternative(n)
@@ -136,14 +173,42 @@ func isRegion(role string) bool {
 	return false
 }
 
+// paneLine describes a pane, as in `pane [E7] #side hides 300 px below:`.
+func (p *Page) paneLine(n *Node, ref string) string {
+	kind, name := "pane", firstOf(n.Attr("aria-label"))
+	if isRegion(n.Role) {
+		kind, name = n.Role, n.Name()
+	}
+	if name != "" {
+		return fmt.Sprintf("%s %s [%s] hides %s:", kind, Quote(name), ref, n.Overflow())
+	}
+	return collapse(fmt.Sprintf("%s [%s] %s hides %s:", kind, ref, n.authorID(), n.Overflow()))
+}
+
+// shownName returns the name for the tree. A plain element keeps the line breaks of its text.
+func (n *Node) shownName() string {
+	if n.Role != RoleClickable || n.Name() == "" {
+		return n.Name()
+	}
+	text := n.RenderedText()
+	switch {
+	case Shorten(collapse(text), longestName) != n.Name():
+		return n.Name()
+	case n.hasItems:
+		return "" // its items say it all
+	}
+	return Shorten(text, longestName)
+}
+
 // Line describes a control, as in `textbox "Name" [E2] value="Ada" required`.
 func (p *Page) Line(n *Node, ref string) string {
 	words := []string{n.Kind()}
-	if n.Name() != "" {
-		words = append(words, Quote(n.Name()))
+	name := n.shownName()
+	if name != "" {
+		words = append(words, Quote(name))
 	}
 	words = append(words, "["+ref+"]")
-	if n.Name() == "" && n.authorID() != "" {
+	if name == "" && n.authorID() != "" {
 		words = append(words, n.authorID())
 	}
 	if value := n.Value(); value != "" {
@@ -153,7 +218,16 @@ func (p *Page) Line(n *Node, ref string) string {
 	if n == p.Focus {
 		words = append(words, "focused")
 	}
-	if n.Role == "link" && n.Link() != "" {
+	if row := n.Row(); row != "" {
+		words = append(words, "row="+Quote(row))
+	}
+	if n.Name() == "" && n.Rendered() {
+		words = append(words, n.appearance())
+	}
+	if n.IsPane() {
+		words = append(words, "hides "+n.Overflow().String())
+	}
+	if n.Role == "link" && n.Link() != "" && (!n.linksToOwnPage() || n.Name() == "") {
 		words = append(words, "-> "+Shorten(relative(n.Link(), p.Main.URL), 80))
 	}
 	if n.Tag == "select" && n.Role == "combobox" && n != p.OpenSelect {

@@ -2,6 +2,7 @@ package dom
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -16,32 +17,61 @@ type Page struct {
 	Focus *Node
 	// OpenSelect is the drop-down whose list is showing; see [Page.Unfold].
 	OpenSelect *Node
+	// Zoom is the viewport's pixels for each CSS pixel.
+	Zoom float64
 
+	byName      map[roleAndName][]*Node
 	byKey       map[Key]*Node
 	deviceScale float64
 }
 
+// Scaling relates a snapshot's pixels to the viewport's.
+type Scaling struct {
+	// Device is the snapshot's pixels for each CSS pixel, and Zoom the viewport's.
+	Device, Zoom float64
+	// Offset is how far a zoomed page is panned within its layout, in CSS pixels.
+	Offset Point
+}
+
 // Compose lays out a tab. Every frame's document must be embedded, and its
-// element's Inner set. deviceScale is the snapshot's pixels for each CSS pixel.
-func Compose(main *Document, viewport Rect, deviceScale float64) *Page {
-	p := &Page{Main: main, byKey: map[Key]*Node{}, deviceScale: deviceScale}
-	main.View, main.scale = viewport, 1/deviceScale
+// element's Inner set.
+func Compose(main *Document, viewport Rect, scaling Scaling) *Page {
+	p := &Page{Main: main, Zoom: scaling.Zoom, byKey: map[Key]*Node{}, deviceScale: scaling.Device}
+	main.View, main.scale = viewport, scaling.Zoom/scaling.Device
+	main.Scroll = Point{main.Scroll.X + scaling.Offset.X*scaling.Device, main.Scroll.Y + scaling.Offset.Y*scaling.Device}
 	p.visitDocument(main, inherited{flow: viewport})
 	for _, document := range p.Documents {
 		document.linkLabels()
 	}
+	p.findWidgets()
 	classify(main.Root, false)
 	p.listControls()
 	return p
 }
 
 func (p *Page) listControls() {
+	p.byName = nil
 	p.Controls = slices.DeleteFunc(slices.Clone(p.Nodes), func(n *Node) bool { return !n.Interactive })
 }
 
 // Empty reports whether the page holds only what a browser gives every document.
 func (p *Page) Empty() bool {
 	return p.Main.Root.first(func(n *Node) bool { return !n.Is("html", "head", "body") }) == nil
+}
+
+// Path says where the document is: "top", or its frame's position among those
+// of the document around it, from 0, after that document's own path, as in "1.0".
+func (d *Document) Path() string {
+	if d.Owner == nil {
+		return "top"
+	}
+	position := 0
+	for _, other := range d.page.Documents {
+		if other.Owner != nil && other.Owner.Doc == d.Owner.Doc && other.Owner.order < d.Owner.order {
+			position++
+		}
+	}
+	return strings.TrimPrefix(d.Owner.Doc.Path()+"."+strconv.Itoa(position), "top.")
 }
 
 // Node returns the node with that key, or nil.
@@ -66,7 +96,7 @@ func (p *Page) visitDocument(document *Document, from inherited) {
 	document.Scroll = Point{document.Scroll.X * document.scale, document.Scroll.Y * document.scale}
 	document.Size = Point{document.Size.X * document.scale, document.Size.Y * document.scale}
 	document.ids, document.labels = map[string][]*Node{}, map[*Node][]*Node{}
-	p.Documents = append(p.Documents, document)
+	p.Documents, document.page = append(p.Documents, document), p
 	clip := from.flow.Intersect(document.View)
 	p.visit(document.Root, inherited{clip, clip, clip, from.hidden, from.transparent})
 }
@@ -133,10 +163,7 @@ func (n *Node) hidesChildren() bool {
 }
 
 func (n *Node) clipChildren() Rect {
-	across, down, differ := strings.Cut(n.style(styleOverflow), " ")
-	if !differ {
-		down = across
-	}
+	across, down := n.overflowStyles()
 	// The overflow of html and body belongs to the viewport.
 	if n.Is("html", "body") || n.style(styleDisplay) == "inline" {
 		return n.clip
@@ -203,67 +230,6 @@ func (n *Node) labelled() *Node {
 		return control
 	}
 	return nil
-}
-
-// layer is the paint order of the node, or of the nearest ancestor that has one.
-func (n *Node) layer() int {
-	if laid := n.Closest(func(at *Node) bool { return at.layout != nil }); laid != nil {
-		return laid.layout.paint
-	}
-	return 0
-}
-
-// paintedAbove reports whether n is painted above other, wherever they overlap.
-func (n *Node) paintedAbove(other *Node) bool {
-	for other.Doc != n.Doc {
-		if other = other.Doc.Owner; other == nil {
-			return false
-		}
-	}
-	return n.layout.paint > other.layer() && !other.Contains(n) && !n.Contains(other)
-}
-
-// layers returns the visible elements that start a paint layer of their own.
-func (p *Page) layers() []*Node {
-	var layers []*Node
-	for _, n := range p.Nodes {
-		if n.layout != nil && n.Parent != nil && n.Tag != "#text" && !n.Is("#document", "html") &&
-			n.layout.paint != n.Parent.layer() && !n.Visible().Empty() {
-			layers = append(layers, n)
-		}
-	}
-	return layers
-}
-
-// Suspects returns the controls in view that something may cover. Only these
-// need the browser's hit test, which costs a call each.
-func (p *Page) Suspects() []*Node {
-	layers := p.layers()
-	modal := slices.ContainsFunc(layers, func(n *Node) bool { return n.Tag == "dialog" })
-	var suspects []*Node
-	for _, n := range p.Controls {
-		area := n.Visible()
-		if area.Empty() || n.InDropDown() {
-			continue
-		}
-		center, face := area.Center(), n.Face()
-		overlaps := func(layer *Node) bool { return layer.Visible().Holds(center) && layer.paintedAbove(face) }
-		if modal || n.Closest(func(at *Node) bool { return at.Has("inert") }) != nil || slices.ContainsFunc(layers, overlaps) {
-			suspects = append(suspects, n)
-		}
-	}
-	return suspects
-}
-
-// Modal returns the uppermost dialog that shows in the source's documents, or nil.
-func (p *Page) Modal(source Source) *Node {
-	var top *Node
-	for _, n := range p.Nodes {
-		if n.Tag == "dialog" && n.layout != nil && n.Key.Source == source && (top == nil || n.layout.paint > top.layout.paint) {
-			top = n
-		}
-	}
-	return top
 }
 
 // ClosedRootMembers returns nodes from which every closed shadow root can be reached.

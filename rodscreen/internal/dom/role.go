@@ -11,6 +11,9 @@ const RoleClickable = "clickable"
 
 // classify sets the roles within n, and reports whether it is or holds a control.
 func classify(n *Node, inControl bool) bool {
+	if n.pruned && len(n.Children) == 0 { // it only stands for its box
+		return true
+	}
 	if n.IsElement() {
 		n.Role = n.declaredRole()
 		n.Interactive = isControlRole(n.Role) && !n.InDropDown()
@@ -19,19 +22,23 @@ func classify(n *Node, inControl bool) bool {
 	pointer := !inControl && !n.Interactive && n.startsPointerCursor()
 	for _, child := range n.Children {
 		leaf := n.Interactive && n.Role != "listbox" && n.Role != "combobox" && n.Role != "treeitem"
-		holdsControl = classify(child, child.Doc == n.Doc && (inControl || leaf || n.labelsControl())) || holdsControl
+		holdsControl = classify(child, child.Doc == n.Doc && (inControl || leaf || n.labelsControl() || n.widgetInput != nil)) || holdsControl
 	}
+	if n.Interactive || inControl || !n.mayBeClickable() {
+		return holdsControl || n.Interactive
+	}
+	n.hasItems = n.listens && n.markItems(holdsControl)
 	// A listener on a container usually serves the controls within it.
-	if !n.Interactive && !inControl && n.mayBeClickable() && (pointer || !holdsControl && n.hasInputHint()) {
+	if pointer || !holdsControl && n.hasInputHint() {
 		n.Role, n.Interactive = RoleClickable, true
 	}
-	return holdsControl || n.Interactive
+	return holdsControl || n.Interactive || n.hasItems
 }
 
 func (n *Node) labelsControl() bool { return n.Tag == "label" && n.labelled() != nil }
 
 func (n *Node) mayBeClickable() bool {
-	return n.IsElement() && n.shown && !n.Is("html", "body", "option", "optgroup") && !n.IsFrame() && !n.labelsControl()
+	return n.IsElement() && n.shown && !n.Is("html", "body", "option", "optgroup") && !n.IsFrame() && !n.labelsControl() && n.widgetInput == nil
 }
 
 func (n *Node) startsPointerCursor() bool {
@@ -136,15 +143,17 @@ func (n *Node) isEditingHost() bool {
 }
 
 // Receiver returns the element that a click on n acts on: the control around
-// it, a label's control, or else the element itself.
+// it, a label's control, a widget's input, or else the element itself.
 func (n *Node) Receiver() *Node {
-	found := n.Closest(func(at *Node) bool { return at.Interactive || at.labelsControl() })
+	found := n.Closest(func(at *Node) bool { return at.Interactive || at.labelsControl() || at.widgetInput != nil })
 	switch {
 	case found == nil:
 		if element := n.Closest((*Node).IsElement); element != nil {
 			return element
 		}
 		return n
+	case found.widgetInput != nil:
+		return found.widgetInput
 	case !found.Interactive:
 		return found.labelled()
 	}
@@ -171,6 +180,10 @@ func (n *Node) ReadOnly() bool { return n.Is("input", "textarea") && n.Has("read
 // TakesText reports whether keys write into the element.
 func (n *Node) TakesText() bool {
 	role := n.nativeRole()
+	// An editor that is built on EditContext takes keys in an empty, plain element.
+	if role == "" && n.Attr("role") == "textbox" && len(n.Children) == 0 {
+		return true
+	}
 	return (role == "textbox" || role == "searchbox" || role == "spinbutton") && !n.IsPicker()
 }
 
@@ -197,6 +210,16 @@ func (n *Node) IsPassword() bool {
 
 // Value returns what a field holds, and never a password.
 func (n *Node) Value() string {
+	if n.widget != nil && !n.IsPassword() {
+		return n.widgetValue()
+	} else if n.isEditingHost() {
+		return n.editedText()
+	}
+	return n.ownValue()
+}
+
+// ownValue is what [Page.FormValues] digests, so it must not change from release to release.
+func (n *Node) ownValue() string {
 	switch {
 	case n.IsPassword() || n.IsToggle():
 		return ""

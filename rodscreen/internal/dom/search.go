@@ -2,8 +2,6 @@ package dom
 
 import (
 	"cmp"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,8 +9,10 @@ import (
 
 // Named returns the elements with that accessible name and, if given, that
 // role. Controls win over other elements, and an exact name over a loose one.
+// Any name or text that the tree shows is found, also one that it cut short.
 func (p *Page) Named(role, name string) []*Node {
-	name = Shorten(collapse(name), longestName)
+	text := collapse(name)
+	name = Shorten(text, longestName)
 	exact := func(n *Node) bool { return n.Name() == name }
 	loose := func(n *Node) bool { return strings.EqualFold(trimLabel(n.Name()), trimLabel(name)) }
 	for _, eligible := range []func(*Node) bool{
@@ -26,7 +26,36 @@ func (p *Page) Named(role, name string) []*Node {
 			}
 		}
 	}
-	return nil
+	if name == "" {
+		return nil
+	}
+	// Only a name that ends in "…" can match here, and a text whatever its length.
+	if found := p.filter(func(n *Node) bool {
+		return (n.Offered() || n.InDropDown()) && n.hasRole(role) && matchesShortened(n.Name(), name)
+	}); len(found) > 0 || role != "" && role != "text" {
+		return innermost(found)
+	}
+	return p.textRuns(text)
+}
+
+// textRuns returns the first node of each line that the tree shows as that text.
+func (p *Page) textRuns(text string) []*Node {
+	var found []*Node
+	for _, everything := range []bool{false, true} {
+		w := &outliner{Outline: Outline{Everything: everything, Ref: func(*Node) string { return "" }}, page: p}
+		w.onText = func(run string, first *Node) {
+			if matchesShortened(run, text) || strings.EqualFold(trimLabel(run), trimLabel(text)) {
+				if first.generated {
+					first = first.Parent
+				}
+				found = append(found, first)
+			}
+		}
+		w.visit(p.Main.Root, 0, false)
+		w.endText()
+	}
+	slices.SortFunc(found, func(a, b *Node) int { return a.order - b.order })
+	return slices.Compact(found)
 }
 
 // trimLabel drops the punctuation that labels end in.
@@ -34,7 +63,8 @@ func trimLabel(name string) string { return cmp.Or(strings.TrimRight(name, " :�
 
 func (n *Node) hasRole(role string) bool {
 	return role == "" || role == n.Kind() || role == n.Tag || role == n.InputType() ||
-		role == "textbox" && n.TakesText() || role == "generic" && n.Role == RoleClickable
+		role == "textbox" && n.TakesText() || role == "generic" && n.Role == RoleClickable ||
+		role == "text" && n.Role == "" || role == "pane" && n.IsPane()
 }
 
 func (p *Page) filter(keep func(*Node) bool) []*Node {
@@ -58,10 +88,11 @@ func innermost(nodes []*Node) []*Node {
 	return kept
 }
 
-// Alike returns the rendered elements of that [Node.Kind] and name, in document order.
+// Alike returns the rendered nodes of that [Node.Kind] and name, in document order.
 func (p *Page) Alike(kind, name string) []*Node {
+	name = collapse(name)
 	return p.filter(func(n *Node) bool {
-		return n.IsElement() && n.Kind() == kind && (n.Rendered() || n.InDropDown() || n.InputType() == "file") && n.Name() == name
+		return (n.IsElement() || n.Tag == "#text") && n.Kind() == kind && (n.Rendered() || n.InDropDown() || n.InputType() == "file") && n.Name() == name
 	})
 }
 
@@ -164,53 +195,4 @@ func (n *Node) roleSynonyms() string {
 		return "title header"
 	}
 	return "text"
-}
-
-var (
-	plainIdentifier = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
-	// Frameworks number their ids anew at every load.
-	generatedIdentifier = regexp.MustCompile(`\d{3}|[0-9a-f]{8}|^(ember|react|radix|mui|headlessui|rc[_-]|el-id|v-)|[«:_]r[_\da-z]*[»:_]`)
-)
-
-// Selector returns CSS that matches n alone in all of the page's documents and
-// shadow roots and should outlast a reload, or "".
-func (p *Page) Selector(n *Node) string {
-	if own := p.ownSelector(n); own != "" || len(p.Documents) > 1 {
-		return own // a path could match in another frame too
-	}
-	path := ""
-	for at := n; at.IsElement() && at.shadow == "" && at.Parent.shadow == "" && plainIdentifier.MatchString(at.Tag); at = at.Parent {
-		if anchor := p.ownSelector(at); anchor != "" {
-			return anchor + path
-		}
-		if at.Is("body", "html") {
-			return at.Tag + path
-		}
-		path = " > " + at.selectorStep() + path
-	}
-	return ""
-}
-
-func (p *Page) ownSelector(n *Node) string {
-	for _, attribute := range []string{"data-testid", "data-test", "id", "name", "aria-label", "placeholder", "href"} {
-		value := n.Attr(attribute)
-		unfit := value == "" || len(value) > 80 || strings.ContainsAny(value, "\"\\\n\r\f") ||
-			attribute == "id" && generatedIdentifier.MatchString(value) || !plainIdentifier.MatchString(n.Tag)
-		if unfit || slices.ContainsFunc(p.Nodes, func(other *Node) bool { return other != n && other.Attr(attribute) == value }) {
-			continue
-		}
-		if attribute == "id" && plainIdentifier.MatchString(value) {
-			return "#" + value
-		}
-		return fmt.Sprintf(`%s[%s="%s"]`, n.Tag, attribute, value)
-	}
-	return ""
-}
-
-func (n *Node) selectorStep() string {
-	alike := slices.DeleteFunc(slices.Clone(n.Parent.Children), func(sibling *Node) bool { return sibling.Tag != n.Tag })
-	if len(alike) == 1 {
-		return n.Tag
-	}
-	return fmt.Sprintf("%s:nth-of-type(%d)", n.Tag, slices.Index(alike, n)+1)
 }

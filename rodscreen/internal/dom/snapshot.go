@@ -23,13 +23,16 @@ const (
 	styleWeight
 	styleBackground
 	styleContentVisibility
+	styleFill
+	styleRadius
+	styleSpaceCollapse
 )
 
 // Request returns the call whose answer is a [Snapshot].
 func Request() proto.DOMSnapshotCaptureSnapshot {
 	return proto.DOMSnapshotCaptureSnapshot{IncludePaintOrder: true, ComputedStyles: []string{
 		"display", "visibility", "opacity", "cursor", "pointer-events", "overflow", "position",
-		"color", "font-weight", "background-color", "content-visibility",
+		"color", "font-weight", "background-color", "content-visibility", "fill", "border-top-left-radius", "white-space-collapse",
 	}}
 }
 
@@ -37,6 +40,9 @@ func Request() proto.DOMSnapshotCaptureSnapshot {
 type Snapshot struct {
 	Documents []rawDocument
 	Strings   []string
+	// Partial is nil in the browser's own snapshot. A script that reads only the
+	// surroundings of the viewport writes the same format, and sets it.
+	Partial *Partial
 }
 
 // sparse holds a property that few nodes have; a flag has no values.
@@ -116,6 +122,9 @@ func (s *Snapshot) Read(source Source) ([]*Document, error) {
 		}
 		documents[i].Root = &nodes[i][0]
 		s.readLayout(raw, nodes[i])
+		if documents[i].partial = s.Partial; s.Partial != nil {
+			s.Partial.markNodes(nodes[i])
+		}
 	}
 	for i := range s.Documents {
 		contents := s.Documents[i].Nodes.ContentDocumentIndex

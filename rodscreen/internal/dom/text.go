@@ -19,8 +19,12 @@ func (n *Node) RenderedText() string {
 func (n *Node) renderedLines(skip func(*Node) bool) []string {
 	var text strings.Builder
 	n.render(&text, skip)
+	return nonBlankLines(text.String())
+}
+
+func nonBlankLines(text string) []string {
 	var lines []string
-	for line := range strings.Lines(text.String()) {
+	for line := range strings.Lines(text) {
 		if line = collapse(line); line != "" {
 			lines = append(lines, line)
 		}
@@ -143,12 +147,19 @@ func (n *Node) fieldText() string {
 	return cmp.Or(n.value, n.Attr("placeholder"))
 }
 
-// Passages returns the page's lines of rendered text, without what is being
-// edited and what lies within the areas.
-func (p *Page) Passages(except []Rect) []string {
-	return p.Main.Root.renderedLines(func(n *Node) bool {
-		return n.isEditingHost() || n.Tag == "#text" && slices.ContainsFunc(except, n.isWithin)
-	})
+// TextChanges compares two readings of a document, and returns the lines of
+// rendered text that are new and those that are gone. It leaves out what is being
+// edited and what lies within the ignored areas. scrolled says whether anything
+// scrolled between the readings.
+func TextChanges(before, after *Page, ignored []Rect, scrolled bool) (added, removed []string) {
+	lines := func(p, other *Page) []string {
+		return p.Main.Root.renderedLines(func(n *Node) bool {
+			editing := n.isEditingHost() || n.widgetInput != nil && n.widgetInput.IsEditor()
+			return editing || n.Tag == "#text" && slices.ContainsFunc(ignored, n.isWithin) || other.IsPartial() && n.onlyReadIn(other, scrolled)
+		})
+	}
+	was, is := lines(before, after), lines(after, before)
+	return surplus(was, is), surplus(is, was)
 }
 
 // isWithin reports whether a text lies in the area, even if it has grown since
@@ -160,8 +171,8 @@ func (n *Node) isWithin(area Rect) bool {
 	return area.Holds(Point{X: n.Box.X, Y: n.Box.Center().Y}) && n.Box.Holds(area.Center())
 }
 
-// Added returns the passages that after has more often than before.
-func Added(before, after []string) []string {
+// surplus returns the lines that after has more often than before.
+func surplus(before, after []string) []string {
 	counts := make(map[string]int, len(before))
 	for _, passage := range before {
 		counts[passage]++

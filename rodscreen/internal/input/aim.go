@@ -25,6 +25,9 @@ func (a *aimer) aim(ctx context.Context) (err error) {
 	if a.before, err = a.tab.Recent(ctx); err != nil || !reachesElement(a.Action) {
 		return err
 	}
+	if a.before, err = a.tab.Including(ctx, a.before, a.wanted()...); err != nil {
+		return err
+	}
 	if err := a.identify(ctx); err != nil || a.node == nil {
 		return err
 	}
@@ -36,7 +39,7 @@ func (a *aimer) aim(ctx context.Context) (err error) {
 		a.point = dom.Point{X: float64(*a.X), Y: float64(*a.Y)}
 		err = a.enterFrame(ctx)
 	case a.Place().IsZero():
-		a.point = a.context.Held.Pointer()
+		a.point = a.tab.Pointer()
 	case a.node.InDropDown(), a.Kind == session.Upload && a.node.InputType() == "file":
 	case a.Kind == session.ScrollTo || a.Kind == session.Press || a.Kind == session.HoldKey:
 		if !a.node.Rendered() {
@@ -51,6 +54,19 @@ func (a *aimer) aim(ctx context.Context) (err error) {
 		err = a.aimDrop(ctx)
 	}
 	return err
+}
+
+// wanted names the elements that the step needs, wherever they are on a large page.
+func (a *aimer) wanted() []page.Wanted {
+	l := locator{a.tab}
+	wanted := l.wanted(a.Place())
+	if approved := a.order.Target; approved != nil && approved.Handle != "" {
+		wanted = []page.Wanted{{Key: keyOf(approved.Handle)}}
+	}
+	if a.To != nil {
+		wanted = append(wanted, l.wanted(*a.To)...)
+	}
+	return wanted
 }
 
 // identify sets node to the order's target. A point or the focus must still lead to it.
@@ -156,7 +172,7 @@ func (a *aimer) reposition(ctx context.Context, position string, pause bool) (er
 		}
 	}
 	was := a.node
-	if a.before, err = a.tab.Read(ctx); err != nil {
+	if a.before, err = a.tab.ReadNear(ctx); err != nil {
 		return err
 	}
 	if a.node = a.before.Node(was.Key); a.node == nil {
@@ -207,19 +223,4 @@ func (a *aimer) tryPoints(ctx context.Context) (found bool, cover *dom.Node, err
 		cover = hit.Receiver()
 	}
 	return a.node.Receives(hit), cover, err
-}
-
-func (a *aimer) aimDrop(ctx context.Context) error {
-	destination, err := locator{a.tab}.find(ctx, a.before, *a.To)
-	switch {
-	case err != nil:
-		return err
-	case a.To.X != nil:
-		a.drop = dom.Point{X: float64(*a.To.X), Y: float64(*a.To.Y)}
-	case destination.Visible().Empty():
-		return page.Missf("%s and %s are not both in view; scroll, or use left_mouse_down, scroll and left_mouse_up", a.node, destination)
-	default:
-		a.drop = destination.Visible().Center()
-	}
-	return nil
 }

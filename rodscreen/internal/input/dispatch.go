@@ -17,6 +17,7 @@ type stages struct {
 	aimer     *aimer
 	mouse     *mouse
 	keyboard  *keyboard
+	typist    *typist
 	filler    *filler
 	navigator *navigator
 	inspector *inspector

@@ -36,7 +36,7 @@ func (d *Driver) assemble(t *page.Tab, order session.Order) *stages {
 	c := d.Context
 	s := &step{
 		Action: order.Action, order: order, browser: c.Browser, context: c, trace: c.NewTrace(),
-		tab: t, first: t, url: t.Status().URL, from: c.Held.Pointer(),
+		tab: t, first: t, url: t.Status().URL, from: t.Pointer(),
 	}
 	a := &stages{step: s, sender: &sender{step: s, started: time.Now()}}
 	a.delegator = &delegator{step: s, sender: a.sender, driver: d}
@@ -45,7 +45,8 @@ func (d *Driver) assemble(t *page.Tab, order session.Order) *stages {
 	lists := &dropDown{s, a.sender, a.delegator}
 	a.mouse = &mouse{s, a.sender, a.delegator, a.keyboard, lists}
 	a.aimer = &aimer{s, a.sender, a.mouse}
-	a.filler = &filler{s, a.sender, a.keyboard, a.mouse, lists}
+	a.typist = &typist{step: s, sender: a.sender, keyboard: a.keyboard}
+	a.filler = &filler{s, a.sender, a.typist, a.mouse, lists}
 	a.navigator = &navigator{s, a.sender, a.delegator, a.settler}
 	a.inspector = &inspector{s, a.sender, a.aimer}
 	return a
@@ -86,6 +87,7 @@ func (d *Driver) Do(ctx context.Context, order session.Order) (session.Outcome, 
 	}
 	a.settler.reports = true
 	defer a.settler.stopTracing()
+	defer a.typist.end()
 	text, err := a.perform(ctx, true)
 	if err != nil {
 		return session.Outcome{}, err
@@ -93,7 +95,13 @@ func (d *Driver) Do(ctx context.Context, order session.Order) (session.Outcome, 
 	if err := a.settler.wait(ctx); err != nil {
 		return session.Outcome{}, a.failedAfter(ctx, text, err)
 	}
-	return a.settler.report(ctx, text)
+	mistyped := a.typist.verdict(ctx, a.settler.seen.mutated)
+	a.typist.noteEffects()
+	outcome, err := a.settler.report(ctx, text)
+	if err == nil && mistyped != nil {
+		outcome.Text, err = "", mistyped
+	}
+	return outcome, err
 }
 
 // Redo gives an order's input and does not wait for what follows.
@@ -107,6 +115,7 @@ func (d *Driver) Redo(ctx context.Context, order session.Order) error {
 		return err
 	}
 	defer a.settler.stopTracing()
+	defer a.typist.end()
 	if _, err := a.perform(ctx, false); err != nil {
 		return err
 	}

@@ -14,8 +14,9 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-func pixel(point dom.Point) image.Point {
-	return image.Pt(int(math.Round(point.X)), int(math.Round(point.Y)))
+// pixel returns a point as the page's scripts and other tools measure it.
+func (d *delegator) pixel(point dom.Point) image.Point {
+	return image.Pt(int(math.Round(point.X/d.tab.Zoom())), int(math.Round(point.Y/d.tab.Zoom())))
 }
 
 func keyNames(chord keys.Chord) []string {
@@ -32,11 +33,11 @@ func (d *delegator) delegatePointer(ctx context.Context, kind session.Kind, to d
 		return false, nil
 	}
 	modifiers, _ := keys.ParseModifiers(d.Modifiers, d.browser.Mac) // checkKeys has refused a bad one
-	gesture := Gesture{Kind: kind, At: pixel(d.point), To: pixel(to), Modifiers: keyNames(modifiers)}
+	gesture := Gesture{Kind: kind, At: d.pixel(d.point), To: d.pixel(to), Modifiers: keyNames(modifiers)}
 	if d.node != nil && d.X == nil {
 		gesture.Element = d.tab.Element(d.node)
 	}
-	if kind == session.Drag && d.To.X == nil {
+	if kind == session.Drag && d.To.X == nil && d.Drop == "" && d.To.DX == 0 && d.To.DY == 0 {
 		if destination, err := (locator{d.tab}).find(ctx, d.before, *d.To); err == nil {
 			gesture.Drop = d.tab.Element(destination)
 		}

@@ -20,7 +20,7 @@ import (
 type filler struct {
 	*step
 	sender   *sender
-	keyboard *keyboard
+	typist   *typist
 	mouse    *mouse
 	dropDown *dropDown
 }
@@ -38,7 +38,7 @@ func (f *filler) fill(ctx context.Context) (string, error) {
 	case f.Kind == session.Select:
 		return "", page.Missf("%s is not a native drop-down; click it to open it, then click the option", n)
 	case f.Place().IsZero():
-		return fmt.Sprintf("Typed %s into %s.", f.typed(), f.where()), f.keyboard.typeText(ctx, f.Value)
+		return f.typist.typeText(ctx)
 	case n.IsToggle():
 		return f.setToggle(ctx)
 	case n.IsPicker():
@@ -52,23 +52,7 @@ func (f *filler) fill(ctx context.Context) (string, error) {
 	case !n.TakesText():
 		return "", page.Missf("%s does not take text; point at a text field, or click this and then type without a target", n)
 	}
-	return f.replaceText(ctx)
-}
-
-func (f *filler) replaceText(ctx context.Context) (string, error) {
-	if err := f.keyboard.focus(ctx, true); err != nil {
-		return "", err
-	}
-	if f.Value == "" {
-		return fmt.Sprintf("Cleared %s.", f.node), f.keyboard.strokeNamed(ctx, "Delete")
-	}
-	if strings.HasPrefix(f.Value, "\n") || f.node.InputType() == "number" {
-		// Neither Enter nor a letter in a number field replaces what is selected.
-		if err := f.keyboard.strokeNamed(ctx, "Delete"); err != nil {
-			return "", err
-		}
-	}
-	return fmt.Sprintf("Typed %s into %s.", f.typed(), f.node), f.keyboard.typeText(ctx, f.Value)
+	return f.typist.typeText(ctx)
 }
 
 func (f *filler) setToggle(ctx context.Context) (string, error) {

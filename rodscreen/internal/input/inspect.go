@@ -42,13 +42,17 @@ func (i *inspector) inspect(ctx context.Context) (text string, err error) {
 	case session.ReadNetwork:
 		return c.TakeRequests(), nil
 	}
-	err = i.tab.WithSnapshot(ctx, func(ctx context.Context, snapshot *dom.Page) (err error) {
+	withSnapshot := i.tab.WithSnapshot
+	if i.Kind == session.ReadPage && i.Filter != "all" && i.Place().IsZero() {
+		withSnapshot = i.tab.WithNearSnapshot
+	}
+	err = withSnapshot(ctx, func(ctx context.Context, snapshot *dom.Page) (err error) {
 		if i.before = snapshot; reachesElement(i.Action) {
 			if err := i.aimer.identify(ctx); err != nil {
 				return err
 			}
 		}
-		text, err = i.readPage()
+		text, err = i.readPage(ctx)
 		return err
 	})
 	return text, err
@@ -63,7 +67,7 @@ func (i *inspector) zoom() (string, error) {
 	return fmt.Sprintf("Zoomed in on (%d, %d) to (%d, %d).", region[0], region[1], region[2], region[3]), nil
 }
 
-func (i *inspector) readPage() (string, error) {
+func (i *inspector) readPage(ctx context.Context) (_ string, err error) {
 	var lines []string
 	switch i.Kind {
 	case session.Find:
@@ -72,11 +76,17 @@ func (i *inspector) readPage() (string, error) {
 		}
 		return cmp.Or(strings.Join(lines, "\n"), "Nothing matches "+page.Quote(i.Value)+"; try the words that the page uses, or read_page."), nil
 	case session.PageText:
+		if i.node == nil && i.tab.ShowsPDF(ctx) {
+			if lines, err = i.pdfLines(ctx); err != nil {
+				return "", err
+			}
+			break
+		}
 		text := i.before.Article()
 		if i.node != nil {
 			text = i.node.RenderedText()
 		}
-		lines = strings.Split(cmp.Or(text, "The page shows no text."), "\n")
+		lines = shortLines(cmp.Or(text, "The page shows no text."))
 	default:
 		lines = i.before.Lines(dom.Outline{
 			Within: i.node, Everything: i.Filter == "all" || i.node != nil, ControlsOnly: i.Filter == "interactive",
@@ -87,6 +97,23 @@ func (i *inspector) readPage() (string, error) {
 		}
 	}
 	return page.Excerpt(lines, i.Offset, readLimit, "the same "+string(i.Kind))
+}
+
+// shortLines splits a text into lines, and breaks a long one, at a space if it
+// can, so that an offset reaches every part of it.
+func shortLines(text string) (lines []string) {
+	const longest = 4000
+	for line := range strings.SplitSeq(text, "\n") {
+		for len(line) > longest {
+			end := strings.LastIndexByte(line[:longest], ' ') + 1
+			if end < longest/2 {
+				end = len(strings.ToValidUTF8(line[:longest], ""))
+			}
+			lines, line = append(lines, line[:end]), line[end:]
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 func (i *inspector) describeMatch(n *dom.Node) string {

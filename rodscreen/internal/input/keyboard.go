@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-rod/rod/lib/proto"
@@ -135,34 +134,4 @@ func (k *keyboard) focus(ctx context.Context, selectAll bool) error {
 		return page.Missf("%s %s; nothing was typed", k.node, problem)
 	}
 	return err
-}
-
-// typeText presses a key for each character that has one, and inserts the rest
-// as an input method would. Where Enter might send a message, a line break is inserted too.
-func (k *keyboard) typeText(ctx context.Context, text string) error {
-	const mostKeys = 2000
-	multiline := k.node != nil && k.node.TakesText() && k.node.Tag != "input"
-	hasKey := func(r rune) bool { return r != '\t' && (r != '\n' || !multiline) && keys.ForCharacter(r).Code != "" }
-	rest := []rune(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
-	if k.delegator.delegation != nil {
-		return k.delegator.delegateText(ctx, string(rest), multiline)
-	}
-	for len(rest) > 0 {
-		var err error
-		length := slices.IndexFunc(rest, func(r rune) bool { return hasKey(r) && (len(rest) <= mostKeys || r == '\n') })
-		switch length {
-		case 0:
-			length, err = 1, k.stroke(ctx, keys.Chord{keys.ForCharacter(rest[0])})
-		case -1:
-			length = len(rest)
-			fallthrough
-		default:
-			err = k.sender.send(ctx, k.tab.Root.Session, proto.InputInsertText{Text: string(rest[:length])})
-		}
-		if err != nil {
-			return err
-		}
-		rest = rest[length:]
-	}
-	return nil
 }

@@ -2,12 +2,13 @@ package input
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/tabstep/tabstep/internal/keys"
+	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
 	"github.com/tabstep/tabstep/rodscreen/internal/dom"
 	"github.com/tabstep/tabstep/rodscreen/internal/page"
 	"github.com/tabstep/tabstep/session"
@@ -30,16 +31,65 @@ func (d *Driver) Locate(ctx context.Context, action session.Action) (*session.Ta
 	if d.located == t.Snapshot {
 		t.Invalidate()
 	}
-	var target *session.Target
-	err = t.WithSnapshot(ctx, func(ctx context.Context, snapshot *dom.Page) error {
-		d.located = snapshot
-		n, err := locator{t}.receiver(ctx, snapshot, action)
-		if n != nil {
-			target = locator{t}.target(snapshot, n, action)
+	for deadline := time.Now().Add(time.Duration(action.Timeout * float64(time.Second))); ; t.Invalidate() {
+		target, ready, err := d.locateOnce(ctx, t, action)
+		if ready || err != nil && !errors.As(err, new(session.Miss)) || t.Status().Obstacle() != nil || time.Now().After(deadline) {
+			return target, err
 		}
+		if err := chrome.Sleep(ctx, 100*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// locateOnce also says whether the element is ready for input.
+func (d *Driver) locateOnce(ctx context.Context, t *page.Tab, action session.Action) (target *session.Target, ready bool, err error) {
+	l := locator{t}
+	err = t.WithNearSnapshot(ctx, func(ctx context.Context, snapshot *dom.Page) (err error) {
+		snapshot, n, err := l.search(ctx, snapshot, action)
+		if d.located = snapshot; n != nil {
+			target = l.fullTarget(ctx, snapshot, n, action)
+		}
+		ready = err == nil && (n == nil || n.Rendered() && !n.Disabled() && !n.Covered)
 		return err
 	})
-	return target, err
+	return target, ready, err
+}
+
+// search is receiver for a snapshot that may be partial. It also returns the snapshot that it has used.
+func (l locator) search(ctx context.Context, snapshot *dom.Page, action session.Action) (*dom.Page, *dom.Node, error) {
+	place := action.Place()
+	snapshot, err := l.tab.Including(ctx, snapshot, l.wanted(place)...)
+	if err != nil {
+		return nil, nil, err
+	}
+	n, err := l.receiver(ctx, snapshot, action)
+	// A name may be made of several texts, which the search for it does not join.
+	byName := place.Target+place.Selector == "" && place.X == nil && !place.IsZero()
+	if snapshot.IsPartial() && (byName && (n == nil || !n.Interactive) || place.Target != "" && n == nil || place.Row != "" && n == nil) {
+		if snapshot, err = l.tab.Read(ctx); err != nil {
+			return nil, nil, err
+		}
+		n, err = l.receiver(ctx, snapshot, action)
+	}
+	return snapshot, n, err
+}
+
+// wanted says how to get a place's element into a partial snapshot.
+func (l locator) wanted(place session.Place) []page.Wanted {
+	switch key, known := l.tab.Refs.Key(place.Target); {
+	case known:
+		return []page.Wanted{{Key: key}}
+	case place.Row != "":
+		cells := strings.Split(strings.TrimSuffix(place.Row, "…"), " | ")
+		if strings.HasSuffix(place.Row, "…") && len(cells) > 1 { // the last one is cut
+			cells = cells[:len(cells)-1]
+		}
+		return []page.Wanted{{Text: cells[0]}}
+	case place.Selector != "" || place.Name != "":
+		return []page.Wanted{{Selector: place.Selector, Text: strings.Join(strings.Fields(place.Name), " ")}}
+	}
+	return nil
 }
 
 func sendsKeys(kind session.Kind) bool {
@@ -69,7 +119,7 @@ func (l locator) receiver(ctx context.Context, snapshot *dom.Page, action sessio
 	case action.Kind == session.Upload:
 		return l.waitingFileInput(snapshot)
 	default: // a button goes down or up where the mouse is
-		at := l.tab.Root.Context.Held.Pointer()
+		at := l.tab.Pointer()
 		place.X, place.Y = new(int(at.X)), new(int(at.Y))
 	}
 	n, err := l.find(ctx, snapshot, place)
@@ -78,6 +128,9 @@ func (l locator) receiver(ctx context.Context, snapshot *dom.Page, action sessio
 	}
 	if fillsField(action.Kind) {
 		return fieldOf(n), nil
+	}
+	if n.Tag == "#text" && !n.Receiver().Interactive {
+		return n, nil
 	}
 	// A click on a button's icon, or on a label, is a click on the control.
 	if control := n.Receiver(); !action.Kind.Passive() && (place.X != nil || n.Tag != "label") && (place.X != nil || control.Role != dom.RoleClickable) {
@@ -151,6 +204,18 @@ func (l locator) at(ctx context.Context, snapshot *dom.Page, point dom.Point) (*
 
 // only picks among matches. Those that nobody could see or click do not count against one that can be.
 func (l locator) only(snapshot *dom.Page, matches []*dom.Node, place session.Place) (*dom.Node, error) {
+	if place.Frame != "" {
+		if matches = slices.DeleteFunc(slices.Clone(matches), func(n *dom.Node) bool { return n.Doc.Path() != place.Frame }); len(matches) == 0 {
+			return nil, page.Missf(`%s is on the page, but not in the frame %s; correct "frame", or leave it out`, place, place.Frame)
+		}
+	}
+	if place.Row != "" {
+		inRow := dom.InRow(matches, place.Row)
+		if len(inRow) == 0 {
+			return nil, page.Missf("there is no %s, so nothing was done. The like ones are: %s", place, l.list(snapshot, matches))
+		}
+		matches = inRow
+	}
 	for _, unusable := range []func(*dom.Node) bool{
 		func(n *dom.Node) bool { return !n.Rendered() },
 		func(n *dom.Node) bool { return n.Covered },
@@ -158,6 +223,9 @@ func (l locator) only(snapshot *dom.Page, matches []*dom.Node, place session.Pla
 		if usable := slices.DeleteFunc(slices.Clone(matches), unusable); len(usable) > 0 {
 			matches = usable
 		}
+	}
+	if len(matches) > 1 && place.Name != "" && dom.SameLinks(matches) {
+		return matches[max(0, slices.IndexFunc(matches, func(n *dom.Node) bool { return !n.Visible().Empty() }))], nil
 	}
 	if len(matches) > 1 {
 		return nil, page.Missf("%s matches %d elements; point at one by its ref: %s", place, len(matches), l.list(snapshot, matches))
@@ -175,107 +243,4 @@ func (l locator) list(snapshot *dom.Page, nodes []*dom.Node) string {
 		lines = append(lines, fmt.Sprintf("and %d more", len(nodes)-most))
 	}
 	return strings.Join(lines, "; ")
-}
-
-func (l locator) target(snapshot *dom.Page, n *dom.Node, action session.Action) *session.Target {
-	return &session.Target{
-		Element: l.tab.Element(n), Handle: handleOf(n), Selector: snapshot.Selector(n),
-		Nth:      max(0, slices.Index(snapshot.Alike(n.Kind(), n.Name()), n)),
-		FrameURL: originAddress(n.Doc), Link: n.Link(), Submits: submits(n, action), Payment: n.IsPayment(),
-	}
-}
-
-// originAddress returns a document's URL, or for a blank or inline frame that of the page which wrote it.
-func originAddress(document *dom.Document) string {
-	for document.Owner != nil && strings.HasPrefix(document.URL, "about:") {
-		document = document.Owner.Doc
-	}
-	return document.URL
-}
-
-func handleOf(n *dom.Node) string {
-	return fmt.Sprint(n.Key.Session, " ", n.Key.Loader, " ", n.Key.Backend)
-}
-
-func nodeOf(snapshot *dom.Page, handle string) *dom.Node {
-	var key dom.Key
-	if _, err := fmt.Sscan(handle, &key.Session, &key.Loader, &key.Backend); err != nil {
-		return nil
-	}
-	return snapshot.Node(key)
-}
-
-func submits(n *dom.Node, action session.Action) bool {
-	switch action.Kind {
-	case session.Click, session.DoubleClick, session.TripleClick, session.MouseDown, session.MouseUp, session.Drag:
-		return n.SubmitsOnClick()
-	case session.Type:
-		return strings.ContainsAny(action.Value, "\r\n") && n.SubmitsOnEnter() || strings.Contains(action.Value, " ") && n.SubmitsOnClick()
-	case session.Press, session.HoldKey:
-		chords, _ := keys.Parse(action.Value, false) // checkKeys has refused a bad one
-		tabbed := false
-		for _, key := range slices.Concat(chords...) {
-			tabbed = tabbed || key.Code == "Tab"
-			// After a Tab the focus may be on any button.
-			if key.Code == "Enter" && (tabbed || n.SubmitsOnEnter()) || key.Code == "Space" && (tabbed || n.SubmitsOnClick()) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// Refind returns a recorded order with its target found again in this context,
-// by what the element is, since handles and refs do not carry over.
-func (d *Driver) Refind(ctx context.Context, order session.Order) (session.Order, error) {
-	recorded, action := order.Target, order.Action
-	if recorded == nil || d.guest != nil { // a guest finds its own
-		return order, nil
-	}
-	t, err := d.Context.TabFor(ctx, action)
-	if err != nil {
-		return order, err
-	}
-	err = t.WithSnapshot(ctx, func(ctx context.Context, snapshot *dom.Page) (err error) {
-		var n *dom.Node
-		if place := action.Place(); place.IsZero() || place.X != nil {
-			n, err = locator{t}.receiver(ctx, snapshot, action)
-		} else {
-			n = locator{t}.recognise(ctx, snapshot, recorded)
-		}
-		if err == nil && n == nil {
-			err = page.Missf("%s is not on the page", recorded)
-		}
-		if err == nil {
-			order.Target = locator{t}.target(snapshot, n, action)
-		}
-		return err
-	})
-	return order, err
-}
-
-// recognise prefers role and name. A name that varies, with a time or a count
-// in it, is made up for by the selector or by the very same box.
-func (l locator) recognise(ctx context.Context, snapshot *dom.Page, recorded *session.Target) *dom.Node {
-	alike := snapshot.Alike(recorded.Role, recorded.Name)
-	if len(alike) == 1 {
-		return alike[0]
-	}
-	if recorded.Nth < len(alike) {
-		return alike[recorded.Nth]
-	}
-	if recorded.Selector != "" {
-		if matches, _ := l.tab.Root.Context.Reader.Query(ctx, snapshot, recorded.Selector); len(matches) == 1 && matches[0].Kind() == recorded.Role {
-			return matches[0]
-		}
-	}
-	for _, n := range snapshot.Nodes {
-		const leeway = 4
-		box := n.Face().Box
-		apart := math.Hypot(box.X-float64(recorded.Box.X), box.Y-float64(recorded.Box.Y))
-		if n.Kind() == recorded.Role && n.Rendered() && apart <= leeway {
-			return n
-		}
-	}
-	return nil
 }

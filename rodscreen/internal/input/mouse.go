@@ -3,8 +3,6 @@ package input
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"math"
 
 	"github.com/go-rod/rod/lib/proto"
 
@@ -30,7 +28,7 @@ type mouse struct {
 
 func (m *mouse) mouseEvent(kind proto.InputDispatchMouseEventType, at dom.Point, button proto.InputMouseButton, count int) proto.InputDispatchMouseEvent {
 	event := proto.InputDispatchMouseEvent{
-		Type: kind, X: at.X, Y: at.Y, Button: cmp.Or(button, proto.InputMouseButtonNone), ClickCount: count,
+		Type: kind, X: at.X / m.tab.Zoom(), Y: at.Y / m.tab.Zoom(), Button: cmp.Or(button, proto.InputMouseButtonNone), ClickCount: count,
 		Modifiers: m.context.Held.Modifiers(), Buttons: new(0),
 	}
 	if kind != mouseReleased {
@@ -105,89 +103,4 @@ func (m *mouse) halfClick(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return text + m.where() + ".", m.sender.send(ctx, m.tab.Root.Session, m.mouseEvent(kind, m.point, leftButton, 1))
-}
-
-// drag moves in steps, since pages start a drag only after some movement.
-// Chromium turns these events into HTML drag-and-drop where an element is draggable.
-func (m *mouse) drag(ctx context.Context) (string, error) {
-	const steps = 8
-	text := fmt.Sprintf("Dragged %s to (%.0f, %.0f).", m.where(), m.drop.X, m.drop.Y)
-	if handled, err := m.delegator.delegatePointer(ctx, session.Drag, m.drop); handled {
-		return text, err
-	}
-	if err := m.approach(ctx); err != nil {
-		return "", err
-	}
-	if err := m.sender.send(ctx, m.tab.Root.Session, m.mouseEvent(mousePressed, m.point, leftButton, 1)); err != nil {
-		return text, err
-	}
-	// The last point comes twice: a drop counts only after a dragover there.
-	for step := 1.0; step <= steps+1; step++ {
-		share := min(step/steps, 1)
-		at := dom.Point{X: m.point.X + (m.drop.X-m.point.X)*share, Y: m.point.Y + (m.drop.Y-m.point.Y)*share}
-		if err := m.moveMouse(ctx, at); err != nil {
-			return text, err
-		}
-	}
-	return text, m.sender.send(ctx, m.tab.Root.Session, m.mouseEvent(mouseReleased, m.drop, leftButton, 1))
-}
-
-// scroll turns the wheel over its place. Without one it moves the page itself,
-// or, if that does not scroll, whatever is in the middle.
-func (m *mouse) scroll(ctx context.Context) (string, error) {
-	main := m.before.Main
-	direction, delta := m.scrollDelta(main.View)
-	text := fmt.Sprintf("Scrolled %s by %.0f px", direction, math.Abs(delta.X+delta.Y))
-	if m.node == nil {
-		if delta.Y != 0 && main.Size.Y > main.View.H+1 || delta.X != 0 && main.Size.X > main.View.W+1 {
-			if moved, err := m.sender.runOn(ctx, main.Root, "scroll", delta.X, delta.Y); err != nil || moved != "" {
-				return text + ".", err
-			}
-			return fmt.Sprintf("The page scrolls no further %s.", direction), nil
-		}
-		m.point = main.View.Center()
-		if err := m.moveMouse(ctx, m.point); err != nil {
-			return "", err
-		}
-	} else {
-		text += " over " + m.where()
-	}
-	if err := m.turnWheel(ctx, delta); err != nil {
-		return text + ".", err
-	}
-	// The compositor scrolls first, and tells the page a frame later.
-	return text + ".", m.tab.Root.Realm().Watch(ctx, "frames(2)").Wait(nil)
-}
-
-func (m *mouse) turnWheel(ctx context.Context, delta dom.Point) error {
-	if handled, err := m.delegator.delegatePointer(ctx, session.Scroll, delta); handled {
-		return err
-	}
-	if err := m.approach(ctx); err != nil {
-		return err
-	}
-	wheel := m.mouseEvent(proto.InputDispatchMouseEventTypeMouseWheel, m.point, "", 0)
-	wheel.DeltaX, wheel.DeltaY = delta.X, delta.Y
-	return m.sender.send(ctx, m.tab.Root.Session, wheel)
-}
-
-func (m *mouse) scrollDelta(view dom.Rect) (direction string, delta dom.Point) {
-	const share = 0.8 // of the viewport, so that some of the old view remains
-	if m.Direction == "left" || m.Direction == "right" {
-		delta.X = m.Number(math.Round(view.W * share))
-	} else {
-		delta.Y = m.Number(math.Round(view.H * share))
-	}
-	if m.Direction == "left" || m.Direction == "up" {
-		delta = dom.Point{X: -delta.X, Y: -delta.Y}
-	}
-	switch {
-	case delta.X < 0:
-		return "left", delta
-	case delta.X > 0:
-		return "right", delta
-	case delta.Y < 0:
-		return "up", delta
-	}
-	return "down", delta
 }

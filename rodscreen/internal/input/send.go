@@ -68,15 +68,20 @@ func (s *sender) ask(ctx context.Context, link chrome.Session, request proto.Req
 
 // runOn runs one of the js folder's functions, which changes the page, on a node.
 func (s *sender) runOn(ctx context.Context, n *dom.Node, script string, values ...any) (string, error) {
+	return callOn[string](ctx, s, n, script, values...)
+}
+
+// callOn is runOn for a function whose result is not a string.
+func callOn[T any](ctx context.Context, s *sender, n *dom.Node, script string, values ...any) (result T, err error) {
 	object, err := s.context.Reader.Resolve(ctx, n)
 	if err != nil {
-		return "", err
+		return result, err
 	}
 	call, err := s.ask(ctx, s.context.Reader.SessionOf(n.Doc), page.Invoke(script, object, values...))
 	if err != nil {
-		return "", err
+		return result, err
 	}
-	return page.ValueOf[string](call)
+	return page.ValueOf[T](call)
 }
 
 // await waits for done. The page's time does not run while the operator decides

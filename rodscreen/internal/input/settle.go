@@ -38,14 +38,22 @@ type settler struct {
 type pageActivity struct {
 	QuietFor float64 // milliseconds; zero while a timer or an animation is under way
 	Mutated  bool
-	Panes    []string
+	Panes    []paneMove
 	Restless []dom.Rect
+	Surfaces surfaceReport
+}
+
+// paneMove is a pane that has scrolled: its new position in words, and how far it went in CSS pixels.
+type paneMove struct {
+	Text  string
+	Moved dom.Point
 }
 
 // observations is what settling found out.
 type observations struct {
 	busy, mutated bool
-	panes         []string
+	panes         []paneMove
+	surfaces      []surfaceReport
 	restless      []dom.Rect
 }
 
@@ -95,7 +103,8 @@ func (s *settler) wait(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if excused {
+		// A large body takes seconds to reach the gate.
+		if excused || slices.ContainsFunc(s.trace.Activity(s.tab).Requests, s.context.BeforeGate) {
 			since = time.Now()
 		} else if quiet, err := s.quietFor(ctx, "pulse(1)"); err != nil {
 			return err
@@ -193,7 +202,7 @@ func (s *settler) pageQuietFor(parent context.Context, call string) (quiet time.
 		}
 		calls[i] = realm.Watch(ctx, call)
 	}
-	quiet, s.seen.panes, s.seen.restless = forever, nil, nil
+	quiet, s.seen.panes, s.seen.restless, s.seen.surfaces = forever, nil, nil, nil
 	for i, call := range calls {
 		if err := s.sender.await(ctx, call.Done()); err != nil && ctx.Err() == nil {
 			return 0, err
@@ -215,6 +224,7 @@ func (s *settler) pageQuietFor(parent context.Context, call string) (quiet time.
 func (s *settler) collect(source page.Realm, report *pageActivity) {
 	s.seen.mutated = s.seen.mutated || report.Mutated
 	s.seen.panes = append(s.seen.panes, report.Panes...)
+	s.seen.surfaces = append(s.seen.surfaces, report.Surfaces)
 	if s.before == nil {
 		return
 	}

@@ -25,6 +25,8 @@ type step struct {
 	from, point, drop dom.Point
 	// scrolled is set if the page was moved to bring the element into view.
 	scrolled bool
+	// valuesTold is set if the result already says what the fields that were typed into hold.
+	valuesTold bool
 }
 
 // where names the element acted on, and the point if the action gave one.

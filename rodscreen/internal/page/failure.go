@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -90,7 +91,8 @@ func (c *Context) Explain(ctx context.Context, t *Tab, err error) error {
 	case errors.Is(err, chrome.ErrTimeout):
 		return Missf("the page is not responding: it has been busy for %s", c.Browser.Options.PageTimeout)
 	}
-	return Missf("the page changed before that could be done (%v); look at it again", err)
+	slog.Debug("a call to the page failed", "error", err)
+	return session.Miss("the page changed before that could be done; look at it again")
 }
 
 // ExplainAndRecover is explain, and also ends a script that hangs the page, so that the run can go on.
@@ -125,10 +127,10 @@ func DescribeNetError(code string) string {
 	for part, meaning := range map[string]string{
 		"NAME_NOT_RESOLVED": "the host's name is unknown", "CONNECTION_REFUSED": "nothing listens there",
 		"TUNNEL_CONNECTION_FAILED": "the host cannot be reached",
-		"TIMED_OUT":                "the host did not answer", "EMPTY_RESPONSE": "the server gave no answer", "ERR_CERT_": "its certificate is not trusted",
+		"TIMED_OUT":                "the host did not answer", "EMPTY_RESPONSE": "the server gave no answer", "ERR_CERT_": "its certificate is not trusted; the operator can trust one with --ca-cert",
 		"ERR_SSL_": "it does not speak HTTPS properly", "BLOCKED_BY_CLIENT": "the request was refused",
 		"ABORTED": "the request was refused or had no page for an answer", "TOO_MANY_REDIRECTS": "it redirects in a loop",
-		"INVALID_AUTH_CREDENTIALS": "it asks for a user name and password (HTTP 401), which cannot be given here",
+		"INVALID_AUTH_CREDENTIALS": "it asks for a user name and password (HTTP 401), and none that it accepts was given; they go in the URL, as in http://USER:PASSWORD@HOST/",
 		"UNSAFE_PORT":              "browsers refuse that port", "HTTP_RESPONSE_CODE_FAILURE": "the server answered with an error and no page",
 	} {
 		if strings.Contains(code, part) {

@@ -20,7 +20,7 @@ func (r *Reader) Query(ctx context.Context, page *dom.Page, selector string) ([]
 	}
 	var matches []*dom.Node
 	for _, scope := range scopes {
-		ids, err := r.queryRoot(ctx, scope, selector)
+		ids, err := r.queryRoot(ctx, scope, selector, page.IsPartial() && scope == page.Main.Root)
 		if thrown := ScriptError(""); errors.As(err, &thrown) {
 			return nil, Missf(`%s is not a valid CSS selector; to point by text, use "name"`, Quote(selector))
 		} else if err != nil && scope == page.Main.Root {
@@ -37,7 +37,7 @@ func (r *Reader) Query(ctx context.Context, page *dom.Page, selector string) ([]
 
 // queryRoot searches the tree that holds scope. Deep serialisation gives the
 // nodes' ids in the same answer.
-func (r *Reader) queryRoot(ctx context.Context, scope *dom.Node, selector string) ([]proto.DOMBackendNodeID, error) {
+func (r *Reader) queryRoot(ctx context.Context, scope *dom.Node, selector string, isLarge bool) ([]proto.DOMBackendNodeID, error) {
 	object, err := r.Resolve(ctx, scope)
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func (r *Reader) queryRoot(ctx context.Context, scope *dom.Node, selector string
 	request := struct {
 		Invocation
 		Serialization proto.RuntimeSerializationOptions `json:"serializationOptions"`
-	}{Invoke("query", object, selector).byReference(), proto.RuntimeSerializationOptions{Serialization: "deep", MaxDepth: new(1)}}
+	}{Invoke("query", object, selector, isLarge).byReference(), proto.RuntimeSerializationOptions{Serialization: "deep", MaxDepth: new(1)}}
 	request.Await = false
 	var answer struct {
 		Result struct {

@@ -1,9 +1,11 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-rod/rod/lib/proto"
@@ -19,32 +21,59 @@ const snapshotLife = 25 * time.Millisecond
 // FrameTimeout is how long a cross-site frame may keep the rest of its page waiting.
 const FrameTimeout = 5 * time.Second
 
-// Read takes a new snapshot of the tab. It changes nothing in the page.
+// Read takes a new snapshot of the whole tab. It changes nothing in the page.
 func (t *Tab) Read(ctx context.Context) (*dom.Page, error) {
-	return t.readWhile(ctx, func() {})
+	return t.readWhile(ctx, false, func() {})
+}
+
+// ReadNear is Read, but of a large document it reads only the viewport's surroundings.
+func (t *Tab) ReadNear(ctx context.Context) (*dom.Page, error) {
+	return t.readWhile(ctx, true, func() {})
+}
+
+// layoutMetrics is the browser's answer to Page.getLayoutMetrics.
+type layoutMetrics struct {
+	VisualViewport    struct{ ClientWidth float64 }
+	CSSVisualViewport struct{ ClientWidth, OffsetX, OffsetY, Scale float64 }
+}
+
+func (m layoutMetrics) scaling() dom.Scaling {
+	css := m.CSSVisualViewport
+	scaling := dom.Scaling{Device: 1, Zoom: cmp.Or(css.Scale, 1), Offset: dom.Point{X: css.OffsetX, Y: css.OffsetY}}
+	if css.ClientWidth > 0 && m.VisualViewport.ClientWidth > 0 {
+		scaling.Device = m.VisualViewport.ClientWidth / css.ClientWidth
+	}
+	return scaling
 }
 
 // readWhile calls meanwhile once the snapshot has been asked for.
-func (t *Tab) readWhile(ctx context.Context, meanwhile func()) (*dom.Page, error) {
+func (t *Tab) readWhile(ctx context.Context, mayBePartial bool, meanwhile func()) (*dom.Page, error) {
 	c := t.Root.Context
 	if status := t.Status(); status.PendingURL != "" && (c.Network.Frozen() || c.Network.Holding(status.PendingSince.Add(-time.Second))) {
 		meanwhile()
 		return nil, errors.New("a navigation is held")
 	}
-	metrics := t.Root.Start(ctx, proto.PageGetLayoutMetrics{})
-	main, err := t.readDocuments(ctx, meanwhile)
+	asked := t.Root.Start(ctx, proto.PageGetLayoutMetrics{})
+	metrics := sync.OnceValues(func() (metrics layoutMetrics, err error) {
+		err = asked.Wait(&metrics)
+		return metrics, err
+	})
+	var partialScale func() float64
+	if mayBePartial && t.readsInPart(ctx) {
+		partialScale = func() float64 {
+			sizes, _ := metrics() // the error is returned below
+			return sizes.scaling().Device
+		}
+	}
+	main, err := t.readDocuments(ctx, partialScale, meanwhile)
 	if err != nil {
 		return nil, err
 	}
-	var sizes struct{ VisualViewport, CSSVisualViewport struct{ ClientWidth float64 } }
-	if err := metrics.Wait(&sizes); err != nil {
+	sizes, err := metrics()
+	if err != nil {
 		return nil, err
 	}
-	scale := 1.0
-	if sizes.CSSVisualViewport.ClientWidth > 0 && sizes.VisualViewport.ClientWidth > 0 {
-		scale = sizes.VisualViewport.ClientWidth / sizes.CSSVisualViewport.ClientWidth
-	}
-	page := dom.Compose(main, dom.Rect{W: float64(c.Browser.Options.Width), H: float64(c.Browser.Options.Height)}, scale)
+	page := dom.Compose(main, dom.Rect{W: float64(c.Browser.Options.Width), H: float64(c.Browser.Options.Height)}, sizes.scaling())
 	c.Reader.markCovered(ctx, page)
 	if !c.Network.Frozen() {
 		c.Reader.findFocus(ctx, page)
@@ -61,12 +90,26 @@ func (t *Tab) readWhile(ctx context.Context, meanwhile func()) (*dom.Page, error
 func (t *Tab) Invalidate() { t.readAt = time.Time{} }
 
 // Recent returns the last reading if it was taken a moment ago and nothing has
-// been done since, and else a new one.
+// been done since, and else a new one. Either may be partial.
 func (t *Tab) Recent(ctx context.Context) (*dom.Page, error) {
 	if time.Since(t.readAt) < 100*time.Millisecond {
 		return t.Snapshot, nil
 	}
-	return t.Read(ctx)
+	return t.ReadNear(ctx)
+}
+
+// Zoom returns the viewport's pixels for each CSS pixel. A phone shrinks a page that is not made for it.
+func (t *Tab) Zoom() float64 {
+	if t.Snapshot == nil {
+		return 1
+	}
+	return t.Snapshot.Zoom
+}
+
+// Pointer returns where the mouse is in the viewport.
+func (t *Tab) Pointer() dom.Point {
+	at := t.Root.Context.Held.Pointer()
+	return dom.Point{X: at.X * t.Zoom(), Y: at.Y * t.Zoom()}
 }
 
 // rendering is one renderer's documents, and the element that shows them.
@@ -74,11 +117,13 @@ type rendering struct {
 	target    *Target
 	documents []*dom.Document
 	owner     proto.DOMBackendNodeID
+	// partialScale, if not nil, asks for a partial snapshot, and gives its pixels for each CSS pixel.
+	partialScale func() float64
 }
 
 // readDocuments joins the documents of all the tab's renderers. A cross-site
 // frame that does not answer is left empty.
-func (t *Tab) readDocuments(ctx context.Context, meanwhile func()) (*dom.Document, error) {
+func (t *Tab) readDocuments(ctx context.Context, partialScale func() float64, meanwhile func()) (*dom.Document, error) {
 	var (
 		group      errgroup.Group
 		renderings []*rendering
@@ -86,7 +131,9 @@ func (t *Tab) readDocuments(ctx context.Context, meanwhile func()) (*dom.Documen
 	)
 	for _, target := range t.renderers() {
 		r := &rendering{target: target}
-		renderings = append(renderings, r)
+		if renderings = append(renderings, r); target == t.Root {
+			r.partialScale = partialScale
+		}
 		finish := r.start(ctx)
 		if target == t.Root {
 			main = r
@@ -117,22 +164,42 @@ func (r *rendering) start(ctx context.Context) (finish func() error) {
 		link = link.WithTimeout(FrameTimeout)
 		owner = r.target.parent.WithTimeout(FrameTimeout).Start(ctx, proto.DOMGetFrameOwner{FrameID: proto.PageFrameID(r.target.TargetID)})
 	}
-	tree, captured := link.Start(ctx, proto.PageGetFrameTree{}), link.Start(ctx, dom.Request())
+	tree := link.Start(ctx, proto.PageGetFrameTree{})
+	var whole *chrome.Pending
+	if r.partialScale == nil {
+		whole = link.Start(ctx, dom.Request())
+	}
 	return func() (err error) {
 		var (
 			frames struct {
-				FrameTree struct{ Frame struct{ LoaderID string } }
+				FrameTree struct {
+					Frame       struct{ ID, LoaderID string }
+					ChildFrames []struct{}
+				}
 			}
-			snapshot dom.Snapshot
+			snapshot = &dom.Snapshot{}
 			element  proto.DOMGetFrameOwnerResult
 		)
-		if err := errors.Join(tree.Wait(&frames), captured.Wait(&snapshot)); err != nil {
+		if err := tree.Wait(&frames); err != nil {
+			return err
+		}
+		if whole == nil {
+			if snapshot, err = partialSnapshot(ctx, link, r.partialScale(), len(frames.FrameTree.ChildFrames) > 0); errors.Is(err, errNotPartial) {
+				snapshot, whole = &dom.Snapshot{}, link.Start(ctx, dom.Request())
+			}
+		}
+		if whole != nil {
+			err = whole.Wait(snapshot)
+		}
+		if err != nil {
 			return err
 		}
 		if owner != nil && owner.Wait(&element) == nil {
 			r.owner = element.BackendNodeID
 		}
-		r.documents, err = snapshot.Read(dom.Source{Session: string(link.ID), Loader: frames.FrameTree.Frame.LoaderID})
+		if r.documents, err = snapshot.Read(dom.Source{Session: string(link.ID), Loader: frames.FrameTree.Frame.LoaderID}); err == nil {
+			r.documents[0].FrameID = frames.FrameTree.Frame.ID
+		}
 		return err
 	}
 }
@@ -173,116 +240,28 @@ func (r *Reader) measureFrames(ctx context.Context, owners []*dom.Node) {
 	}
 }
 
-// HitTest returns the element that a click at the point would reach now. It is
-// nil if that element is newer than the page's reading.
-func (r *Reader) HitTest(ctx context.Context, page *dom.Page, point dom.Point) (*dom.Node, error) {
-	for document := page.Main; ; {
-		at := document.ToPage(point)
-		var found proto.DOMGetNodeForLocationResult
-		if err := r.SessionOf(document).Start(ctx, proto.DOMGetNodeForLocation{X: int(at.X), Y: int(at.Y)}).Wait(&found); err != nil {
-			if chrome.IsRefusal(err) { // nothing is there
-				return nil, nil
-			}
-			return nil, err
-		}
-		hit := page.Node(dom.Key{Source: document.Source, Backend: int(found.BackendNodeID)})
-		if hit == nil {
-			// A snapshot leaves out the backdrop, whose clicks go to its dialog.
-			unknown, err := proto.DOMDescribeNode{BackendNodeID: found.BackendNodeID}.Call(r.SessionOf(document).In(ctx))
-			if err == nil && unknown.Node.PseudoType == proto.DOMPseudoTypeBackdrop {
-				hit = page.Modal(document.Source)
-			}
-			return hit, nil
-		}
-		if hit.Content() == nil || hit.Content().Source == document.Source || !hit.Content().View.Holds(point) {
-			return hit, nil
-		}
-		document = hit.Content()
-	}
+// WithSnapshot reads the whole tab for use, and explains whatever goes wrong.
+func (t *Tab) WithSnapshot(ctx context.Context, use func(context.Context, *dom.Page) error) error {
+	return t.withSnapshot(ctx, false, use)
 }
 
-// markCovered finds the controls in view that no click can reach.
-func (r *Reader) markCovered(ctx context.Context, page *dom.Page) {
-	var group errgroup.Group
-	group.SetLimit(32)
-	for _, suspect := range page.Suspects() {
-		group.Go(func() error {
-			for _, point := range suspect.Points() {
-				hit, err := r.HitTest(ctx, page, point)
-				if err != nil || hit == nil || suspect.Receives(hit) || hit.Contains(suspect) && suspect.Disabled() {
-					return nil
-				}
-				if !hit.Contains(suspect) && (hit.Visible().Encloses(suspect.Visible()) || hit.Tag == "dialog" && !hit.Box.Holds(point)) {
-					break
-				}
-			}
-			suspect.Covered = true
-			return nil
-		})
-	}
-	_ = group.Wait() // a control that could not be tested counts as reachable
+// WithNearSnapshot is WithSnapshot for a use that can do with a partial snapshot.
+func (t *Tab) WithNearSnapshot(ctx context.Context, use func(context.Context, *dom.Page) error) error {
+	return t.withSnapshot(ctx, true, use)
 }
 
-// findFocus follows the focus down through frames and shadow roots, closed ones too.
-func (r *Reader) findFocus(ctx context.Context, page *dom.Page) {
-	for document := page.Main; document != nil; {
-		realm, scripted := r.RealmOf(document)
-		if !scripted {
-			return
-		}
-		realm.Session = realm.WithTimeout(FrameTimeout)
-		focus, object := focusedIn(ctx, realm)
-		n := page.Node(dom.Key{Source: document.Source, Backend: int(focus)})
-		if n == nil || n.Is("body", "html") && !n.TakesText() {
-			return
-		}
-		page.Focus, document = n, n.Content()
-		if n.Tag == "select" {
-			if fontSize, _ := ValueOf[float64](realm.Start(ctx, Invoke("dropdown", object))); fontSize > 0 {
-				page.Unfold(n, fontSize)
-			}
-		}
-	}
-}
-
-func focusedIn(ctx context.Context, realm Realm) (node proto.DOMBackendNodeID, object proto.RuntimeRemoteObjectID) {
-	next := realm.Start(ctx, proto.RuntimeEvaluate{
-		Expression: "(" + script("focused") + ").call(document)", ContextID: realm.context, ObjectGroup: ObjectGroup, Silent: true,
-	})
-	for {
-		inner, err := objectOf(next)
-		if err != nil || inner == "" {
-			return node, object
-		}
-		described, err := proto.DOMDescribeNode{ObjectID: inner}.Call(realm.In(ctx))
-		if err != nil {
-			return node, object
-		}
-		node, object = described.Node.BackendNodeID, inner
-		roots := described.Node.ShadowRoots
-		if len(roots) == 0 || roots[0].ShadowRootType == proto.DOMShadowRootTypeUserAgent {
-			return node, object
-		}
-		root, err := proto.DOMResolveNode{BackendNodeID: roots[0].BackendNodeID, ObjectGroup: ObjectGroup}.Call(realm.In(ctx))
-		if err != nil {
-			return node, object
-		}
-		next = realm.Start(ctx, Invoke("focused", root.Object.ObjectID).byReference())
-	}
-}
-
-// WithSnapshot reads the tab for use, and explains whatever goes wrong.
-func (t *Tab) WithSnapshot(parent context.Context, use func(context.Context, *dom.Page) error) error {
+func (t *Tab) withSnapshot(parent context.Context, mayBePartial bool, use func(context.Context, *dom.Page) error) error {
 	c := t.Root.Context
 	ctx, done := c.WhileResponsive(parent, t)
 	defer done()
 	// A step is often located right after an observation, whose reading then serves, but not for a miss.
-	if ctx.Err() == nil && time.Since(t.readAt) < snapshotLife && use(ctx, t.Snapshot) == nil {
+	fresh := ctx.Err() == nil && time.Since(t.readAt) < snapshotLife && (mayBePartial || !t.Snapshot.IsPartial())
+	if fresh && use(ctx, t.Snapshot) == nil {
 		return nil
 	}
-	page, err := t.Read(ctx)
+	page, err := t.readWhile(ctx, mayBePartial, func() {})
 	if chrome.IsRefusal(err) { // it was navigating
-		page, err = t.Read(ctx)
+		page, err = t.readWhile(ctx, mayBePartial, func() {})
 	}
 	if err == nil {
 		err = use(ctx, page)

@@ -21,7 +21,7 @@ func (r *refTable) assign(page *dom.Page) {
 		*r = refTable{document: page.Main.Source, numbers: map[dom.Key]int{}}
 	}
 	for _, control := range page.Controls {
-		if control.Offered() {
+		if control.Offered() && page.IsNear(control) {
 			r.Of(control)
 		}
 	}
@@ -60,10 +60,19 @@ func (r *refTable) known(n *dom.Node) string {
 	return ""
 }
 
-// Find returns the element that a ref names, or a Miss.
-func (r *refTable) Find(page *dom.Page, ref string) (*dom.Node, error) {
+// Key returns the node that a ref was given to.
+func (r *refTable) Key(ref string) (key dom.Key, known bool) {
 	number, err := strconv.Atoi(strings.TrimPrefix(ref, "E"))
 	if err != nil || number < 0 || number >= len(r.keys) {
+		return key, false
+	}
+	return r.keys[number], true
+}
+
+// Find returns the element that a ref names, or a Miss.
+func (r *refTable) Find(page *dom.Page, ref string) (*dom.Node, error) {
+	key, known := r.Key(ref)
+	if !known {
 		refs := "It has no elements to act on yet"
 		if len(r.keys) > 0 {
 			refs = fmt.Sprintf("Its refs are E0 to E%d", len(r.keys)-1)
@@ -71,7 +80,7 @@ func (r *refTable) Find(page *dom.Page, ref string) (*dom.Node, error) {
 		return nil, Missf(`there is no element %s on this page. %s; take one from the latest observation, use find or read_page, `+
 			`or point with "name", "selector" or "x" and "y"`, dom.Shorten(ref, 80), refs)
 	}
-	if n := page.Node(r.keys[number]); n != nil {
+	if n := page.Node(key); n != nil {
 		return n, nil
 	}
 	return nil, Missf("%s is gone from the page; take a ref from the latest observation, or use read_page", ref)

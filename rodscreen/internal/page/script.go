@@ -6,6 +6,7 @@ import (
 	"embed"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/go-rod/rod/lib/proto"
@@ -62,6 +63,21 @@ func (r Realm) Watch(ctx context.Context, call string) *chrome.Pending {
 		Expression: `globalThis[Symbol.for("tabstep.watch")]?.` + call,
 		ContextID:  r.context, ReturnByValue: true, AwaitPromise: true, Silent: true,
 	})
+}
+
+// Method returns a call to the object that one of our scripts keeps under
+// Symbol.for("tabstep." + owner). Its value is absent where there is none.
+func (r Realm) Method(owner, method string, arguments ...any) proto.RuntimeEvaluate {
+	return proto.RuntimeEvaluate{
+		Expression: fmt.Sprintf(`globalThis[Symbol.for("tabstep.%s")]?.%s(%s)`, owner, method, argumentList(arguments...)),
+		ContextID:  r.context, ReturnByValue: true, AwaitPromise: true, Silent: true,
+	}
+}
+
+// argumentList writes values as JavaScript, with commas between.
+func argumentList(values ...any) string {
+	encoded, _ := json.Marshal(append([]any{}, values...)) // they are texts, numbers and lists of those
+	return string(encoded[1 : len(encoded)-1])
 }
 
 // ValueOf decodes what an evaluation returned by value. A throw is an error.

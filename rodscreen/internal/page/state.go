@@ -13,10 +13,19 @@ import (
 	"github.com/tabstep/tabstep/rodscreen/internal/dom"
 )
 
-// stateOf digests what pixels do not show. A paused page runs no script for us,
-// so its storage and its panes go unread.
-func (r *Reader) stateOf(ctx context.Context, page *dom.Page) map[string]string {
-	state := map[string]string{"form values": digest(page.FormValues())}
+// pageState is what a page's scripts can say of it, and a snapshot cannot.
+type pageState struct {
+	// digests are of what pixels do not show; see [session.Frame.State].
+	digests map[string]string
+	// ticking are the areas that change by themselves.
+	ticking []dom.Rect
+	isPDF   bool
+}
+
+// stateOf asks the documents in view. A paused page runs no script for us, so
+// its storage and its panes go unread.
+func (r *Reader) stateOf(ctx context.Context, page *dom.Page) pageState {
+	state := pageState{digests: map[string]string{"form values": digest(page.FormValues())}}
 	if r.context.Network.Frozen() {
 		return state
 	}
@@ -26,19 +35,35 @@ func (r *Reader) stateOf(ctx context.Context, page *dom.Page) map[string]string 
 		calls = append(calls, realm.Watch(ctx, "state()"))
 	}
 	var storage, scroll []string
-	for _, call := range calls {
-		read, err := ValueOf[struct{ Storage, Scroll *string }](call)
+	for i, call := range calls {
+		read, err := ValueOf[struct {
+			Storage, Scroll *string
+			Ticking         []dom.Rect
+			IsPDF           bool
+		}](call)
 		if err != nil || read.Scroll == nil {
 			return state
 		}
 		if scroll = append(scroll, *read.Scroll); read.Storage != nil {
 			storage = append(storage, *read.Storage)
 		}
+		if i == 0 { // the page's own document
+			for _, area := range read.Ticking {
+				state.ticking = append(state.ticking, page.Main.FromClient(area))
+			}
+			state.isPDF = read.IsPDF
+		}
 	}
-	if state["scroll"] = digest(scroll); len(storage) == len(calls) {
-		state["storage"] = digest(storage)
+	if state.digests["scroll"] = digest(scroll); len(storage) == len(calls) {
+		state.digests["storage"] = digest(storage)
 	}
 	return state
+}
+
+// ShowsPDF reports whether the tab's document is a PDF file.
+func (t *Tab) ShowsPDF(ctx context.Context) bool {
+	isPDF, _ := ValueOf[bool](t.Root.Realm().Watch(ctx, "isPDF()")) // a page that does not answer is read as any other
+	return isPDF
 }
 
 // RealmsInView returns the page's own realm, then those of the frames that show.

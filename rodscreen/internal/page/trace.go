@@ -29,7 +29,8 @@ type Trace struct {
 	navigationDue, tabDue time.Time
 	tabURL                string
 	// replyDue is set when a WebSocket message has had no answer yet.
-	replyDue time.Time
+	replyDue    time.Time
+	sentMessage bool
 }
 
 // NewTrace returns an empty trace, which collects nothing until Start.
@@ -68,6 +69,8 @@ type Activity struct {
 	ExpectsBrowser bool
 	// ExpectsReply is set for a moment after a WebSocket message that has had no answer.
 	ExpectsReply bool
+	// SentMessage is set once the page has sent a WebSocket message.
+	SentMessage bool
 	// PopupURL is the address that the page last asked a new tab for.
 	PopupURL string
 }
@@ -87,7 +90,7 @@ func (t *Trace) Activity(of *Tab) Activity {
 	activity := Activity{
 		Tab: state(of), Active: state(t.context.active), LastEvent: t.lastEvent, PopupURL: t.tabURL,
 		Arrivals: slices.Clone(t.arrivals), Errors: slices.Clone(t.errors), Notes: slices.Clone(t.notes),
-		ExpectsBrowser: t.awaitsTab() || now.Before(t.navigationDue), ExpectsReply: now.Before(t.replyDue),
+		ExpectsBrowser: t.awaitsTab() || now.Before(t.navigationDue), ExpectsReply: now.Before(t.replyDue), SentMessage: t.sentMessage,
 	}
 	for _, opened := range t.opened {
 		activity.Opened = append(activity.Opened, state(opened))

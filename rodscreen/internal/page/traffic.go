@@ -78,6 +78,7 @@ func (target *Target) handleNetwork(event chrome.Event) *session.Event {
 	case c.trace == nil:
 	case event.Method == "Network.webSocketFrameSent":
 		c.trace.replyDue = time.Now().Add(300 * time.Millisecond)
+		c.trace.sentMessage = true
 		c.trace.note("A WebSocket message was sent.")
 	case event.Method == "Network.webSocketCreated":
 		c.trace.replyDue = time.Now().Add(300 * time.Millisecond)

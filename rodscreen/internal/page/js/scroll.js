@@ -1,7 +1,6 @@
-// Scrolls this document, and says whether it moved.
-function (left, top) {
-  const view = this.defaultView;
-  const [x, y] = [view.scrollX, view.scrollY];
-  view.scrollBy({ left, top, behavior: "instant" });
-  return x === view.scrollX && y === view.scrollY ? "" : "moved";
+// Scrolls this document or pane, and lets the page react.
+async function (left, top) {
+  (this.defaultView ?? this).scrollBy({ left, top, behavior: "instant" });
+  await globalThis[Symbol.for("tabstep.watch")]?.frames(1);
+  return "";
 }

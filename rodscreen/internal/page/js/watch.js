@@ -6,6 +6,7 @@
 
   const LONGEST_TIMER = 1000;
   const LONGEST_FIRST_TICK = 250;
+  const LONGEST_ANIMATION_TICK = 100; // a timer that is quicker and keeps changing the page is an animation
   const LONGEST_ANIMATION = 2000;
   const PAINT_FRAMES = 3; // from a change to its pixels: commit, raster, draw
   const MEMORY = 2500; // how long something counts as recurring after it last ran
@@ -17,7 +18,9 @@
 
   let action = 0; // counts the actions; the document's loading is the first
   let acting = true;
+  let began = 0;
   let lastInput = 0;
+  let frameWanted = false; // the action has asked for an animation frame
   let lastChange = now();
   let mutated = false;
   let pointed = false;
@@ -25,13 +28,17 @@
   let cause = null; // the timer whose callback is running
   let earlier = new WeakSet(); // animations that were running when the action began
   let restlessAtStart = [];
-  const pending = new Set();
+  let media = []; // elements that move without a mutation
+  const pending = new Map(); // a timer or other work of the action -> its delay
+  const changed = new Set(); // nodes that the action has changed
   const habits = new Map(); // a timer's delay and code -> how it has recurred
   const beats = new WeakMap(); // a node -> how it has been changing
   const restless = new Set();
   const shadowRoots = new Set();
   const scrolled = new Set();
-  const scrolledNow = new Set();
+  const scrolledNow = new Map(); // a pane -> where it was when the action began
+  const scrollPositions = new WeakMap();
+  const surfaces = () => globalThis[Symbol.for("tabstep.surfaces")];
 
   const inInput = () => Boolean(globalThis.event?.isTrusted && (event instanceof UIEvent || event.type === "submit" || event.type === "change"));
 
@@ -61,22 +68,27 @@
     const delay = Number(wanted) || 0;
     const habit = habitOf(callback, delay);
     const timer = { action: acting && !cause?.background ? action : -1, loop: habit.rounds >= 2 || habit.set - habit.since > LONGEST_TIMER };
+    // The timers that one of the action's sets off, one after another, form a chain.
+    const chain = cause?.chain ?? { since: now(), idle: timer.loop || lastInput < began ? Infinity : 0 };
+    const animates = () => timer.action === action && acting && delay <= LONGEST_ANIMATION_TICK && chain.idle < 3 && now() - chain.since < LONGEST_TIMER;
     const id = Reflect.apply(native, self, [function (...values) {
-      pending.delete(id);
+      if (!repeats || !animates()) pending.delete(id);
       habit.fired = now();
       noteMutations(observer.takeRecords());
-      const background = timer.loop || timer.action !== action || !acting;
-      cause = { background, steady: repeats || timer.loop };
+      const background = !animates() && (timer.loop || timer.action !== action || !acting);
+      cause = { background, steady: !animates() && (repeats || timer.loop), chain };
       timer.loop ||= repeats;
       if (!background) lastChange = now();
       try {
         return background ? tabstepBackground(callback, this, values) : Reflect.apply(callback, this, values);
       } finally {
-        noteMutations(observer.takeRecords());
+        const records = observer.takeRecords();
+        if (chain.idle < 3) chain.idle = records.length > 0 ? 0 : chain.idle + 1;
+        noteMutations(records);
         cause = null;
       }
     }, wanted, ...rest]);
-    if (timer.action === action && !timer.loop && delay <= (repeats ? LONGEST_FIRST_TICK : LONGEST_TIMER)) pending.add(id);
+    if (animates() || (timer.action === action && !timer.loop && delay <= (repeats ? LONGEST_FIRST_TICK : LONGEST_TIMER))) pending.set(id, repeats ? Infinity : delay);
     return id;
   }
 
@@ -91,6 +103,11 @@
     intercept(globalThis, name, (native, self, values) => (pending.delete(values[0]), Reflect.apply(native, self, values)));
   }
 
+  intercept(globalThis, "requestAnimationFrame", (native, self, values) => {
+    frameWanted ||= acting && (cause ? !cause.background : Boolean(globalThis.event));
+    return Reflect.apply(native, self, values);
+  });
+
   // A page that waits for IndexedDB shows no other sign of work.
   for (const [owner, name, ends] of [
     [IDBFactory.prototype, "open", ["success", "error", "blocked"]],
@@ -98,7 +115,7 @@
   ]) {
     intercept(owner, name, (native, self, values) => {
       const work = Reflect.apply(native, self, values);
-      if (acting && !cause?.background) pending.add(work);
+      if (acting && !cause?.background) pending.set(work, Infinity);
       for (const type of ends) work.addEventListener(type, () => pending.delete(work));
       return work;
     });
@@ -112,23 +129,29 @@
     const byInput = inInput();
     for (const node of new Set(records.map((record) => record.target))) {
       let beat = beats.get(node);
-      if (!beat || time - beat.at > MEMORY || byInput) beats.set(node, (beat = { count: 0, at: 0, since: time }));
+      // A node that had come to rest before the action has only the action to thank for a change.
+      const byAction = beat?.at < began && acting && !cause?.background && (cause || began - beat.at > Math.max(400, 4 * beat.period));
+      if (!beat || time - beat.at > MEMORY || byInput || byAction) beats.set(node, (beat = { count: 0, at: 0, since: time, period: 0 }));
       if (time - beat.at > 200 || beat.at < lastInput) beat.since = time;
       const unprompted = !byInput && (beat.at === 0 || beat.at > lastInput);
       if (unprompted && cause?.steady && (!acting || lastInput === 0)) beat.count += 2;
       else if (unprompted && (!acting || cause?.background)) beat.count++;
       else if (time - beat.since > LONGEST_TIMER) beat.count = 2;
-      beat.at = time;
+      [beat.period, beat.at] = [beat.at && time - beat.at, time];
       if (beat.count >= 2) restless.add(node);
       else if (acting) [mutated, lastChange] = [true, time];
+      if (beat.count === 0 && acting && lastInput >= began && changed.size < 30) changed.add(node);
+      else if (beat.count >= 2) changed.delete(node);
     }
     if (restless.size > 500) restless.clear();
   }
   const observer = new MutationObserver(noteMutations);
 
   function noteScroll({ target }) {
-    if (target instanceof Element) [scrolled, scrolledNow].forEach((set) => set.add(target));
-    else if (globalThis !== top) scrolledNow.add(document.scrollingElement);
+    const pane = target instanceof Element ? target : globalThis !== top && document.scrollingElement;
+    if (target instanceof Element) scrolled.add(target);
+    if (pane && !scrolledNow.has(pane)) scrolledNow.set(pane, scrollPositions.get(pane) ?? [0, 0]);
+    if (pane) scrollPositions.set(pane, [pane.scrollLeft, pane.scrollTop]);
     lastChange = now();
   }
   const noteInput = () => (lastInput = lastChange = now());
@@ -151,34 +174,54 @@
     return Reflect.apply(native, self, values);
   });
 
-  function animations() {
-    const running = document.getAnimations();
+  function liveShadowRoots() {
+    const roots = [];
     for (const reference of shadowRoots) {
       const root = reference.deref();
       if (!root) shadowRoots.delete(reference);
-      else if (root.host.isConnected) running.push(...root.getAnimations());
+      else if (root.host.isConnected) roots.push(root);
     }
+    return roots;
+  }
+
+  function animations() {
+    const running = [document, ...liveShadowRoots()].flatMap((root) => root.getAnimations());
     return running.filter((animation) => animation.playState === "running" && animation.effect?.target);
   }
 
-  function restlessAreas(running) {
-    const moving = running.filter((animation) => earlier.has(animation)).map((animation) => animation.effect.target);
+  function restlessElements() {
+    const moving = [];
     for (const node of restless) {
       if (node.isConnected && beats.get(node).count >= 2 && now() - beats.get(node).at < MEMORY) moving.push(node.host ?? (node instanceof Element ? node : node.parentElement));
       else restless.delete(node);
     }
-    for (const element of document.querySelectorAll("video, marquee, progress:indeterminate, img[src*='.gif'], animate, animateTransform, animateMotion")) {
-      if (element.paused !== true) moving.push(element.ownerSVGElement ?? element);
-    }
+    return moving;
+  }
+
+  function movingElements(running) {
+    const animated = running.filter((animation) => earlier.has(animation)).map((animation) => animation.effect.target);
+    return [...animated, ...restlessElements(), ...media.filter((element) => element.paused !== true).map((element) => element.ownerSVGElement ?? element)];
+  }
+
+  // What the action has changed counts, however much it moved before.
+  function unchangedAreas(areas) {
+    return areas.filter(({ element }) => ![...changed].some((node) => element.contains(node))).map(({ area }) => area);
+  }
+
+  function areasOf(moving) {
     const areas = [];
     for (const element of new Set(moving.slice(0, 200))) {
       const { x, y, width, height } = element?.getBoundingClientRect() ?? {};
       const margin = Math.min(width, height, 80) / 4 + 2; // a spinner's box breathes as it turns
       if (width * height > 0 && (width * height < innerWidth * innerHeight / 4 || element.localName === "video")) {
-        areas.push({ x: x - margin, y: y - margin, w: width + 2 * margin, h: height + 2 * margin });
+        areas.push({ element, area: { x: x - margin, y: y - margin, w: width + 2 * margin, h: height + 2 * margin } });
       }
     }
     return areas;
+  }
+
+  function paneMove([pane, [left, top]]) {
+    return { text: describePane(pane), moved: { x: pane.scrollLeft - left, y: pane.scrollTop - top } };
   }
 
   function describePane(pane) {
@@ -245,20 +288,23 @@
           document.adoptedStyleSheets.push(steadyCaret);
         } catch {} // the sheet belongs to this window's first document
       }
-      [action, acting, mutated] = [action + 1, true, false];
+      [action, acting, mutated, frameWanted, began] = [action + 1, true, false, false, now()];
       pending.clear();
+      changed.clear();
+      surfaces()?.begin();
+      media = [...document.querySelectorAll("video, marquee, progress:indeterminate, img[src*='.gif'], animate, animateTransform, animateMotion")];
       scrolledNow.clear();
       const running = document.documentElement ? animations() : [];
       earlier = new WeakSet(running);
-      restlessAtStart = document.documentElement ? restlessAreas(running) : [];
+      restlessAtStart = document.documentElement ? areasOf(movingElements(running)) : [];
     },
     async pulse(frames) {
       // A screenshot waits for the top document's paint, but not for that of a frame in another process.
       const unpainted = () => globalThis !== top && mutated && painted < lastChange;
       if (frames > 0 && unpainted()) {
-        const began = now();
+        const asked = now();
         await api.frames(PAINT_FRAMES);
-        painted = began;
+        painted = asked;
       } else await api.frames(frames);
       noteMutations(observer.takeRecords());
       const running = animations();
@@ -268,13 +314,39 @@
       return {
         quietFor: pending.size > 0 || unpainted() || running.some(finishing) ? 0 : now() - lastChange + 0.1,
         mutated,
-        panes: [...scrolledNow].filter((pane) => pane?.isConnected && !pane.matches("input, textarea")).map(describePane),
-        restless: [...restlessAtStart, ...restlessAreas(running)],
+        panes: [...scrolledNow].filter(([pane]) => pane.isConnected && pane.localName !== "input").map(paneMove),
+        restless: unchangedAreas([...restlessAtStart, ...areasOf(movingElements(running))]),
+        surfaces: surfaces()?.report(),
       };
     },
     end() {
       acting = false;
+      surfaces()?.end();
     },
+    // Waits for the action's animation frame and its timers of up to longest ms, and says whether it had any.
+    async reactions(longest) {
+      let reacted = frameWanted || pending.size > 0;
+      for (const deadline = now() + 2 * longest + 50; now() < deadline; reacted = true) {
+        const wantsFrame = frameWanted;
+        frameWanted = false;
+        if (wantsFrame) await frame();
+        else if ([...pending.values()].some((delay) => delay <= longest)) await new Promise((resolve) => later(resolve, 1));
+        else break;
+      }
+      return reacted;
+    },
+    // Counts a promise as work of the action.
+    waitFor(promise) {
+      if (!promise || !acting || cause?.background) return;
+      pending.set(promise, Infinity);
+      promise.catch(() => {}).then(() => pending.delete(promise));
+    },
+    isPDF: () => document.contentType === "application/pdf",
+    // These serve partial snapshots; see near.js.
+    isLarge: (elements) => document.getElementsByTagName("*").length > elements,
+    shadowRoots: liveShadowRoots,
+    changedNodes: () => [...changed].filter((node) => node.isConnected),
+    reading: { pinned: [], included: new WeakSet() },
     // Whether the pointer has moved here since the last call.
     pointed() {
       return [pointed, (pointed = false)][0];
@@ -292,7 +364,10 @@
       for (const pane of scrolled) if (!pane.isConnected) scrolled.delete(pane);
       const panes = [...scrolled].filter((pane) => pane.scrollTop || pane.scrollLeft).map((pane) => [pane.scrollLeft, pane.scrollTop]);
       const storage = await Promise.race([storageContent().catch(() => null), new Promise((resolve) => later(resolve, 1000, null))]);
-      return { storage, scroll: JSON.stringify([scrollX, scrollY, panes.sort()]) };
+      return {
+        storage, scroll: JSON.stringify([scrollX, scrollY, panes.sort()]),
+        ticking: unchangedAreas(areasOf(restlessElements())), isPDF: api.isPDF(),
+      };
     },
   };
   Object.defineProperty(globalThis, key, { value: Object.freeze(api) });

@@ -1,0 +1,46 @@
+package conformance
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/tabstep/tabstep/internal/testapps"
+)
+
+func resultChecks() []check {
+	return []check{
+		{name: "animations", run: animations},
+		{name: "sortable-list", run: sortableList},
+		{name: "pdf", run: pdfText},
+	}
+}
+
+func animations(d *driver) {
+	d.open(`<button id="box" onclick="setTimeout(() => textContent = 'Open', 20)">Closed</button><hr><p id="panel">Day 1</p>
+		<button onclick="let left = 20; (function fade() { panel.style.opacity = --left / 20; left ? setTimeout(fade, 13) : panel.remove() })()">Fade</button>
+		<script>let ticks = 0; const intro = setInterval(() => { box.style.opacity = ++ticks / 9; if (ticks == 9) { clearInterval(intro); say("ready") } }, 30)</script>`)
+	d.ok(`{"action": "wait", "until": "ready"}`)
+	d.ok(click("Closed"), `New text: "Open`)
+	d.ok(click("Fade"), `Text gone: "Day 1"`)
+}
+
+func sortableList(d *driver) {
+	d.open(d.load(testapps.Sortable, "/Sortable.min.js") + `<style>li { height: 40px; width: 200px }</style>
+		<ul id="list"><li>Ann<li>Bob<li>Cy<li>Di</ul><script>new Sortable(list, {animation: 100})</script>`)
+	drag := func(item, drop, target string) string {
+		return fmt.Sprintf(`{"action": "left_click_drag", "name": %q, "drop": %q, "to": {"name": %q}}`, item, drop, target)
+	}
+	d.ok(drag("Ann", "before", "Di"), `item 3 of 4 in`, `after "Cy"`)
+	d.ok(drag("Di", "before", "Bob"), `item 1 of 4`)
+	d.holds("list.innerText", "Di\nBob\nCy\nAnn")
+}
+
+func pdfText(d *driver) {
+	d.route("/bill", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/pdf")
+		_, _ = w.Write(testapps.PDF("BT /F1 24 Tf 72 700 Td (Invoice total 4217) Tj 0 -30 Td (Due in May) Tj ET")) // the browser may have left
+	}))
+	d.visit("/bill")
+	d.lists("This is a PDF")
+	d.ok(`{"action": "get_page_text"}`, "[Page 1 of 1]\nInvoice total 4217\nDue in May")
+}
