@@ -33,12 +33,16 @@ type recorderStep struct {
 	Target    string            `json:"target"`
 	Selectors []json.RawMessage `json:"selectors"`
 	Timeout   number            `json:"timeout"`
+	Frame     []number          `json:"frame"`
 	Asserted  []struct {
 		Type string `json:"type"`
 	} `json:"assertedEvents"`
 
 	Width      number `json:"width"`
 	Height     number `json:"height"`
+	Scale      number `json:"deviceScaleFactor"`
+	Mobile     bool   `json:"isMobile"`
+	Touch      bool   `json:"hasTouch"`
 	URL        string `json:"url"`
 	Button     string `json:"button"`
 	Value      string `json:"value"`
@@ -72,6 +76,12 @@ func isRecorderFile(object json.RawMessage) bool {
 	return json.Unmarshal(object, &file) == nil && file.Steps != nil && file.Action == nil
 }
 
+// isRecorderStep is true of what the Recorder's "Copy step" gives.
+func isRecorderStep(object json.RawMessage) bool {
+	var step struct{ Action, Type json.RawMessage }
+	return json.Unmarshal(object, &step) == nil && step.Type != nil && step.Action == nil
+}
+
 // translation turns a recording's steps into a script, one at a time.
 type translation struct {
 	script  *Script
@@ -90,6 +100,9 @@ func parseRecorderFile(found entry) (*Script, error) {
 	var file recorderFile
 	if err := json.Unmarshal(found.object, &file); err != nil {
 		return nil, fmt.Errorf("line %d: not a Recorder file (%w); export it again as JSON", found.line, err)
+	}
+	if isRecorderStep(found.object) && file.Steps == nil {
+		file.Steps = []json.RawMessage{found.object}
 	}
 	t := translation{
 		script:  &Script{Title: file.Title, adapt: map[int]adapter{}},
@@ -164,6 +177,9 @@ func (t *translation) translate(step recorderStep) error {
 	case "waitForExpression":
 		timeout := strconv.Itoa(int(cmp.Or(step.Timeout, t.timeout)))
 		script := strings.NewReplacer("TIMEOUT", timeout, "EXPRESSION", strings.TrimRight(step.Expression, "; \n")).Replace(waitForExpression)
+		if len(step.Frame) > 0 {
+			return errors.New("an expression cannot be run in a frame; wait for an element of that frame with waitForElement")
+		}
 		return t.add(session.Action{Kind: session.JavaScript, Value: script}, nil)
 	case "close":
 		return t.add(session.Action{Kind: session.CloseTab}, unlessLastTab)
@@ -179,6 +195,11 @@ func (t *translation) setViewport(step recorderStep) error {
 		return errors.New("the viewport cannot change during a run; remove this step")
 	}
 	t.script.Width, t.script.Height = width, height
+	t.script.Device = session.BrowserSettings{Mobile: step.Mobile, Touch: step.Touch}
+	// A desktop's scale only says which screen the recording was made on.
+	if step.Mobile {
+		t.script.Device.Scale = float64(step.Scale)
+	}
 	return nil
 }
 
@@ -215,7 +236,7 @@ func (t *translation) key(key string, down bool) error {
 }
 
 func (t *translation) scroll(step recorderStep) error {
-	pane, to := fmt.Sprintf("%s", step.Selectors), image.Pt(int(step.X), int(step.Y))
+	pane, to := fmt.Sprintf("%s %s", step.framePath(), step.Selectors), image.Pt(int(step.X), int(step.Y))
 	distance := to.Sub(t.scrolled[pane])
 	t.scrolled[pane] = to
 	for axis, pixels := range []int{distance.X, distance.Y} {
@@ -223,6 +244,9 @@ func (t *translation) scroll(step recorderStep) error {
 		var err error
 		switch {
 		case pixels == 0:
+		case len(step.Selectors) == 0 && len(step.Frame) > 0:
+			action.Selector, action.Frame = "html", step.framePath()
+			err = t.add(action, nil)
 		case len(step.Selectors) == 0:
 			err = t.add(action, nil)
 		default:
@@ -240,11 +264,26 @@ func (t *translation) waitForElement(step recorderStep) error {
 		len(step.Properties)+len(step.Attributes) > 0 {
 		return errors.New("waitForElement can only wait for one element to be there; write it as waitForExpression")
 	}
-	if text := readSelectors(step.Selectors).text; text != "" {
-		seconds := strconv.FormatFloat(float64(cmp.Or(step.Timeout, t.timeout))/1000, 'f', -1, 64)
+	if text := readSelectors(step.Selectors).text; text != "" && len(step.Frame) == 0 {
+		seconds := strconv.FormatFloat(t.secondsFor(step), 'f', -1, 64)
 		return t.add(session.Action{Kind: session.Wait, Until: text, Value: seconds}, nil)
 	}
 	return t.addOn(step, session.Action{Kind: session.ScrollTo})
+}
+
+// secondsFor returns how long a step may wait, within what an action allows.
+func (t *translation) secondsFor(step recorderStep) float64 {
+	const longest = 300
+	return min(max(float64(cmp.Or(step.Timeout, t.timeout))/1000, 0), longest)
+}
+
+// framePath returns the step's document as [session.Place.Frame] names it.
+func (step recorderStep) framePath() string {
+	var positions []string
+	for _, position := range step.Frame {
+		positions = append(positions, strconv.Itoa(int(position)))
+	}
+	return cmp.Or(strings.Join(positions, "."), "top")
 }
 
 // toRecordedTab finds the tab that the recording knew by its URL, or as "main".

@@ -81,6 +81,7 @@ func xpathAsCSS(xpath string) string {
 // is used whenever the page shows exactly one element that has it.
 func (t *translation) addOn(step recorderStep, action session.Action) error {
 	found := readSelectors(step.Selectors)
+	action.Frame, action.Timeout = step.framePath(), t.secondsFor(step)
 	if found.css == "" {
 		if action.Name, action.Role = cmp.Or(found.name, found.text), found.role; action.Name == "" {
 			return errors.New("none of its selectors can be used; add a CSS or an aria/ one")
@@ -95,7 +96,8 @@ func (t *translation) addOn(step recorderStep, action session.Action) error {
 				named = append(named, element)
 			}
 		}
-		if len(named) == 1 {
+		// A frame's list of elements does not say which document each is in.
+		if len(named) == 1 && len(step.Frame) == 0 && !strings.Contains(frame.Tree, "iframe") {
 			action.Selector, action.Target = "", named[0].Ref
 		}
 		return action, true

@@ -89,3 +89,34 @@ func TestRecordedStepsThatCannotRunAreRefused(t *testing.T) {
 		modeltest.Contains(t, err.Error(), "r.json: line 17: step 21 of the recording", want)
 	}
 }
+
+func TestARecordedStepKeepsItsFrameTimeoutAndDevice(t *testing.T) {
+	parsed := script(t, `{"timeout": 15000, "steps": [
+	 {"type": "setViewport", "width": 390, "height": 844, "deviceScaleFactor": 3, "isMobile": true, "hasTouch": true},
+	 {"type": "click", "selectors": ["#a"]}, {"type": "click", "selectors": ["#a"], "frame": [1, 0], "timeout": 500}]}`)
+	if device := parsed.Device; !device.Mobile || !device.Touch || device.Scale != 3 {
+		t.Errorf("the device is %+v", device)
+	}
+	if top, inner := parsed.Actions[0], parsed.Actions[1]; top.Frame != "top" || top.Timeout != 15 || inner.Frame != "1.0" || inner.Timeout != 0.5 {
+		t.Errorf("the actions are %+v", parsed.Actions)
+	}
+}
+
+func TestAFileMayHoldASingleRecordedStep(t *testing.T) {
+	const step = `{"type": "click", "selectors": [["#a"]], "offsetX": 2, "offsetY": 2}`
+	for _, file := range []string{step, `{"title": "one", "steps": [` + step + `]}`} {
+		if parsed := script(t, file); len(parsed.Actions) != 1 || parsed.Actions[0].Selector != "#a" {
+			t.Errorf("%s gave %+v", file, parsed.Actions)
+		}
+	}
+}
+
+func TestOnlyAFirstNavigateMayBeTheStart(t *testing.T) {
+	const start, click = `{"action": "navigate", "value": "http://shop.test/", "start": true}`, `{"action": "click", "name": "Buy"}`
+	if parsed := script(t, start+click); parsed.URL != "http://shop.test/" || len(parsed.Actions) != 1 {
+		t.Errorf("got %q and %+v", parsed.URL, parsed.Actions)
+	}
+	if _, err := agent.ParseScript("s.json", []byte(click+"\n"+start)); err == nil || !strings.Contains(err.Error(), `line 2: "start" belongs`) {
+		t.Errorf("a later start gave %v", err)
+	}
+}

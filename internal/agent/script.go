@@ -18,12 +18,13 @@ import (
 // its place from the path, so one Script may serve many runs at once.
 type Script struct {
 	Actions []session.Action
-	// Title, URL, Width and Height come from a Chrome DevTools Recorder file,
-	// and are zero otherwise. They stand in for a task, a start URL and a
-	// viewport that the user did not give.
+	// Title, URL, Width, Height and Device stand in for a task, a start URL, a
+	// viewport and a device that the user did not give. An exported script has
+	// the URL, and a Chrome DevTools Recorder file may have them all.
 	Title         string
 	URL           string
 	Width, Height int
+	Device        session.BrowserSettings
 
 	// adapt holds, by index, what settles an action once its page is known.
 	adapt map[int]adapter

@@ -21,18 +21,36 @@ func parseScript(text string) (*Script, error) {
 	if len(entries) == 0 {
 		return nil, errors.New("the script has no actions; write one a line, such as " + exampleAction)
 	}
-	if len(entries) == 1 && isRecorderFile(entries[0].object) {
+	if len(entries) == 1 && (isRecorderFile(entries[0].object) || isRecorderStep(entries[0].object)) {
 		return parseRecorderFile(entries[0])
 	}
 	script := &Script{}
-	for _, entry := range entries {
-		action, err := session.ParseAction(entry.object)
-		if err != nil {
+	for i, entry := range entries {
+		object, isStart := withoutStartMark(entry.object)
+		action, err := session.ParseAction(object)
+		switch {
+		case err != nil:
 			return nil, fmt.Errorf("line %d: %w", entry.line, err)
+		case !isStart:
+			script.Actions = append(script.Actions, action)
+		case i > 0 || action.Kind != session.Navigate || action.IsHistory():
+			return nil, fmt.Errorf(`line %d: "start" belongs on a first action that navigates to a URL; remove it here`, entry.line)
+		default:
+			script.URL = action.Value
 		}
-		script.Actions = append(script.Actions, action)
 	}
 	return script, nil
+}
+
+// withoutStartMark removes "start": true, which makes a navigate the script's default for --url.
+func withoutStartMark(object json.RawMessage) (rest json.RawMessage, found bool) {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(object, &fields) != nil || string(fields["start"]) != "true" {
+		return object, false
+	}
+	delete(fields, "start")
+	rest, err := json.Marshal(fields)
+	return rest, err == nil
 }
 
 // entry is one JSON object of a script, with the line on which it starts.

@@ -15,10 +15,11 @@ func write(t *testing.T, run *runtest.Run, path []*session.Step) (script, warnin
 	if err := Write(t.Context(), &out, &run.Recording, path, run, func(warning string) { warnings += warning }); err != nil {
 		return err.Error(), warnings
 	}
-	if _, err := agent.ParseScript("exported", []byte(out.String())); err != nil {
-		t.Errorf("%v in\n%s", err, &out)
+	parsed, err := agent.ParseScript("exported", []byte(out.String()))
+	if err != nil || parsed.URL != "" && parsed.URL != run.URL {
+		t.Fatalf("the script does not start at %q (%v):\n%s", run.URL, err, &out)
 	}
-	return out.String(), warnings
+	return strings.Replace(out.String(), `  {"action":"navigate","value":"`+run.URL+`","start":true},`+"\n", "", 1), warnings
 }
 
 func TestOnlyThePathThatWorkedIsWritten(t *testing.T) {
@@ -48,15 +49,25 @@ func TestEachActionIsPlacedInTheMostLastingWay(t *testing.T) {
 	on := func(role, name, selector string) *session.Target {
 		return &session.Target{Element: session.Element{Role: role, Name: name, Box: box}, Selector: selector}
 	}
+	inRow := func(row, selector string) *session.Target {
+		target := on("button", "Add", selector)
+		target.Row, target.Nth = row, 1
+		return target
+	}
 	for _, test := range []struct {
 		action       string
 		target       *session.Target
 		want, caveat string
 	}{
 		{`"click","target":"E2"`, on("button", "Bin", "li:nth-of-type(2)"), `"click","name":"Bin","role":"button"`, ""},
-		{`"click","target":"E0"`, on("button", "Add", "li:nth-of-type(2)"), `"click","selector":"li:nth-of-type(2)"`, ""},
-		{`"click","target":"E0"`, on("button", "Add", ""), `"click","x":60,"y":40`, "by its position"},
-		{`"click","target":"E9"`, on("link", "A long na…", ""), `"click","x":60,"y":40`, "by its position"},
+		{`"click","target":"E0"`, on("button", "Add", "li:nth-of-type(2)"), `"click","name":"Add","role":"button"`, "fail rather than guess"},
+		{`"click","target":"E0"`, inRow("Taxes", "li:nth-of-type(2)"), `"click","name":"Add","role":"button","row":"Taxes"`, ""},
+		{`"click","target":"E0"`, inRow("Taxes", "#add-2"), `"click","name":"Add","role":"button","row":"Taxes"`, ""},
+		{`"click","target":"E0"`, inRow("Taxes", "#add-taxes"), `"click","selector":"#add-taxes"`, ""},
+		{`"click","selector":"li:nth-child(2) b"`, inRow("Taxes", ""), `"click","name":"Add","role":"button","row":"Taxes"`, ""},
+		{`"click","target":"E0"`, on("canvas", "", "canvas:nth-of-type(2)"), `"click","selector":"canvas:nth-of-type(2)"`, "by its position"},
+		{`"click","target":"E0"`, on("canvas", "", ""), `"click","x":60,"y":40`, "by its position"},
+		{`"click","target":"E9"`, on("link", "A long na…", ""), `"click","name":"A long na…","role":"link"`, ""},
 		{`"click","x":11,"y":22`, on("button", "Bin", "#bin"), `"click","selector":"#bin"`, ""},
 		{`"click","x":11,"y":22`, on("slider", "Price", "#price"), `"click","x":11,"y":22`, ""},
 		{`"click","selector":".mine"`, on("button", "Bin", "#bin"), `"click","selector":".mine"`, ""},
