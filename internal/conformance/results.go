@@ -3,6 +3,7 @@ package conformance
 import (
 	"fmt"
 	"net/http"
+	"os"
 
 	"github.com/tabstep/tabstep/internal/testapps"
 )
@@ -11,6 +12,7 @@ func resultChecks() []check {
 	return []check{
 		{name: "animations", run: animations},
 		{name: "sortable-list", run: sortableList},
+		{name: "browser-surfaces", run: browserSurfaces},
 		{name: "pdf", run: pdfText},
 	}
 }
@@ -33,6 +35,25 @@ func sortableList(d *driver) {
 	d.ok(drag("Ann", "before", "Di"), `item 3 of 4 in`, `after "Cy"`)
 	d.ok(drag("Di", "before", "Bob"), `item 1 of 4`)
 	d.holds("list.innerText", "Di\nBob\nCy\nAnn")
+}
+
+func browserSurfaces(d *driver) {
+	if err := os.WriteFile(d.path("picked.txt"), []byte("inside the file"), 0o600); err != nil {
+		d.Fatal(err)
+	}
+	d.open(`<form><input aria-label="Code" pattern="\d{5}" title="Five digits" value="12"><button>Send</button></form>
+		<button onclick="navigator.geolocation.getCurrentPosition(() => {})">Near me</button><button onclick="print()">Print</button>
+		<button onclick="showOpenFilePicker().then(async ([handle]) => say(await (await handle.getFile()).text()))">Open</button>
+		<button onclick="showSaveFilePicker().catch(() => {})">Save as</button><button onclick="navigator.clipboard.writeText('a link')">Share</button>`)
+	d.ok(click("Send"), `did not submit the form, because textbox "Code" is invalid`, "Five digits")
+	d.ok(press("ctrl+a"), `selected text is "12"`)
+	d.ok(press("ctrl+c"), `Copied "12"`)
+	d.ok(click("Share"), `Copied "a link"`)
+	d.ok(click("Near me"), "geolocation permission, which the browser refused")
+	d.ok(click("Print"), "nothing was printed")
+	d.ok(click("Save as"), "nothing was saved")
+	d.ok(`{"action": "file_upload", "name": "Open", "paths": ["picked.txt"]}`)
+	d.ok(`{"action": "wait", "until": "inside the file"}`)
 }
 
 func pdfText(d *driver) {

@@ -92,6 +92,7 @@ func (target *Target) setUp(ctx context.Context) {
 // takeControl makes the changes that a user's own tab is spared until it is used.
 func (target *Target) takeControl(ctx context.Context) {
 	target.Start(ctx, proto.PageSetInterceptFileChooserDialog{Enabled: true})
+	target.Start(ctx, proto.PageAddScriptToEvaluateOnNewDocument{Source: script("surfaces"), RunImmediately: true})
 	target.Start(ctx, proto.EmulationSetFocusEmulationEnabled{Enabled: true})
 	if options := target.Context.Browser.Options; target.kind == "page" {
 		target.Start(ctx, proto.EmulationSetDeviceMetricsOverride{
