@@ -34,4 +34,7 @@ func TestHeadfulHasTheSameViewport(t *testing.T) {
 	if size := pixels.Rect.Size(); size.X != 1000 || size.Y != 600 {
 		t.Errorf("the picture is %v", size)
 	}
+	// The cursor that a window shows must not count as a change of the page.
+	b.locate(`{"action": "click", "name": "Again"}`)
+	b.watch().comesToRest()
 }

@@ -173,3 +173,20 @@ func TestThePictureFollowsAgainAfterAStop(t *testing.T) {
 	u.isAsked(2)
 	u.sees(session.OK, session.Waiting)
 }
+
+func TestAStalledTerminalIsSentNoStreamOfPictures(t *testing.T) {
+	u, page := superviseMoving(t, nil)
+	u.WaitFor("WAITING FOR YOU", "● live")
+	resume := u.Stall()
+	before := page.peeks.Load()
+	for tick := range 15 {
+		page.change(func() { page.status = fmt.Sprint("Tick ", tick) })
+		time.Sleep(60 * time.Millisecond) // long enough for each picture to be taken
+	}
+	// The read that was under way when the terminal stalled may take in one picture.
+	if taken := page.peeks.Load() - before; taken > 3 {
+		t.Errorf("%d pictures were taken for a terminal that takes in none", taken)
+	}
+	resume()
+	u.WaitFor("Tick 14", "● live")
+}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"image"
+	"strings"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tabstep/tabstep/internal/money"
 	"github.com/tabstep/tabstep/internal/safetext"
@@ -84,11 +84,43 @@ func (p *picker) drawList(canvas *console.Canvas, frame widget.Box) {
 	}
 	width := room.Dx()
 	widget.Fill(canvas, heading, []string{p.Muted.Render(p.ListRow(console.Fit("State", stateWidth)+"Task", listColumns(width, "Model", "Steps", "Cost", "Age"), width, false))})
-	widget.Fill(canvas, room, p.list.Rows(len(p.matching), room.Size(), func(index int) (string, string) { return p.row(&p.matching[index], width) }, p.Theme))
+	// Each run that needs the operator has a second row. Those come first.
+	tall := p.tallRows()
+	selected, count := p.list.Index+min(p.list.Index, tall), len(p.matching)+tall
+	p.list.Top = widget.ScrollTo(p.list.Top, selected, count, room.Dy())
+	for y := range min(room.Dy(), count-p.list.Top) {
+		line := p.list.Top + y
+		index := runAtLine(line, tall)
+		left, right := p.row(&p.matching[index], width)
+		if line < 2*tall && line%2 == 1 {
+			left, right = p.waitsRow(&p.matching[index].Run, width), ""
+		}
+		canvas.Put(room.Min.X, room.Min.Y+y, width, p.ListRow(left, right, width, index == p.list.Index))
+	}
 	p.zones = append(p.zones, zone{area: room, click: p.clickRow, wheel: func(direction int) tea.Cmd {
 		p.list.Move(direction, len(p.matching))
 		return nil
 	}})
+}
+
+// tallRows counts the runs at the top of the list that wait, are paused or are stopped.
+func (p *picker) tallRows() int {
+	for i := range p.matching {
+		if rank, _ := p.inbox.rank(p.matching[i].ID); rank > rankHalted {
+			return i
+		}
+	}
+	return len(p.matching)
+}
+
+func runAtLine(line, tall int) int { return max(line/2, line-tall) }
+
+// waitsRow says what a run needs from the operator.
+func (p *picker) waitsRow(run *session.Run, width int) string {
+	live := p.inbox.runs[run.ID]
+	_, _, style := p.stateLook(run)
+	waits := cmp.Or(whatWaits(&live), "open it, and press c to go on")
+	return strings.Repeat(" ", stateWidth) + style.Render(safetext.Line(format.FirstBytes(waits, 4*width)))
 }
 
 const stateWidth = 15
@@ -102,18 +134,11 @@ func listColumns(width int, model, steps, cost, age string) string {
 		format.Unless(width < 50, fmt.Sprintf("%8s", age)))
 }
 
-// row draws one run. If it needs the operator, what waits takes the place of the columns.
 func (p *picker) row(entry *session.ListedRun, width int) (left, right string) {
 	run := &entry.Run
 	task := safetext.Line(format.FirstBytes(cmp.Or(run.Task, format.BareURL(run.URL), run.ID), 4*width))
 	sign, word, style := p.stateLook(run)
 	left = console.Fit(style.Render(sign+" "+word), stateWidth) + task
-	live := p.inbox.runs[run.ID]
-	if rank, _ := p.inbox.rank(run.ID); rank <= rankHalted && whatWaits(&live) != "" {
-		free := width - 4 - stateWidth
-		room := max(free/2, free-ansi.StringWidth(task))
-		return left, " " + style.Render(format.Shorten(safetext.Line(format.FirstBytes(whatWaits(&live), 4*width)), room))
-	}
 	cost := cmp.Or(format.Unless(run.Usage.Tokens() == 0, "unknown"), "–")
 	if run.Usage.Cost != nil {
 		cost = money.Cost(run.Usage)
@@ -143,7 +168,7 @@ func (p *picker) stateLook(run *session.Run) (sign, word string, style widget.St
 
 // clickRow selects a run, or opens it if it is selected.
 func (p *picker) clickRow(at image.Point) tea.Cmd {
-	index := p.list.Top + at.Y
+	index := runAtLine(p.list.Top+at.Y, p.tallRows())
 	if index == p.list.Index {
 		return p.choose()
 	}

@@ -58,8 +58,10 @@ func TestAnOperatorSignsInWithACodeWatchesThePageAndGivesTheNextTask(t *testing.
 		term.Press("a")
 	}
 	term.WaitFor("WAITING FOR YOU", "Send? POST", "✎ code = {{ANSWER_1}}", "laptop", "tokens: csrf_token")
-	term.Press("a")
-	equal(t, "what the server got", <-posted, code+" laptop")
+	answer(term, "e", "\x1b[B\x05", "-2")
+	term.WaitFor("device=laptop-2")
+	term.Press(ptytest.CtrlS)
+	equal(t, "what the server got", <-posted, code+" laptop-2")
 
 	waitsAt(term, 4)
 	attached := ptytest.Start(t, u.command("attach"), ptytest.Options{})
