@@ -111,7 +111,7 @@ var actionTable = []actionSpec{
 		forModels: "replace an element's text with value; with no element, type at the focus",
 		section:   keyboardSection, fields: "`value`, optional element",
 		notes: "With an element it replaces the content, or picks a drop-down's option. Without one it types at the focus. " +
-			"`\\n` is Enter in a one-line field and a line break in others."},
+			"`\\n` is Enter in a one-line field and a line break in others. See [Typing](#typing)."},
 	{kind: Select, traits: needsElement | entersText, lacks: needsValue("the option's label or value"), words: textWords,
 		forModels: "pick the option value in a drop-down",
 		section:   keyboardSection, fields: "element, `value`",
@@ -123,7 +123,8 @@ var actionTable = []actionSpec{
 	{kind: Scroll, traits: harmless, normalize: normalizeScroll, lacks: lacksDistance, words: keyWords,
 		forModels: "scroll in direction by value pixels; point at a pane to scroll that one",
 		section:   mouseSection, fields: "`value` in pixels, `direction`, optional element",
-		notes: "Down by 80% of the viewport by default; a negative value reverses it. With an element the wheel turns there, so a pane scrolls."},
+		notes: "Down by 80% of the viewport by default; a negative value reverses it. With an element the wheel turns there, so a pane scrolls. " +
+			"Without one the page scrolls, or a dialog over it, or else the largest pane."},
 	{kind: Wait, traits: passive, normalize: normalizeWait, lacks: lacksSeconds, words: waitWords,
 		forModels: "wait value seconds",
 		section:   pageSection, fields: "`value` in seconds, or `until`",
@@ -158,8 +159,9 @@ var actionTable = []actionSpec{
 		section: mouseSection, fields: "element"},
 	{kind: Drag, aliases: []string{"drag"}, traits: needsElement, lacks: lacksDrop,
 		forModels: "drag an element and drop it",
-		section:   mouseSection, fields: "element, `to`",
-		notes: "`to` is an object that points in the same ways. Both ends must be in view. HTML drag-and-drop works."},
+		section:   mouseSection, fields: "element, `to`, `drop`",
+		notes: "`to` is an object that points in the same ways, and its `dx` and `dy` move the end by so many pixels. " +
+			"`drop` is `before` or `after` that element, as in a sortable list. Both ends must be in view. HTML drag-and-drop works."},
 	{kind: MouseDown, aliases: []string{"mouse_down"},
 		section: mouseSection, fields: "optional element", notes: buttonNotes},
 	{kind: MouseUp, aliases: []string{"mouse_up"},
@@ -188,7 +190,7 @@ var actionTable = []actionSpec{
 		section:   lookingSection, fields: "`value`: a few words", notes: "Up to 20 elements with refs, best first. It matches words, not meaning."},
 	{kind: PageText, aliases: []string{"page_text"}, traits: passive | reads,
 		forModels: "read the page's whole text",
-		section:   lookingSection, fields: "`offset`, optional element", notes: "The rendered text, main content first"},
+		section:   lookingSection, fields: "`offset`, optional element", notes: "The rendered text, main content first; of a PDF, its text page by page"},
 	{kind: ReadConsole, traits: passive | reads, section: lookingSection, notes: logNotes},
 	{kind: ReadNetwork, traits: passive | reads, section: lookingSection, notes: logNotes},
 
