@@ -34,7 +34,7 @@ type window struct {
 	pictures picture.Cache
 	message  message
 	zones    []zone
-	// lastKey is when the operator last pressed a key.
+	// lastKey is when the operator last pressed a key, or opened the window.
 	lastKey time.Time
 }
 
@@ -53,7 +53,7 @@ func openWindow(ctx context.Context, options Options) (*window, error) {
 		return nil, err
 	}
 	terminal := termimg.Detect(in, out, mode)
-	return &window{ctx: ctx, console: opened, out: out, terminal: terminal, Theme: widget.NewTheme(terminal)}, nil
+	return &window{ctx: ctx, console: opened, out: out, terminal: terminal, Theme: widget.NewTheme(terminal), lastKey: time.Now()}, nil
 }
 
 // runModel shows the model that build makes, and restores the terminal.
