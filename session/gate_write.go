@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // MaxReadBody is the size past which a Screen hands a body over unread; see [Request.UnreadSize].
@@ -25,6 +26,11 @@ func (g gate) learnSecrets(request Request) {
 	body := string(request.Body[:min(len(request.Body), maxScannedBody)])
 	g.secrets.learnSent(request.URL, request.URL, urlTokens)
 	g.secrets.learnSent(request.URL, body, allTokens)
+	for name, value := range request.Headers {
+		if token, bears := strings.CutPrefix(value, "Bearer "); bears && strings.EqualFold(name, "Authorization") {
+			g.secrets.learnSent(request.URL, "access_token="+token, allTokens)
+		}
+	}
 	g.inputs.seeSent(request.URL)
 	g.inputs.seeSent(body)
 }

@@ -145,3 +145,11 @@ func TestAnExportedScriptGetsItsURLTokenAsAGivenSecret(t *testing.T) {
 		t.Errorf("the browser was sent to %s", url)
 	}
 }
+
+func TestABearerTokenIsMaskedWhereverItGoesNext(t *testing.T) {
+	r := afterTyping(t, session.Config{})
+	r.offer(session.Request{Method: "GET", URL: fakescreen.URL, Headers: map[string]string{"authorization": "Bearer 2ludCN/yi3y+3qxoIT="}})
+	if got := r.offer(post("a", jsonType, `{"hello":"2ludCN/yi3y+3qxoIT="}`)).held.Summary; !strings.HasSuffix(got, `{"hello":"{{TOKEN_1}}"}`) {
+		t.Errorf("the write is %s", got)
+	}
+}

@@ -72,16 +72,17 @@ func TestMaskFindsASecretAnywhereInBase64(t *testing.T) {
 func TestTrafficHidesWellKnownTokensWithNoSecretGiven(t *testing.T) {
 	var mask *session.Mask
 	for text, want := range map[string]string{
-		"GET /a?access_token=abc123XYZ&page=2 (HTTP 200)":             "GET /a?access_token={{TOKEN}}&page=2 (HTTP 200)",
-		"https://a.test/#id_token=eyJhbGciOi.x.y":                     "https://a.test/#id_token={{TOKEN}}",
-		"/in?next=%2Fb%3Fapi_key%3Dk-12345%26x%3D1":                   "/in?next=%2Fb%3Fapi_key%3D{{TOKEN}}%26x%3D1",
-		"wss://ada:p%40ss@a.test/x":                                   "wss://ada:{{PASSWORD}}@a.test/x",
-		"user%5Bpassword%5D=x&user%5Bname%5D=ada":                     "user%5Bpassword%5D={{PASSWORD}}&user%5Bname%5D=ada",
-		`{"refreshToken": "r\"1//0g", "id": 7}`:                       `{"refreshToken": "{{TOKEN}}", "id": 7}`,
-		`{"body":"{\"client_secret\":\"s3cr3t\"}"}`:                   `{"body":"{\"client_secret\":\"{{TOKEN}}\"}"}`,
-		"/cb?code=4-0AX4XfWh8Zk2m9Qw&state=1":                         "/cb?code={{TOKEN}}&state=1",
-		"/a?code=DE&token=1&pageToken=CAUQAA123&key=PROJ-1234":        "/a?code=DE&token=1&pageToken=CAUQAA123&key=PROJ-1234",
-		`{"code":"print(1234567890123456)","url":"http://a.test:80"}`: `{"code":"print(1234567890123456)","url":"http://a.test:80"}`,
+		"GET /a?access_token=abc123XYZ&page=2 (HTTP 200)":                            "GET /a?access_token={{TOKEN}}&page=2 (HTTP 200)",
+		"https://a.test/#id_token=eyJhbGciOi.x.y":                                    "https://a.test/#id_token={{TOKEN}}",
+		"/in?next=%2Fb%3Fapi_key%3Dk-12345%26x%3D1":                                  "/in?next=%2Fb%3Fapi_key%3D{{TOKEN}}%26x%3D1",
+		"wss://ada:p%40ss@a.test/x":                                                  "wss://ada:{{PASSWORD}}@a.test/x",
+		"user%5Bpassword%5D=x&user%5Bname%5D=ada":                                    "user%5Bpassword%5D={{PASSWORD}}&user%5Bname%5D=ada",
+		`{"refreshToken": "r\"1//0g", "id": 7}`:                                      `{"refreshToken": "{{TOKEN}}", "id": 7}`,
+		`{"body":"{\"client_secret\":\"s3cr3t\"}"}`:                                  `{"body":"{\"client_secret\":\"{{TOKEN}}\"}"}`,
+		`{"auth":"2ludCNyi3y3qxoIT/FIDY+h1K=","via":{"auth":"two_factor_by_phone"}}`: `{"auth":"{{TOKEN}}","via":{"auth":"two_factor_by_phone"}}`,
+		"/cb?code=4-0AX4XfWh8Zk2m9Qw&state=1":                                        "/cb?code={{TOKEN}}&state=1",
+		"/a?code=DE&token=1&pageToken=CAUQAA123&key=PROJ-1234":                       "/a?code=DE&token=1&pageToken=CAUQAA123&key=PROJ-1234",
+		`{"code":"print(1234567890123456)","url":"http://a.test:80"}`:                `{"code":"print(1234567890123456)","url":"http://a.test:80"}`,
 	} {
 		if got := mask.Traffic(text); got != want || mask.Traffic(got) != got {
 			t.Errorf("got %s, want %s", got, want)

@@ -26,6 +26,7 @@ func (p pair) tokenName(scope tokenScope) string {
 	// A shorter value is a flag or an id, as in token=1 or code=DE.
 	const shortestToken, shortestOpaque = 8, 16
 	stem, shortest := tokenStem, 0
+	opaque := len(p.value) >= shortestOpaque && isOpaque(p.value[:shortestOpaque])
 	switch bareLetters(lastName(p.name)) {
 	case "password", "passwd", "pwd", "passphrase", "urlpassword", "newpassword", "oldpassword", "currentpassword", "passwordconfirmation":
 		stem, shortest = passwordStem, 1
@@ -37,8 +38,12 @@ func (p pair) tokenName(scope tokenScope) string {
 		shortest = shortestToken
 	case "sessionid", "jsessionid", "phpsessid", "xamzsignature", "xamzcredential", "xgoogsignature":
 		shortest = shortestOpaque
-	case "code", "sig", "signature", "auth", "ticket":
-		if p.inURL && !strings.Contains(p.value, " ") && strings.ContainsAny(p.value, "0123456789") {
+	case "auth":
+		if opaque {
+			shortest = shortestOpaque
+		}
+	case "code", "sig", "signature", "ticket":
+		if opaque && p.inURL {
 			shortest = shortestOpaque
 		}
 	case "key":
@@ -50,6 +55,12 @@ func (p pair) tokenName(scope tokenScope) string {
 		return ""
 	}
 	return stem
+}
+
+// isOpaque reports whether text looks random: it has no space, and a digit or letters of both cases.
+func isOpaque(text string) bool {
+	mixed := text != strings.ToLower(text) && text != strings.ToUpper(text)
+	return !strings.Contains(text, " ") && (mixed || strings.ContainsAny(text, "0123456789"))
 }
 
 // lastName returns the innermost name of user[password] or user.password.
