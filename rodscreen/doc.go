@@ -24,10 +24,10 @@
 // A goroutine that holds one of these locks takes only those further down:
 //
 //  1. Screen.mu, relay.OnePage.mu
-//  2. tape.Player.mu
+//  2. tape.Player.mu, page.Checkpoints.mu
 //  3. network.Context.mu, tape.Recorder.mu, page.Context.mu
-//  4. page.HeldInput.mu, page.Browser.mu, network.Browser.mu, the lock of a
-//     context's request gate, and the locks inside chrome and netgate
+//  4. page.HeldInput.mu, page.Browser.mu, network.Browser.mu, the locks of a
+//     context's gates, of tape.Repeats and tape.Reconnection, and the locks inside chrome and netgate
 //
 // No lock is held while an answer from the browser is awaited.
 package rodscreen

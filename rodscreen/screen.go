@@ -229,6 +229,10 @@ func (s *Screen) Locate(ctx context.Context, action session.Action) (*session.Ta
 func (s *Screen) Do(ctx context.Context, order session.Order) (session.Outcome, error) {
 	return onLive(s, func(live *input.Driver) (session.Outcome, error) {
 		s.network.NoteStep()
+		if kind := order.Action.Kind; !kind.Passive() {
+			live.Context.Network.NoteAction()
+			live.Context.Checkpoints.BeforeAction(kind)
+		}
 		return live.Do(ctx, order)
 	})
 }
@@ -247,17 +251,21 @@ func (s *Screen) Freeze() {
 	}
 }
 
-// Thaw implements [session.Screen].
+// Thaw implements [session.Screen]. A rebuilt page is given time to get its WebSockets back.
 func (s *Screen) Thaw(ctx context.Context) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := ctx.Err(); err != nil {
-		return err
+	var err error
+	s.locked(func() {
+		if err = ctx.Err(); err != nil {
+			return
+		}
+		if s.frozen = false; s.live != nil {
+			s.live.Context.Network.Thaw()
+		}
+	})
+	if live := s.current(); err == nil && live != nil {
+		return live.Context.Network.AwaitReconnection(ctx)
 	}
-	if s.frozen = false; s.live != nil {
-		s.live.Context.Network.Thaw()
-	}
-	return nil
+	return err
 }
 
 var errNotOpen = errors.New("the screen is not open")

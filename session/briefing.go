@@ -7,10 +7,11 @@ type NoticeKind string
 
 // The kinds of notice.
 const (
-	NoticeRewind  NoticeKind = "rewind"   // the operator rewound the browser
-	NoticeStop    NoticeKind = "stop"     // the operator stopped the run for a while
-	NoticeRefusal NoticeKind = "refusal"  // a request was refused between steps
-	NoticeNewTask NoticeKind = "new_task" // the task has ended, and Situation.Task is the next
+	NoticeRewind    NoticeKind = "rewind"     // the operator rewound the browser
+	NoticeGoingLive NoticeKind = "going_live" // how a rewound page is out of step with its servers, and what became of its connections
+	NoticeStop      NoticeKind = "stop"       // the operator stopped the run for a while
+	NoticeRefusal   NoticeKind = "refusal"    // a request was refused between steps
+	NoticeNewTask   NoticeKind = "new_task"   // the task has ended, and Situation.Task is the next
 )
 
 // Notice is something that the session tells the agent. Text is for a model to

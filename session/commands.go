@@ -68,6 +68,8 @@ func (s *Session) Send(ctx context.Context, command Command) error {
 			return err
 		}
 		return s.redirect(ctx, func(stopCount int) error { return s.loop.rewinder.rewind(command, agent, stopCount) })
+	case NewestCookies:
+		return s.submit(ctx, &job{run: func() error { return s.loop.page.goingLive.useNewestCookies() }})
 	case TakeOver:
 		if err := command.checkAction(); err != nil {
 			return err

@@ -31,6 +31,9 @@ type finding struct {
 	fidelity    Fidelity
 	checked     []string
 	differences []string
+	// clock and pixels say that clock readings or pixels differ. unexplained is set
+	// for any difference that neither a clock nor a moving part accounts for.
+	clock, pixels, unexplained bool
 }
 
 func (f Fidelity) rank() int {
@@ -44,41 +47,77 @@ func (f *finding) add(fidelity Fidelity, difference string) {
 	}
 }
 
-func compareFrames(recorded, rebuilt *Frame) finding {
+// compareCheaply compares what a [StagedRebuild.Glance] shows.
+func compareCheaply(recorded, rebuilt *Frame) finding {
 	found := finding{fidelity: FidelityExact}
 	found.compareText("URL", recorded.URL, rebuilt.URL)
-	found.compareText("tabs", describeTabs(recorded.Tabs), describeTabs(rebuilt.Tabs))
 	found.compareText("dialog", recorded.Dialog.describe(), rebuilt.Dialog.describe())
 	found.compareText("text", recorded.VisibleText(), rebuilt.VisibleText())
+	found.compareState(formValues, recorded, rebuilt)
+	return found
+}
+
+// compareFrames compares everything. moving are the regions of the rebuilt page that never rest.
+func compareFrames(recorded, rebuilt *Frame, moving []Box) finding {
+	found := compareCheaply(recorded, rebuilt)
+	found.compareText("tabs", describeTabs(recorded.Tabs), describeTabs(rebuilt.Tabs))
 	found.compareTrees(recorded, rebuilt)
 	if rebuilt.Problem != "" {
-		found.add(FidelityDiverged, "the page cannot be read: "+rebuilt.Problem)
+		found.addUnexplained(FidelityDiverged, "the page cannot be read: "+rebuilt.Problem)
 	}
 	for _, aspect := range slices.Sorted(maps.Keys(recorded.State)) {
-		digest, read := rebuilt.State[aspect]
-		switch {
-		case !read:
-			found.add(FidelityClose, aspect+" could not be checked")
-			continue
-		case digest == recorded.State[aspect]:
-		case aspect == formValues:
-			found.add(FidelityDiverged, "a difference in "+aspect)
-		default:
-			found.add(FidelityClose, "a difference in "+aspect)
+		if aspect != formValues {
+			found.compareState(aspect, recorded, rebuilt)
 		}
-		found.checked = append(found.checked, aspect)
 	}
-	if recorded.Picture == nil || rebuilt.Picture == nil {
-		found.add(FidelityClose, "pixels could not be checked")
-		return found
-	}
-	found.checked = append(found.checked, "pixels")
-	if share := Changed(recorded.Picture, rebuilt.Picture); share > closeShare {
-		found.add(FidelityDiverged, strings.ToLower(percent(share))+" of the pixels differ")
-	} else if share > 0 {
-		found.add(FidelityClose, strings.ToLower(percent(share))+" of the pixels differ")
-	}
+	found.comparePixels(recorded.Picture, rebuilt.Picture, moving)
 	return found
+}
+
+func (f *finding) addUnexplained(fidelity Fidelity, difference string) {
+	f.add(fidelity, difference)
+	f.unexplained = true
+}
+
+func (f *finding) compareState(aspect string, recorded, rebuilt *Frame) {
+	was, known := recorded.State[aspect]
+	is, read := rebuilt.State[aspect]
+	switch {
+	case !known:
+		return
+	case !read:
+		f.addUnexplained(FidelityClose, aspect+" could not be checked")
+		return
+	case is == was:
+	case aspect == formValues:
+		f.addUnexplained(FidelityDiverged, "a difference in "+aspect)
+	default:
+		f.addUnexplained(FidelityClose, "a difference in "+aspect)
+	}
+	f.checked = append(f.checked, aspect)
+}
+
+func (f *finding) comparePixels(recorded, rebuilt *Picture, moving []Box) {
+	if recorded == nil || rebuilt == nil {
+		f.add(FidelityClose, "pixels could not be checked")
+		return
+	}
+	f.checked = append(f.checked, "pixels")
+	share := Changed(recorded, rebuilt)
+	if f.pixels = share > 0; !f.pixels {
+		return
+	}
+	difference := strings.ToLower(percent(share)) + " of the pixels differ"
+	switch still := changedOutside(recorded, rebuilt, moving); {
+	case still == 0:
+		f.add(FidelityClose, difference+", all in parts that keep moving")
+	case still > closeShare:
+		f.addUnexplained(FidelityDiverged, difference)
+	case f.clock:
+		f.add(FidelityClose, difference)
+	default:
+		f.addUnexplained(FidelityClose, difference)
+	}
 }
 
 // compareTrees falls back on the controls in view if the trees were written by
@@ -117,7 +156,9 @@ func (f *finding) compareText(aspect, recorded, rebuilt string) {
 	}
 	fidelity := FidelityDiverged
 	if aspect != "URL" && clockReading.ReplaceAllString(recorded, "0") == clockReading.ReplaceAllString(rebuilt, "0") {
-		fidelity, aspect = FidelityClose, "a clock in the "+aspect
+		fidelity, aspect, f.clock = FidelityClose, "a clock in the "+aspect, true
+	} else {
+		f.unexplained = true
 	}
 	was, is := strings.Split(recorded, "\n"), strings.Split(rebuilt, "\n")
 	for len(was) > 0 && len(is) > 0 && was[0] == is[0] {
@@ -133,28 +174,6 @@ func describeTabs(tabs []Tab) string {
 		lines[i] = tab.URL
 	}
 	return strings.Join(lines, "\n")
-}
-
-// merge adds one step's finding, and reports whether it is the first this bad.
-func (c *Comparison) merge(step StepID, found finding) bool {
-	if c.Checked == nil {
-		c.Checked = found.checked
-	} else if found.checked != nil {
-		c.Checked = slices.DeleteFunc(c.Checked, func(aspect string) bool { return !slices.Contains(found.checked, aspect) })
-	}
-	where := fmt.Sprintf("step %d: ", step)
-	if step == 0 {
-		where = "the opening page: "
-	}
-	differences := mapped(found.differences, func(difference string) string { return where + difference })
-	worse := found.fidelity.rank() > c.Fidelity.rank()
-	if worse {
-		c.Fidelity, c.DifferedAt, c.Differences = found.fidelity, step, append(differences, c.Differences...)
-	} else {
-		c.Differences = append(c.Differences, differences...)
-	}
-	c.Differences = c.Differences[:min(len(c.Differences), maxDifferences)]
-	return worse && found.fidelity != FidelityExact
 }
 
 func (c Comparison) summary() string {

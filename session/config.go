@@ -27,6 +27,8 @@ type Config struct {
 	ForkAfter BranchID
 	// ForkHint is an instruction for a fork's first turn. With ForkAfter it is the next task.
 	ForkHint string
+	// NewestCookies gives a fork the newest values of cookies that were replaced after its step.
+	NewestCookies bool
 	// Settings are the front end's own, kept with each branch for a fork to
 	// inherit. The session masks them, and does not read them.
 	Settings []string

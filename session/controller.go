@@ -89,6 +89,8 @@ type RewindProgress struct {
 	// Comparison is set at the end. Adopted is false if the old page was kept.
 	Comparison Comparison `json:"comparison,omitzero"`
 	Adopted    bool       `json:"adopted,omitempty"`
+	// StaleCookies names the cookies of the adopted page that a server has since replaced.
+	StaleCookies []string `json:"stale_cookies,omitempty"`
 }
 
 // PendingKind names what waits.
@@ -141,7 +143,9 @@ const (
 	ClearBreak Verb = "unbreak"  // Breakpoint
 	Note       Verb = "note"     // Step, Text; works in a replay too
 	Forget     Verb = "forget"   // ID: revokes that Rule
-	Quit       Verb = "quit"
+	// NewestCookies, after a rewind and before the run goes on, renews RewindProgress.StaleCookies.
+	NewestCookies Verb = "newest-cookies"
+	Quit          Verb = "quit"
 )
 
 // Command is an operator's order to a run.

@@ -25,6 +25,10 @@ type eventLog struct {
 	pageEvents int
 	tapeBytes  int64
 	tapeGaps   TapeStatus
+	// lastTaped is when the tape last grew.
+	lastTaped time.Time
+	// unasked counts the writes since step started that did not pass the gate.
+	unasked int
 }
 
 func newEventLog(branch BranchID, tapeLimit int64) *eventLog {
@@ -35,14 +39,14 @@ func newEventLog(branch BranchID, tapeLimit int64) *eventLog {
 func (l *eventLog) startStep(step StepID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.step, l.pageEvents = step, 0
+	l.step, l.pageEvents, l.unasked = step, 0, 0
 }
 
 // startBranch stamps all that follows with a new branch, and the last step on its path.
 func (l *eventLog) startBranch(branch BranchID, step StepID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.branch, l.step = branch, step
+	l.branch, l.step, l.unasked = branch, step, 0
 }
 
 func (l *eventLog) currentStep() StepID {
@@ -81,9 +85,23 @@ func (l *eventLog) addTape(entry TapeEntry) {
 		l.tapeGaps = TapeFull
 	default:
 		entry.Step, entry.Branch, entry.At = l.step, l.branch, time.Now()
-		l.tape, l.tapeBytes = append(l.tape, entry), size
+		l.tape, l.tapeBytes, l.lastTaped = append(l.tape, entry), size, entry.At
 	}
 	l.signal()
+}
+
+func (l *eventLog) tapedSince(at time.Time) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.lastTaped.After(at)
+}
+
+// countUnasked counts a message or a beacon, and returns how many this step has had.
+func (l *eventLog) countUnasked() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.unasked++
+	return l.unasked
 }
 
 // take empties the log. gaps says what the tape lacks so far.

@@ -73,14 +73,19 @@ func (e *executor) lastLook(a *attempt) (*Frame, error) {
 	if err := e.page.thaw(); err != nil {
 		return nil, err
 	}
-	if a.step.DecidedBy != ByOperator || a.step.Manual {
+	approved, active := a.step.DecidedBy == ByOperator && !a.step.Manual, e.page.wasActive()
+	if !approved && !active {
 		return e.page.frame, nil
 	}
 	now, err := e.page.look()
-	if err != nil {
-		return nil, err
+	if err == nil && approved {
+		err = e.recheck(a, now)
 	}
-	return now, e.recheck(a, now)
+	// A rewind to this step needs the page as the step found it, to check its own against.
+	if err == nil && active && now != e.page.frame {
+		err = e.page.show(now, nil)
+	}
+	return now, err
 }
 
 // judge sets the step's status and result from all that followed the action.

@@ -34,6 +34,10 @@ func (g gate) Log(event Event) {
 		g.logRefusal(event, false)
 		return
 	}
+	if event.Kind == EventWrite {
+		g.logUnaskedWrite(event)
+		return
+	}
 	g.journal.log.add(event)
 }
 
@@ -94,4 +98,20 @@ func (g gate) logRefusal(event Event, topLevel bool) {
 	url := shorten(g.secrets.mask().Traffic(event.URL))
 	refused := refusal{fmt.Sprintf("%s was refused and not sent: %s.", joinNonEmpty(" ", event.Method, url), event.Text), topLevel, !isSafeMethod(event.Method)}
 	g.state.with(func(st *liveState) { st.briefing.addRefusal(refused) })
+}
+
+// maxUnaskedWrites bounds what one step records of a page that streams messages, such as a shared cursor.
+const maxUnaskedWrites = 200
+
+// logUnaskedWrite records a WebSocket message or a beacon that the screen saw leave. The event's Text is its whole body.
+func (g gate) logUnaskedWrite(event Event) {
+	switch count := g.journal.log.countUnasked(); {
+	case count < maxUnaskedWrites:
+		request := Request{Method: event.Method, URL: event.URL, Body: []byte(event.Text)}
+		g.learnSecrets(request)
+		g.journal.log.add(viewBody(request, request.decodeBody(), g.secrets.mask()).event())
+	case count == maxUnaskedWrites:
+		event.Text = "(this and the step's further messages and beacons are not listed)"
+		g.journal.log.add(event)
+	}
 }

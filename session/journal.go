@@ -101,7 +101,7 @@ func (j *journal) flushUntil(ctx context.Context) {
 }
 
 func (c Change) empty() bool {
-	return c.Run == nil && len(c.Branches)+len(c.Frames)+len(c.Turns)+len(c.Steps)+len(c.Events)+len(c.Tape) == 0
+	return c.Run == nil && len(c.Branches)+len(c.RevisedBranches)+len(c.Frames)+len(c.Turns)+len(c.Steps)+len(c.Events)+len(c.Tape) == 0
 }
 
 // masked copies all that the caller may go on changing. Frames were masked when captured.

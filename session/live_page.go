@@ -25,6 +25,8 @@ type livePage struct {
 	lastFrame  FrameID
 	// stopSeen is set once the page has been observed after a stop.
 	stopSeen bool
+	// goingLive is set from a rewind until its page has been thawed.
+	goingLive *goingLive
 }
 
 // markStale makes the next look observe the page again.
@@ -86,6 +88,9 @@ func (p *livePage) look() (*Frame, error) {
 	return p.frame, nil
 }
 
+// wasActive reports whether the page has put anything on the tape since it was last observed.
+func (p *livePage) wasActive() bool { return p.journal.log.tapedSince(p.observedAt) }
+
 // refresh brings the live frame up to date.
 func (p *livePage) refresh() error {
 	frame, err := p.look()
@@ -139,7 +144,12 @@ func (p *livePage) thaw() error {
 	})
 	p.stopSeen = false
 	p.markStale()
-	return p.life.orInterrupted(run.work, err)
+	if err != nil {
+		return p.life.orInterrupted(run.work, err)
+	}
+	rebuilt := p.goingLive
+	p.goingLive = nil
+	return rebuilt.thawed()
 }
 
 // locate returns a rejection if the action's target is not on the page.

@@ -50,6 +50,7 @@ func (m *Mask) Run(run Run) Run {
 func (m *Mask) Branch(branch Branch) Branch {
 	rewrite(m.Text, &branch.Task, &branch.Summary)
 	branch.Differences, branch.Settings = mapped(branch.Differences, m.Text), mapped(branch.Settings, m.Text)
+	branch.Notes = mapped(branch.Notes, m.Text)
 	branch.Checks = m.Run(Run{Checks: branch.Checks}).Checks
 	branch.Expects = mapped(branch.Expects, func(expected Expectation) Expectation { return Expectation{expected.Kind, m.Text(expected.Want)} })
 	return branch

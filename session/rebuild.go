@@ -5,88 +5,143 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
+	"sort"
+	"time"
 )
-
-// maxLooks gives a rebuilt page time for work that no signal shows, such as decoding.
-const maxLooks = 3
 
 // rebuiltPage is a finished rebuild that has not been adopted.
 type rebuiltPage struct {
 	Rebuild
-	comparison Comparison
-	// frame is the page at the end, and differing the frame that comparison points at.
-	frame, differing *Frame
+	rebuildCheck
+	handover Handover
 }
 
-// rebuilder redoes a path on a second page, and compares each step with its recording.
+// rebuilder redoes a path on a second page, and compares that with its recording.
 type rebuilder struct {
 	*services
 	page     *livePage
 	preparer *preparer
 }
 
-// rebuild returns the page as it was at the destination.
+// rebuild returns the page as it was just before the destination's step.
 func (r *rebuilder) rebuild(work context.Context, to destination) (*rebuiltPage, error) {
 	// The tape that is still in the log may be needed.
 	if err := r.journal.flush(); err != nil {
 		return nil, err
 	}
-	page, err := r.redoPath(work, to.recording, to.step)
+	var page *rebuiltPage
+	plan, err := r.plan(work, to.recording, to.step)
 	if err == nil {
+		page, err = r.carryOut(work, plan)
+	}
+	switch {
+	case err == nil:
 		return page, nil
-	}
-	if page != nil {
-		page.Discard()
-	}
-	if work.Err() != nil {
+	case work.Err() != nil:
 		return nil, r.life.orInterrupted(work, err)
 	}
 	return nil, declined{fmt.Errorf("the rewind failed, and the page is as it was: %w", err)}
 }
 
-// redoPath returns the page, if one was opened, even with an error.
-func (r *rebuilder) redoPath(ctx context.Context, recording Recording, target StepID) (*rebuiltPage, error) {
-	steps := slices.DeleteFunc(recording.Path(recording.Step(target).Parent), func(step *Step) bool {
-		return step.Started.IsZero() || step.Action.Kind.Passive() && step.Action.Kind != Wait
-	})
-	tape, err := r.config.Recorder.Tape(ctx, recording.history(target))
-	if err != nil {
-		return nil, err
-	}
-	opening, err := r.config.Recorder.Frame(ctx, recording.Opening)
-	if err != nil {
-		return nil, err
-	}
-	rebuild, err := r.config.Screen.(Restorer).Restore(ctx, Opening{URL: r.secrets.expand(recording.URL), Span: Span{recording.Started, opening.At}, Tape: tape})
-	if err != nil {
-		return nil, err
-	}
-	page := &rebuiltPage{Rebuild: rebuild}
-	if err := r.verify(ctx, page, 0, opening, ""); err != nil {
-		return page, err
-	}
-	for done, step := range steps {
-		r.state.update(func(st *liveState) { st.rewind = &RewindProgress{Step: target, Done: done, Total: len(steps)} })
-		if err := r.redo(ctx, page, step); err != nil {
+// errShortcutFailed means that a page which was rebuilt with shortcuts is not the recorded one.
+var errShortcutFailed = errors.New("the quick rebuild differs from the recording")
+
+// carryOut tries the screen's shortcuts first, and does every step again if they fail.
+func (r *rebuilder) carryOut(ctx context.Context, plan *rebuildPlan) (*rebuiltPage, error) {
+	if quick, is := r.config.Screen.(QuickRestorer); is && plan.afterStep == nil && plan.latest != nil {
+		page, err := r.replay(ctx, plan, quick)
+		if !errors.Is(err, errShortcutFailed) || ctx.Err() != nil {
 			return page, err
 		}
 	}
-	r.state.update(func(st *liveState) { st.rewind = &RewindProgress{Step: target, Done: len(steps), Total: len(steps)} })
-	if page.comparison.Fidelity != FidelityExact && recording.TapeGaps != "" {
-		page.comparison.Differences = append(page.comparison.Differences, recording.TapeGaps)
-	}
-	return page, ctx.Err()
+	return r.replay(ctx, plan, nil)
 }
 
-func (r *rebuilder) redo(ctx context.Context, page *rebuiltPage, step *Step) error {
-	var recorded *Frame
+// replay takes shortcuts if quick is not nil.
+func (r *rebuilder) replay(ctx context.Context, plan *rebuildPlan, quick QuickRestorer) (*rebuiltPage, error) {
+	rebuild, steps, err := r.open(ctx, plan, quick)
+	if err != nil {
+		return nil, err
+	}
+	page := &rebuiltPage{Rebuild: rebuild, rebuildCheck: rebuildCheck{rebuilder: r, plan: plan, rebuild: rebuild}}
+	page.staged, _ = rebuild.(StagedRebuild)
+	err = r.redoSteps(ctx, page, steps)
+	if err == nil {
+		page.handover, err = page.judge(ctx)
+	}
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		page.Discard()
+		return nil, err
+	}
+	return page, nil
+}
+
+// open loads the first page, and returns the steps that remain to be done.
+func (r *rebuilder) open(ctx context.Context, plan *rebuildPlan, quick QuickRestorer) (rebuild Rebuild, steps []*Step, err error) {
+	opening := Opening{URL: r.secrets.expand(plan.recording.URL), Span: Span{plan.recording.Started, plan.opening.At}, Undone: plan.undone}
+	if quick == nil {
+		if opening.Tape, err = plan.wholePath(); err == nil {
+			rebuild, err = r.config.Screen.(Restorer).Restore(ctx, opening)
+		}
+		return rebuild, plan.steps, err
+	}
+	from, err := quick.LastCheckpoint(plan.path, plan.latest.At)
+	if err != nil {
+		return nil, nil, err
+	}
+	done := sort.Search(len(plan.steps), func(i int) bool { return plan.steps[i].Started.After(from) })
+	if done == 0 {
+		rebuild, err = quick.RestoreQuickly(ctx, opening, plan.path, time.Time{})
+		return rebuild, plan.steps, err
+	}
+	// The checkpoint's page is played up to the next frame, or else to the next step.
+	steps, opening.Span = plan.steps[done:], Span{from, plan.latest.At}
+	if len(steps) > 0 {
+		opening.Span.Observed = steps[0].Started
+	}
+	if frame, err := r.textOf(ctx, plan.steps[done-1].After); err == nil && frame.At.After(from) {
+		opening.Span.Observed = frame.At
+	}
+	if rebuild, err = quick.RestoreQuickly(ctx, opening, plan.path, from); err != nil && !errors.Is(err, ErrRebuildCrashed) {
+		err = errors.Join(errShortcutFailed, err)
+	}
+	return rebuild, steps, err
+}
+
+func (r *rebuilder) redoSteps(ctx context.Context, page *rebuiltPage, steps []*Step) error {
+	plan := page.plan
+	progress := func(left int) {
+		r.state.update(func(st *liveState) {
+			st.rewind = &RewindProgress{Step: st.rewind.Step, Done: len(plan.steps) - left, Total: len(plan.steps)}
+		})
+	}
+	opening := plan.opening
+	if len(steps) < len(plan.steps) {
+		opening = nil // this is a checkpoint's page
+	}
+	if err := page.passed(ctx, nil, opening, len(steps)); err != nil {
+		return err
+	}
+	for i, step := range steps {
+		progress(len(steps) - i)
+		recorded, err := r.redo(ctx, page, step)
+		if err == nil {
+			err = page.passed(ctx, step, recorded, len(steps)-1-i)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	progress(0)
+	return nil
+}
+
+// redo does a step again, and returns the frame that was recorded after it, if any.
+func (r *rebuilder) redo(ctx context.Context, page *rebuiltPage, step *Step) (recorded *Frame, err error) {
 	span := Span{step.Started, cmp.Or(step.Ended, step.Started)}
 	if step.After != 0 {
-		var err error
-		if recorded, err = r.config.Recorder.Frame(ctx, step.After); err != nil {
-			return err
+		if recorded, err = r.textOf(ctx, step.After); err != nil {
+			return nil, err
 		}
 		span.Observed = recorded.At
 	}
@@ -97,13 +152,13 @@ func (r *rebuilder) redo(ctx context.Context, page *rebuiltPage, step *Step) err
 		err = page.Redo(ctx, Order{Step: step.ID, Action: action, Target: step.Target.forRedo(r.secrets)}, span)
 	}
 	miss, missed := errors.AsType[Miss](err)
-	if err != nil && (!missed || ctx.Err() != nil) {
-		return err
+	switch {
+	case err != nil && (!missed || ctx.Err() != nil):
+		return nil, err
+	case missed && step.Status.Succeeded():
+		return recorded, page.missed(ctx, step, miss)
 	}
-	if !step.Status.Succeeded() {
-		miss = ""
-	}
-	return r.verify(ctx, page, step.ID, recorded, miss)
+	return recorded, nil
 }
 
 func (t *Target) forRedo(secrets *vault) *Target {
@@ -111,40 +166,4 @@ func (t *Target) forRedo(secrets *vault) *Target {
 		t.Handle = ""
 	}
 	return t
-}
-
-// verify compares the rebuilt page with what was recorded after a step.
-func (r *rebuilder) verify(ctx context.Context, page *rebuiltPage, step StepID, recorded *Frame, miss Miss) error {
-	found := finding{fidelity: FidelityClose, differences: []string{"it was interrupted, and left no frame to compare with"}}
-	for range maxLooks {
-		var err error
-		if page.frame, err = r.page.capture(ctx, page.Observe); err != nil {
-			return err
-		}
-		if recorded == nil {
-			break
-		}
-		// Such a frame only stands in for the page, so there is nothing to compare.
-		if recorded.Problem != "" {
-			found.differences = []string{"the recorded page could not be read: " + recorded.Problem}
-			break
-		}
-		if found = compareFrames(r.secrets.mask().Frame(recorded), page.frame); found.fidelity == FidelityExact {
-			break
-		}
-	}
-	mask := r.secrets.mask()
-	if miss != "" {
-		found.add(FidelityDiverged, "it could not be done again: "+mask.Text(string(miss)))
-	}
-	if misses := page.Misses(); len(misses) > 0 && found.fidelity != FidelityExact {
-		found.add(FidelityClose, "not on the tape, and not sent: "+shorten(mask.Traffic(strings.Join(misses, ", "))))
-	}
-	if page.comparison.merge(step, found) {
-		page.differing, page.comparison.Recorded = page.frame, 0
-		if recorded != nil {
-			page.comparison.Recorded = recorded.ID
-		}
-	}
-	return nil
 }

@@ -128,33 +128,35 @@ func (r *rewinder) goTo(to destination, command Command, stopCount int) (err err
 // pauses; a fork, which had no live page before, goes on.
 func (r *rewinder) adopt(work context.Context, rebuilt *rebuiltPage, to destination, command Command) error {
 	forking := r.page.frame == nil
-	var change Change
-	if rebuilt.differing != nil {
-		r.page.lastFrame++
-		rebuilt.differing = new(*rebuilt.differing)
-		rebuilt.differing.ID, rebuilt.comparison.Rebuilt = r.page.lastFrame, r.page.lastFrame
-		change.Frames = []*Frame{rebuilt.differing}
+	if comparison, _ := rebuilt.comparison(); command.Cautious && comparison.Fidelity == FidelityDiverged {
+		return r.keepOldPage(rebuilt)
 	}
-	if command.Cautious && rebuilt.comparison.Fidelity == FidelityDiverged {
+	if err := work.Err(); err != nil {
 		rebuilt.Discard()
-		r.journal.log.add(Event{Kind: EventNotice, Text: rebuilt.comparison.summary()})
-		if err := r.journal.commitThen(change, nil, func(st *liveState) { st.rewind = st.rewind.finished(rebuilt.comparison, false) }); err != nil {
-			return err
-		}
-		return declined{errors.New(rebuilt.comparison.summary() + "; the old page was kept")}
+		return r.life.orInterrupted(work, err)
 	}
 	// Half a swap would leave no page, so a stop does not cut it short; the screen stays frozen throughout.
-	if err := rebuilt.Adopt(context.WithoutCancel(work)); err != nil {
+	if err := rebuilt.Adopt(context.WithoutCancel(work)); errors.Is(err, ErrRebuildCrashed) {
+		return declined{fmt.Errorf("the rewind failed, and the page is as it was: %w", err)}
+	} else if err != nil {
 		return fmt.Errorf("switch to the rebuilt page: %w", err)
 	}
-
-	// Adopting plays the rest of the tape: what the page did while the operator thought.
-	if frame, err := r.page.observe(r.life.ctx); err == nil && frame.Problem == "" {
-		rebuilt.frame = frame
+	adopted, err := r.page.observe(r.life.ctx)
+	if err != nil {
+		return err
 	}
+	rebuilt.judgeAdopted(adopted)
+	comparison, change := r.conclude(rebuilt)
+	r.page.goingLive = &goingLive{r.services, rebuilt.handover}
+	warnings, err := r.page.goingLive.prepare(forking && r.config.NewestCookies)
+	if err != nil {
+		return err
+	}
+	comparison.Notes = append(comparison.Notes, warnings.forOperator...)
+	rebuilt.frame = new(*rebuilt.frame)
 	rebuilt.frame.ID = r.page.lastFrame + 1
 	branch, where := r.goals.newBranch(to.goal), fmt.Sprintf("go on after branch %d", to.continues)
-	branch.Continues, branch.Opening, branch.Comparison = to.continues, rebuilt.frame.ID, rebuilt.comparison
+	branch.Continues, branch.Opening, branch.Comparison = to.continues, rebuilt.frame.ID, comparison
 	if to.continues == 0 {
 		branch.ForkStep, where = to.step, fmt.Sprintf("rewind to before step %d", to.step)
 	}
@@ -179,21 +181,46 @@ func (r *rewinder) adopt(work context.Context, rebuilt *rebuiltPage, to destinat
 		st.questions.giveAll(Command{Verb: Veto, Text: "its page was rewound"}, func(*question) bool { return true })
 		r.journal.log.startBranch(branch.ID, r.path.head)
 		st.briefing.refusals, st.briefing.notices = nil, nil
-		if to.continues == 0 || len(undone) > 0 || rebuilt.comparison.Fidelity == FidelityDiverged {
-			st.briefing.notify(NoticeRewind, rewindNotice(undone, rebuilt.comparison))
+		if to.continues == 0 || len(undone) > 0 || comparison.Fidelity == FidelityDiverged {
+			st.briefing.notify(NoticeRewind, rewindNotice(undone, comparison))
+		}
+		if warnings.forAgent != "" {
+			st.briefing.notify(NoticeGoingLive, warnings.forAgent)
 		}
 		if to.newTask {
 			st.briefing.announceTask(to.recording.OnBranch(to.continues).Run, command.Text)
 		} else {
 			st.briefing.instruct(command.Text)
 		}
-		st.checklist, st.notice, st.rewind = "", rebuilt.comparison.summary(), st.rewind.finished(rebuilt.comparison, true)
+		st.checklist, st.notice, st.rewind = "", comparison.summary(), st.rewind.finished(comparison, true)
+		st.rewind.StaleCookies = r.page.goingLive.handover.StaleCookies
 		if forking {
 			st.apply(forkAdopted)
 		} else {
 			st.apply(rewindAdopted)
 		}
 	})
+}
+
+// conclude returns the verdict, and the change that records the frame which it points at.
+func (r *rewinder) conclude(rebuilt *rebuiltPage) (comparison Comparison, change Change) {
+	comparison, differing := rebuilt.comparison()
+	if differing != nil {
+		r.page.lastFrame++
+		differing = new(*differing)
+		differing.ID, comparison.Rebuilt, change.Frames = r.page.lastFrame, r.page.lastFrame, []*Frame{differing}
+	}
+	return comparison, change
+}
+
+func (r *rewinder) keepOldPage(rebuilt *rebuiltPage) error {
+	comparison, change := r.conclude(rebuilt)
+	rebuilt.Discard()
+	r.journal.log.add(Event{Kind: EventNotice, Text: comparison.summary()})
+	if err := r.journal.commitThen(change, nil, func(st *liveState) { st.rewind = st.rewind.finished(comparison, false) }); err != nil {
+		return err
+	}
+	return declined{errors.New(comparison.summary() + "; the old page was kept")}
 }
 
 // finished returns a copy with the result, since snapshots may hold the original.
@@ -205,7 +232,11 @@ func (p RewindProgress) finished(comparison Comparison, adopted bool) *RewindPro
 func rewindNotice(writes []Event, comparison Comparison) string {
 	sentences := []string{"The operator rewound the browser to this point. What followed it is undone in the browser, but the server is not rewound."}
 	for _, write := range writes[:min(len(writes), maxWritesTold)] {
-		sentences = append(sentences, fmt.Sprintf("%s %s has already happened.", write.Method, shorten(write.URL)))
+		what := write.Method + " " + shorten(write.URL)
+		if write.Method == MethodMessage {
+			what = fmt.Sprintf("The WebSocket message %s to %s", quote(write.Text), shorten(write.URL))
+		}
+		sentences = append(sentences, what+" has already happened.")
 	}
 	if len(writes) > maxWritesTold {
 		sentences = append(sentences, fmt.Sprintf("So have %d more writes.", len(writes)-maxWritesTold))

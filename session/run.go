@@ -1,8 +1,6 @@
 package session
 
-import (
-	"time"
-)
+import "time"
 
 // RunStatus says how a run stands.
 type RunStatus string
@@ -111,10 +109,12 @@ const (
 // Comparison is the outcome of checking a rebuilt page against its recording.
 type Comparison struct {
 	Fidelity    Fidelity `json:"fidelity,omitempty"`
-	Checked     []string `json:"checked,omitempty"`     // the aspects compared at every step that has a frame to compare
+	Checked     []string `json:"checked,omitempty"`     // the aspects of the final page that were compared
 	Differences []string `json:"differences,omitempty"` // in words, each naming its step
-	// DifferedAt is the first step with the worst difference (0: the opening
-	// page), and Recorded and Rebuilt are its two frames.
+	// Notes do not bear on Fidelity: differences on the way, and what going live did.
+	Notes []string `json:"notes,omitempty"`
+	// DifferedAt is the first step that could not be done again, or else the last one
+	// (0: the opening page), and Recorded and Rebuilt are its two frames.
 	DifferedAt StepID  `json:"differed_at,omitempty"`
 	Recorded   FrameID `json:"recorded_frame,omitempty"`
 	Rebuilt    FrameID `json:"rebuilt_frame,omitempty"`

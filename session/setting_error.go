@@ -5,17 +5,18 @@ type Setting string
 
 // The settings that a [SettingError] can name.
 const (
-	SettingAllow      Setting = "Policy.Allow"
-	SettingDeny       Setting = "Policy.Deny"
-	SettingSites      Setting = "Policy.Sites"
-	SettingUploadDir  Setting = "Policy.UploadDir"
-	SettingJavaScript Setting = "Policy.JavaScript"
-	SettingSecrets    Setting = "Secrets"
-	SettingTapeLimit  Setting = "TapeLimit"
-	SettingMaxSteps   Setting = "Limits.Steps"
-	SettingMaxTime    Setting = "Limits.Time"
-	SettingMaxTokens  Setting = "Limits.Tokens"
-	SettingMaxCost    Setting = "Limits.Cost"
+	SettingAllow         Setting = "Policy.Allow"
+	SettingDeny          Setting = "Policy.Deny"
+	SettingSites         Setting = "Policy.Sites"
+	SettingUploadDir     Setting = "Policy.UploadDir"
+	SettingJavaScript    Setting = "Policy.JavaScript"
+	SettingSecrets       Setting = "Secrets"
+	SettingTapeLimit     Setting = "TapeLimit"
+	SettingNewestCookies Setting = "NewestCookies"
+	SettingMaxSteps      Setting = "Limits.Steps"
+	SettingMaxTime       Setting = "Limits.Time"
+	SettingMaxTokens     Setting = "Limits.Tokens"
+	SettingMaxCost       Setting = "Limits.Cost"
 )
 
 // SettingError is a problem that another value of one setting would solve.

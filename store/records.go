@@ -31,7 +31,7 @@ func branchTable() table[session.Branch] {
 	return table[session.Branch]{"branches",
 		`id, fork_step, opening_frame, fidelity, checked, differences, differed_at, recorded_frame, rebuilt_frame,
 		continues, task, expects, settings, status, summary, agent, checks, input_tokens, output_tokens, cost_usd, cost_is_upper_bound,
-		started_at, ended_at`,
+		started_at, ended_at, notes`,
 		func(b *session.Branch) []any {
 			return []any{
 				integer(&b.ID), integer(&b.ForkStep), integer(&b.Opening), (*string)(&b.Fidelity), jsonColumn{&b.Checked},
@@ -39,7 +39,7 @@ func branchTable() table[session.Branch] {
 				integer(&b.Continues), &b.Task, jsonColumn{&b.Expects}, jsonColumn{&b.Settings},
 				(*string)(&b.Status), &b.Summary, &b.Agent, jsonColumn{&b.Checks},
 				&b.Usage.InputTokens, &b.Usage.OutputTokens, &b.Usage.Cost, &b.Usage.CostIsUpperBound,
-				timeColumn{&b.Started}, timeColumn{&b.Ended},
+				timeColumn{&b.Started}, timeColumn{&b.Ended}, jsonColumn{&b.Notes},
 			}
 		}}
 }

@@ -50,6 +50,11 @@ func heldWrite(v *viewer) *session.HeldWrite {
 	return nil
 }
 
+func whyNoNewerCookies(v *viewer) string {
+	stale := v.run.Live && v.run.Rewind != nil && len(v.run.Rewind.StaleCookies) > 0
+	return format.Unless(stale, "no cookie is out of date; this key is for just after a rewind")
+}
+
 func whyNoRules(v *viewer) string {
 	return format.Unless(len(v.run.Rules) > 0, "there is no standing answer; A and V give one")
 }

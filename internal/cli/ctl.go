@@ -32,6 +32,7 @@ func ctlVerbs() []ctlVerb {
 		{"resume", "Leave a pause or a stop", "resume", nil},
 		{"continue [ID]", "Approve ID, and run on until something risky or a breakpoint", "continue p3", nil},
 		{"rewind STEP", "Go back to just before STEP on a new branch, and pause", `rewind 7 --hint "Skip the warranty"`, []string{"hint", "model", "cautious"}},
+		{"newest-cookies", "After a rewind, renew the cookies that a server has since replaced", "newest-cookies", nil},
 		{"do JSON", "Take over: withdraw the waiting step, do an action yourself, and pause", `do '{"action":"press","value":"Escape"}'`, nil},
 		{"break BREAKPOINT", "Wait at action:KIND, url:PATTERN, text:TEXT, step:N or error", "break url:/checkout", nil},
 		{"unbreak BREAKPOINT", "Clear a breakpoint", "unbreak url:/checkout", nil},

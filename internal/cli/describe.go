@@ -54,7 +54,7 @@ func describeBranch(text *document, branch session.Branch) {
 	if branch.Task != "" {
 		text.printf(stepIndent+"task: %s\n", shorten(branch.Task, 300))
 	}
-	for _, difference := range branch.Differences {
+	for _, difference := range slices.Concat(branch.Differences, branch.Notes) {
 		text.printf(stepIndent+"%s\n", difference)
 	}
 }
@@ -131,7 +131,11 @@ func describeKeptWrite(write session.Event) string {
 	if write.Step == 0 {
 		from = "the opening page"
 	}
-	return fmt.Sprintf("%s %s has already happened (%s): the server is not rewound", write.Method, write.URL, from)
+	what := write.Method + " " + write.URL
+	if write.Method == session.MethodMessage {
+		what = fmt.Sprintf("the WebSocket message %q to %s", write.Text, write.URL)
+	}
+	return fmt.Sprintf("%s has already happened (%s): the server is not rewound", what, from)
 }
 
 func describeUsage(usage session.Usage) string {

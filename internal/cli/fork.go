@@ -76,6 +76,7 @@ policy flag is stored with a run.`,
 	flags := flagSet{cmd.Flags()}
 	flags.text(&at, "at", "go on from just before this `STEP`, or from the end")
 	flags.text(&from.hint, "hint", "a `TEXT` that the agent gets with its first observation")
+	flags.on(&from.newestCookies, "newest-cookies", "give the page the newest values of cookies that a server replaced after the step")
 	flags.on(&from.noChecks, "no-checks", "do not inherit the run's checks")
 	flags.on(&from.command.HoldScripts, "hold-scripts", holdScriptsUsage)
 	a.config.bind(cmd, s)
@@ -147,6 +148,7 @@ func (f *forker) plan(ctx context.Context, library *recorder.Library, from forkP
 		return nil, err
 	}
 	p.Config.Run.ID, p.Config.ForkHint, p.forkNotes = stored.ID, from.hint, notes
+	p.Config.NewestCookies = from.newestCookies
 	if from.step != nil {
 		p.Config.ForkAt = from.step.ID
 	} else {

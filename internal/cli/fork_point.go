@@ -23,6 +23,8 @@ type forkPoint struct {
 	step     *session.Step
 	hint     string
 	noChecks bool
+	// newestCookies renews the cookies that were replaced after the step.
+	newestCookies bool
 }
 
 // run returns the run as seen from the branch that the fork inherits from.

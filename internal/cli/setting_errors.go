@@ -16,6 +16,8 @@ func explainSetting(problem *session.SettingError) string {
 		session.SettingMaxTokens: "--max-tokens", session.SettingMaxCost: "--max-cost",
 	}[problem.Setting]
 	switch {
+	case problem.Setting == session.SettingNewestCookies:
+		return problem.Problem + "; to take the newest, fork with --newest-cookies, or after a rewind press C or run `tabstep ctl newest-cookies`"
 	case !known:
 		return problem.Error()
 	case problem.Invalid:

@@ -41,7 +41,11 @@ const (
 	KindSent     Kind = "sent"     // a message that a WebSocket sent, with Signal and Body as for a received one
 	KindReadings Kind = "readings" // Body is a batch of what a document read from the clock and of random numbers
 	KindObserved Kind = "observed" // the reading of a frame ended
-	KindResumed  Kind = "resumed"  // a rebuilt page went live, having been played up to Played
+	KindResumed  Kind = "resumed"  // a rebuilt page went live, having been played up to Played; Body has the cookies that it was given
+	KindFrozen   Kind = "frozen"   // the page was frozen, and saw nothing more until KindThawed
+	KindThawed   Kind = "thawed"
+	// KindCheckpoint is the state of the browser when a tab's document, asked for at Request.At, began. Body describes it.
+	KindCheckpoint Kind = "checkpoint"
 )
 
 // Entry is one record on the tape.
@@ -65,7 +69,11 @@ type Entry struct {
 	// Charset, if set, is the encoding that the body is in, whatever its headers say.
 	Charset string `json:"charset,omitempty"`
 
-	Signal string `json:"signal,omitempty"` // open, text, binary, error or close
+	// Repeats names the earlier write whose recorded answer this request got. It was not sent.
+	Repeats string `json:"repeats,omitempty"`
+
+	// Signal is open, text, binary, error or close; or dropped and then revived, which a rewind does.
+	Signal string `json:"signal,omitempty"`
 	Played Time   `json:"played,omitempty"`
 
 	Body  []byte `json:"-"`

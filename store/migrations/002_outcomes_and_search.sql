@@ -30,6 +30,7 @@ ALTER TABLE branches ADD COLUMN cost_usd REAL;
 ALTER TABLE branches ADD COLUMN cost_is_upper_bound INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE branches ADD COLUMN started_at TEXT;
 ALTER TABLE branches ADD COLUMN ended_at TEXT;
+ALTER TABLE branches ADD COLUMN notes TEXT; -- JSON
 
 -- Format 1 kept one outcome, that of the branch that was last live. The others
 -- stay unknown. What each branch spent is on its steps.

@@ -296,7 +296,9 @@ func TestRewindAPageFedByAWebSocket(t *testing.T) {
 			r.do(click("Buy"), until("receipt 2"), look)
 			r.rewindExactly(s, 7, 2, 5)
 			r.do(click("Buy"), until("receipt 3"))
-			r.shows("[ shop hello receipt 1 for buy sale hello receipt 3 for buy ]")
+			// The page never reconnects, so its old socket gets a new connection after all.
+			r.shows("[ shop hello receipt 1 for buy sale lost hello receipt 3 for buy ]")
+			mentions(t, r.notes(), "the page did not reconnect")
 
 			r.rewindExactly(s, r.do(look).ID)
 			r.do(click("Buy"), until("receipt 4"))

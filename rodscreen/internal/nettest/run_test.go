@@ -25,7 +25,7 @@ const patience = 2 * time.Minute
 type run struct {
 	*session.Session
 	t       testing.TB
-	screen  *rodscreen.Screen
+	screen  *countingScreen
 	actions chan session.Action
 	// quit ends the run and waits until the browser is gone.
 	quit func()
@@ -34,6 +34,45 @@ type run struct {
 type setup struct {
 	session.Config
 	options rodscreen.Options
+}
+
+// countingScreen says how the last rewind was done.
+type countingScreen struct {
+	*rodscreen.Screen
+	// quick is the last quick rebuild, and full counts those that took no shortcut.
+	quick session.StagedRebuild
+	full  int
+	// opened, if not nil, is called once a quick rebuild has its first page.
+	opened func()
+}
+
+func (s *countingScreen) Restore(ctx context.Context, opening session.Opening) (session.Rebuild, error) {
+	s.full++
+	return s.Screen.Restore(ctx, opening)
+}
+
+func (s *countingScreen) RestoreQuickly(ctx context.Context, opening session.Opening, path []session.TapeRef, from time.Time) (session.Rebuild, error) {
+	rebuild, err := s.Screen.RestoreQuickly(ctx, opening, path, from)
+	if s.quick, _ = rebuild.(session.StagedRebuild); err == nil && s.opened != nil {
+		s.opened()
+	}
+	return rebuild, err
+}
+
+// rewindByShortcut is rewindExactly, and fails unless a shortcut gave the page.
+func (r *run) rewindByShortcut(site *site, step session.StepID) {
+	r.t.Helper()
+	before := r.screen.full
+	r.rewindExactly(site, step)
+	if r.screen.full != before || r.screen.quick.Shortcuts() == 0 {
+		r.t.Fatalf("the rewind to step %d took %d shortcuts, and %d full replays", step, r.screen.quick.Shortcuts(), r.screen.full-before)
+	}
+}
+
+// notes returns those of the live branch.
+func (r *run) notes() string {
+	snapshot, _ := r.Snapshot()
+	return strings.Join(snapshot.Branches[snapshot.Branch-1].Notes, "\n")
 }
 
 func (r *run) Next(ctx context.Context, _ session.Situation) (*session.Turn, error) {
@@ -57,9 +96,9 @@ func launch(t testing.TB, url string, with setup) *run {
 	with.options.Width, with.options.Height = 800, 600
 	screen, err := rodscreen.New(with.options)
 	check(t, err)
-	r := &run{t: t, screen: screen, actions: make(chan session.Action)}
+	r := &run{t: t, screen: &countingScreen{Screen: screen}, actions: make(chan session.Action)}
 	config := with.Config
-	config.Screen, config.Agent, config.Linger = screen, r, true
+	config.Screen, config.Agent, config.Linger = r.screen, r, true
 	config.Run.URL, config.Guards = url, session.Guards{Repeats: -1, Stalls: -1, Cycles: -1}
 	if config.Policy.Sites == nil {
 		config.Policy.Sites = []string{"shop.localhost", "other.localhost"}

@@ -35,11 +35,14 @@ type Context struct {
 	latch    netgate.Latch
 	requests *requestGate
 	messages *messageGate
+	sockets  *socketLog
 	recorder *tape.Recorder
 	life     context.Context
 	end      context.CancelFunc
 	// player is set until a rebuilt page goes live.
 	player atomic.Pointer[tape.Player]
+	// live is set from then on.
+	live atomic.Pointer[tape.Live]
 	// origins are those of the documents that the context has asked for.
 	origins sync.Map
 
@@ -86,6 +89,7 @@ func (b *Browser) NewContext(config ContextConfig) (*Context, error) {
 	c.life, c.end = context.WithCancel(b.life)
 	c.requests = &requestGate{context: c, outgoing: map[proto.FetchRequestID]*outgoing{}, writes: map[proto.NetworkRequestID]Write{}}
 	c.messages = newMessageGate(c)
+	c.sockets = &socketLog{context: c, urls: map[proto.NetworkRequestID]string{}}
 	c.recorder = tape.NewRecorder(c.life, b.conn, b.gate)
 	if config.Player != nil {
 		config.Player.Connect(c.life, tape.Link{Conn: b.conn, Network: playback{c}, Recorder: c.recorder, Proxied: c.proxied})
@@ -120,6 +124,9 @@ func (c *Context) UseProxy(request *proto.TargetCreateBrowserContext) {
 		request.ProxyServer, request.ProxyBypassList = c.proxy.URL(), proxyBypass
 	}
 }
+
+// Taping reports whether the run keeps a tape.
+func (c *Context) Taping() bool { return c.recorder.Enabled }
 
 // Record writes an entry to the run's tape.
 func (c *Context) Record(entry tapeformat.Entry) { c.recorder.Write(entry) }
@@ -239,6 +246,11 @@ func (c *Context) handleEvent(raw chrome.Event) {
 		player.HandleEvent(event)
 		return
 	}
+	if live := c.live.Load(); live != nil {
+		live.Repeats.HandleEvent(raw)
+		live.Reconnection.HandleEvent(event)
+	}
+	c.sockets.handleEvent(event)
 	switch event.Method {
 	case "Network.webSocketCreated":
 		c.requests.admitSocket(event.URL)
@@ -255,7 +267,10 @@ type playback struct{ context *Context }
 
 func (p playback) ReinstallScripts() { p.context.reinstallScripts() }
 
-func (p playback) DetachPlayer() { p.context.player.Store(nil) }
+func (p playback) DetachPlayer(live *tape.Live) {
+	p.context.live.Store(live)
+	p.context.player.Store(nil)
+}
 
 func (p playback) Send(paused *intercept.Request, tapeID string) {
 	p.context.requests.send(paused, tapeID)
@@ -288,6 +303,8 @@ func (c *Context) intercept(paused *intercept.Request) {
 	case paused.Answered():
 		go c.requests.receive(paused)
 	case player != nil && player.Serve(paused):
+	case c.mayRepeat(paused):
+		go c.sendUnlessRepeat(paused)
 	default:
 		c.requests.send(paused, "")
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-rod/rod/lib/proto"
 
+	"github.com/tabstep/tabstep/internal/tapeformat"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -34,6 +35,7 @@ func (c *Context) TakeOver(frozen bool) {
 // keeps the page still: nothing can leave whether or not it succeeds.
 func (c *Context) Freeze() {
 	c.latch.Shut()
+	c.markFreeze(tapeformat.KindFrozen)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.stopped = true
@@ -80,6 +82,7 @@ func (c *Context) pause(target *attachedTarget) {
 
 // Thaw undoes a freeze, and takes a rebuilt page live.
 func (c *Context) Thaw() {
+	c.markFreeze(tapeformat.KindThawed)
 	c.mu.Lock()
 	c.stopped, c.pausing = false, false
 	for _, target := range c.targets {

@@ -66,6 +66,9 @@ func (g *requestGate) noteRelease() {
 
 // finish takes a request out of the gate, and remembers when a write should have its answer.
 func (g *requestGate) finish(request *outgoing, described session.Request, sent bool) {
+	if sent && request.paused.IsBeacon() {
+		g.context.logBeacon(request.paused)
+	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	delete(g.outgoing, request.paused.RequestID)

@@ -14,6 +14,7 @@ func (target *Target) putBehindGate() {
 	if target.Context.ID == "" {
 		target.Context.GateUserTabs()
 	} else {
+		target.Context.Checkpoints.attach(target)
 		target.Context.Network.Attach(target.forNetwork())
 	}
 }

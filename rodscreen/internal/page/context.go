@@ -24,6 +24,11 @@ type Context struct {
 	ID      proto.BrowserBrowserContextID
 	Network *network.Context
 	Reader  *Reader
+	// Checkpoints is nil where none are kept.
+	Checkpoints *Checkpoints
+	// crashed ends when a renderer of the context first crashes.
+	crashed   context.Context
+	noteCrash context.CancelFunc
 	// notLive is set while the context is not the live one. It then logs
 	// nothing and saves no download.
 	notLive atomic.Bool
@@ -68,12 +73,14 @@ func (b *Browser) NewContext(ctx context.Context, config ContextConfig) (*Contex
 		targets: map[proto.TargetSessionID]*Target{}, frames: map[proto.PageFrameID]*Tab{},
 	}
 	c.Reader = &Reader{c}
+	c.crashed, c.noteCrash = context.WithCancel(context.Background())
 	c.notLive.Store(true)
 	var err error
 	c.Network, err = b.network.NewContext(network.ContextConfig{Existing: config.Existing, Player: config.Player, ReleaseInput: c.Held.releaseAll})
 	if err != nil {
 		return nil, err
 	}
+	c.Checkpoints = newCheckpoints(c, config.Storage)
 	if err := c.create(ctx, config); err != nil {
 		c.Dispose(b.Life)
 		return nil, err

@@ -32,6 +32,10 @@ func (target *Target) handleEvent(event chrome.Event) {
 	if entry != nil {
 		c.log(*entry)
 	}
+	if event.Method == "Inspector.targetCrashed" && target.rendersPage() {
+		c.noteCrash()
+	}
+	c.Checkpoints.handleEvent(target, event)
 }
 
 func (target *Target) handleRealms(event chrome.Event) {

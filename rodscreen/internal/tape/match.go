@@ -1,10 +1,14 @@
 package tape
 
 import (
+	"math"
 	"mime"
 	"net/http"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tabstep/tabstep/internal/tapeformat"
 )
@@ -27,14 +31,14 @@ func placeOf(r Request) string {
 }
 
 // Match returns the exchange that answers a request of the rebuilt page, or nil.
-// The same request wins over one that differs in its query or body, which may
-// hold a boundary or a time; such a one must be from this very window. A write
-// is never given an answer that has been used.
+// The same request wins over one that differs in a clock reading in its URL, and
+// that over one that differs otherwise in its query or body; such a one must be
+// from this very window. A write is never given an answer that has been used.
 func (r *Recording) Match(request Request, window Window) *Exchange {
 	var best *Exchange
-	bestRank := 0
+	bestRank, timeless := 0, withoutClock(request.URL, window.To)
 	for _, exchange := range r.byPlace[placeOf(request)] {
-		rank := exchange.rank(request, window)
+		rank := exchange.rank(request, timeless, window)
 		// Among equals take the first that is unused, or else the last that was used.
 		if rank > bestRank || rank > 0 && rank == bestRank && (best.Uses > 0 || request.Static() && exchange.At < window.From) {
 			best, bestRank = exchange, rank
@@ -42,13 +46,63 @@ func (r *Recording) Match(request Request, window Window) *Exchange {
 	}
 	if best != nil {
 		best.Uses++
+	} else if r.earlier != nil && request.Method == http.MethodGet && !isFavicon(request) {
+		return r.matchEarlier(request)
 	}
 	return best
 }
 
-func (e *Exchange) rank(request Request, window Window) int {
+// matchEarlier returns the last answer to the same GET from before the checkpoint.
+func (r *Recording) matchEarlier(request Request) *Exchange {
+	earlier, err := r.earlier()
+	if err != nil {
+		return nil
+	}
+	for _, exchange := range slices.Backward(earlier.byPlace[placeOf(request)]) {
+		if exchange.URL == request.URL && exchange.Ended != Never && (!request.Scripted() || exchange.Uses < maxRepeats) {
+			exchange.Uses++
+			exchange.readBody()
+			return exchange
+		}
+	}
+	return nil
+}
+
+func (e *Exchange) timelessURL() string {
+	if e.timeless == "" {
+		e.timeless = withoutClock(e.URL, e.At)
+	}
+	return e.timeless
+}
+
+// numberOrDate matches an ISO date with a time, percent-encoded or not, and any number.
+var numberOrDate = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d(?::|%3[Aa])\d\d(?:(?::|%3[Aa])[\d.]+)?|\d+(?:\.\d+)?`)
+
+// withoutClock blanks what a page puts in a request to make it new: a time
+// within a day of now, in seconds, milliseconds or ISO form, or a random fraction.
+func withoutClock(text string, now Time) string {
+	const day = 24 * 60 * 60 * 1000
+	near := func(t float64) bool { return math.Abs(t-float64(now)) <= day }
+	return numberOrDate.ReplaceAllStringFunc(text, func(found string) string {
+		if len(found) < len(time.DateOnly) {
+			return found
+		}
+		number, err := strconv.ParseFloat(found, 64)
+		if err != nil {
+			date, _ := time.Parse(time.DateOnly, found[:len(time.DateOnly)]) // a bad one is near nothing
+			number = float64(date.UnixMilli() + day/2)
+		}
+		if near(number) || near(1000*number) || strings.HasPrefix(found, "0.") && len(found) > 14 {
+			return "0"
+		}
+		return found
+	})
+}
+
+func (e *Exchange) rank(request Request, timeless string, window Window) int {
 	same, fresh, current := e.URL == request.URL && e.Digest == request.Digest, e.Uses == 0, window.holds(e.At)
-	repeatable := same && request.Method == http.MethodGet && e.At <= window.To && e.Ended != Never
+	past := request.Method == http.MethodGet && e.At <= window.To && e.Ended != Never
+	repeatable, alike := same && past, e.URL != request.URL && e.timelessURL() == timeless
 	for i, holds := range []bool{
 		same && fresh && current,
 		e.URL == request.URL && fresh && current,
@@ -56,10 +110,14 @@ func (e *Exchange) rank(request Request, window Window) int {
 		same && fresh && e.At > window.To,
 		same && fresh,
 		repeatable && e.Uses < maxRepeats,
+		alike && fresh && current,
+		alike && fresh && e.At > window.To,
+		alike && fresh,
 		fresh && current,
+		alike && past && e.Uses < maxRepeats,
 	} {
 		if holds {
-			return 10 - i
+			return 20 - i
 		}
 	}
 	return 0

@@ -12,7 +12,6 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"github.com/tabstep/tabstep/internal/broadcast"
-	"github.com/tabstep/tabstep/internal/tapeformat"
 	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
 	"github.com/tabstep/tabstep/rodscreen/internal/intercept"
 )
@@ -26,6 +25,8 @@ var (
 	clockScript string
 	//go:embed js/sockets.js
 	socketsScript string
+	//go:embed js/inherited.js
+	inheritedScript string
 )
 
 // Link is what connects a player to its browser context.
@@ -42,7 +43,7 @@ type Network interface {
 	// ReinstallScripts gives every tab and frame the present page script.
 	ReinstallScripts()
 	// DetachPlayer sends later requests to the network instead of the player.
-	DetachPlayer()
+	DetachPlayer(*Live)
 	// Send passes a request on to the gate. tapeID is its name on the tape.
 	Send(paused *intercept.Request, tapeID string)
 	// AnySession returns the session of a page, or else of a worker.
@@ -57,6 +58,17 @@ type Player struct {
 
 	mu        sync.Mutex
 	recording *Recording
+	undone    *Undone
+	// skipsPolls lets the player leave out polls that brought nothing new. skips are
+	// those stretches of the window, and skipped counts all so far.
+	skipsPolls bool
+	skips      []Window
+	skipped    int
+	// blank is set while every document is answered with an empty one.
+	blank bool
+	// sockets and newCookies are for going live.
+	sockets    []*openSocket
+	newCookies []byte
 	// window is the stretch being played, and cursor how far the playing has come.
 	window Window
 	cursor Time
@@ -84,9 +96,9 @@ type scriptHost struct {
 }
 
 // NewPlayer returns a player whose clock stands at start.
-func NewPlayer(recording *Recording, start Time) *Player {
+func NewPlayer(recording *Recording, undone *Undone, start Time, skipsPolls bool) *Player {
 	return &Player{
-		recording: recording, cursor: start, window: Window{From: start, To: start},
+		recording: recording, undone: undone, skipsPolls: skipsPolls, cursor: start, window: Window{From: start, To: start},
 		streams: map[string]*playedStream{}, hosts: map[scriptHost]bool{}, dialogs: map[proto.TargetSessionID]bool{},
 		loading: map[proto.PageFrameID]bool{}, inFlight: map[proto.NetworkRequestID]bool{},
 	}
@@ -109,7 +121,7 @@ func (p *Player) touch() {
 func (p *Player) upcoming(workers bool) []*Document {
 	documents, ahead := []*Document{}, 0
 	for _, document := range p.recording.Documents {
-		if document.Taken || document.Born < p.window.From && !workers || strings.HasPrefix(document.Name, "worker ") != workers {
+		if p.blank || document.Taken || document.Born < p.window.From && !workers || strings.HasPrefix(document.Name, "worker ") != workers {
 			continue
 		}
 		if document.Born > p.window.To {
@@ -131,14 +143,39 @@ func (p *Player) PageScript(worker bool) string {
 		Gaps      []Gap       `json:"gaps"`
 		Window
 	}{p.upcoming(worker), append([]Gap{}, p.recording.Gaps...), p.window})
-	return tapeCall(fmt.Sprintf("{source: %s, sockets: %s, ...%s}", clockScript, socketsScript, table))
+	return tapeCall(fmt.Sprintf("{source: %s, sockets: %s, inherited: %s, ...%s}", clockScript, socketsScript, inheritedScript, table))
+}
+
+// ServeBlanks answers every document with an empty one, until the next Enter.
+func (p *Player) ServeBlanks() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.blank = true
+}
+
+// Skipped returns how many stretches of polls have been left out.
+func (p *Player) Skipped() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.skipped
+}
+
+// Cursor returns the time that has been played up to.
+func (p *Player) Cursor() Time {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.cursor
 }
 
 // Enter starts on the stretch from the cursor to a time.
 func (p *Player) Enter(to Time) {
 	p.mu.Lock()
 	p.window = Window{From: p.cursor, To: max(to, p.cursor)}
-	var wanted string
+	if p.blank = false; p.skipsPolls {
+		p.skips = p.recording.skipPolls(p.window)
+		p.skipped += len(p.skips)
+	}
+	wanted := "documents "
 	for _, document := range p.upcoming(false) {
 		wanted += fmt.Sprint(document.ID, document.Born <= p.window.To)
 	}
@@ -239,13 +276,12 @@ func (p *Player) handleReport(event *intercept.Event) {
 	case report.Socket != 0:
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		var signals []Signal
-		if socket := p.recording.TakeSocket(report.URL, p.window); socket != nil {
-			signals = socket.Signals
-		} else {
+		socket := p.recording.TakeSocket(report.URL, p.window)
+		if socket == nil {
+			socket = &Socket{}
 			p.misses = append(p.misses, "GET "+report.URL)
 		}
-		p.callScript(p.life, from, "answerSocket", report.Socket, signals)
+		p.callScript(p.life, from, "answerSocket", report.Socket, socket.ID, socket.Signals)
 		p.touch()
 	}
 }
@@ -283,38 +319,4 @@ func (p *Player) TakeMisses() []string {
 	misses := p.misses
 	p.misses = nil
 	return misses
-}
-
-// GoLive hands the context over to the network. Nothing leaves until the
-// context is thawed.
-func (p *Player) GoLive() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.over = true
-	p.link.Recorder.Write(Entry{Kind: tapeformat.KindResumed, At: tapeformat.Now(), Played: p.cursor})
-	p.link.Network.DetachPlayer()
-	p.link.Network.ReinstallScripts()
-	for in := range p.hosts {
-		p.callScript(p.life, in, "goLive")
-	}
-	for _, request := range p.waiting {
-		p.handOver(request)
-	}
-	for _, stream := range p.streams {
-		stream.handOver(p.link.Recorder)
-	}
-	p.waiting = nil
-	p.touch()
-}
-
-// Abandon fails what is waiting, or the end of interception would send it.
-func (p *Player) Abandon() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.over = true
-	for _, request := range p.waiting {
-		request.paused.Fail(proto.NetworkErrorReasonAborted)
-	}
-	p.waiting = nil
-	p.touch()
 }

@@ -3,6 +3,7 @@ package tape
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -32,6 +33,8 @@ type moment struct {
 	at       Time
 	exchange *Exchange
 	request  bool // the exchange began; otherwise its answer, or a part of it, arrived
+	// cookies, in place of an exchange, are what an earlier rewind gave the page as it went live.
+	cookies json.RawMessage
 }
 
 // Play moves the clock to the end of the window. It stops wherever the network
@@ -48,6 +51,10 @@ func (p *Player) Play(ctx context.Context, paint bool) error {
 	}
 	patience := requestWaits
 	for _, moment := range moments {
+		if moment.cookies != nil {
+			p.giveCookies(ctx, moment.cookies)
+			continue
+		}
 		if !p.matters(moment) {
 			continue
 		}
@@ -66,12 +73,24 @@ func (p *Player) Play(ctx context.Context, paint bool) error {
 	return p.runUntilIdle(ctx, paint)
 }
 
+// Leap moves the cursor to the end of a window in which nothing happened.
+func (p *Player) Leap() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cursor = p.window.To
+}
+
 // moments returns those of the window, in order. It needs mu.
 func (p *Player) moments() []moment {
 	var moments []moment
 	add := func(at Time, exchange *Exchange, request bool) {
 		if p.cursor < at && at <= p.window.To {
-			moments = append(moments, moment{at, exchange, request})
+			moments = append(moments, moment{at: at, exchange: exchange, request: request})
+		}
+	}
+	for _, gap := range p.recording.Gaps {
+		if len(gap.cookies) > 0 && p.cursor < gap.To && gap.To <= p.window.To {
+			moments = append(moments, moment{at: gap.To, cookies: gap.cookies})
 		}
 	}
 	for _, exchange := range p.recording.Exchanges {
@@ -86,6 +105,13 @@ func (p *Player) moments() []moment {
 	}
 	slices.SortStableFunc(moments, func(a, b moment) int { return cmp.Compare(a.at, b.at) })
 	return moments
+}
+
+func (p *Player) giveCookies(ctx context.Context, cookies json.RawMessage) {
+	if target, found := p.link.Network.AnySession(); found {
+		// A failure shows as a difference in the cookies.
+		_ = target.Call(ctx, "Network.setCookies", map[string]json.RawMessage{"cookies": cookies}, nil)
+	}
 }
 
 // matters reports whether the page is waiting for a moment, or is behind it.
@@ -224,7 +250,7 @@ func (p *Player) Tick(ctx context.Context, to Time, paint bool) (more bool, err 
 	p.mu.Lock()
 	if !p.blocked() {
 		for in := range p.hosts {
-			calls[in] = p.callScript(calling, in, "advance", p.window, to, paint)
+			calls[in] = p.callScript(calling, in, "advance", p.window, p.skips, to, paint)
 		}
 	}
 	p.mu.Unlock()
@@ -248,13 +274,4 @@ func (p *Player) Tick(ctx context.Context, to Time, paint bool) (more bool, err 
 	}
 	p.link.Conn.Flush(ctx)
 	return more, ctx.Err()
-}
-
-// SkipToEnd fires the window's timers without stopping for the network.
-func (p *Player) SkipToEnd(ctx context.Context) {
-	p.mu.Lock()
-	p.cursor = p.window.To
-	p.deliver()
-	p.mu.Unlock()
-	_ = p.runUntilIdle(ctx, false) // the caller checks for a lost browser
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-rod/rod/lib/proto"
 
-	"github.com/tabstep/tabstep/internal/tapeformat"
 	"github.com/tabstep/tabstep/rodscreen/internal/intercept"
 )
 
@@ -38,13 +37,22 @@ func (p *Player) Serve(paused *intercept.Request) bool {
 	defer p.touch()
 	if paused.IsPreflight() {
 		// The browser caches these by the real clock. The tape decides on the request itself.
-		p.fulfil(paused, http.StatusNoContent, "", allowEverything(paused.Request.Headers), nil)
+		fulfil(paused, http.StatusNoContent, "", allowEverything(paused.Request.Headers), nil)
 		return true
 	}
-	request := &playedRequest{paused, p.recording.Match(requestOf(paused), p.window)}
+	if p.blank {
+		headers := []Header{{Name: "Content-Type", Value: "text/html"}, {Name: "Cache-Control", Value: "no-store"}}
+		fulfil(paused, http.StatusOK, "", headers, []byte(`<link rel="icon" href="data:,">`))
+		return true
+	}
+	asked := requestOf(paused)
+	request := &playedRequest{paused, p.recording.Match(asked, p.window)}
+	if request.exchange == nil {
+		request.exchange = p.undone.matchEarly(asked, p.window.To)
+	}
 	switch exchange := request.exchange; {
 	case exchange == nil || exchange.Missing:
-		if !paused.IsBeacon() && !strings.HasSuffix(paused.Request.URL, "/favicon.ico") {
+		if !paused.IsBeacon() && !isFavicon(asked) {
 			p.misses = append(p.misses, paused.Request.Method+" "+paused.Request.URL)
 		}
 		paused.Fail(paused.Refusal())
@@ -63,6 +71,8 @@ func (p *Player) Serve(paused *intercept.Request) bool {
 // order, between the same timers; the browser orders a page's parts by itself.
 func (p *Player) due(exchange *Exchange) bool {
 	switch {
+	case exchange.undone:
+		return false
 	case exchange.Scripted():
 		return exchange.Answered <= p.cursor
 	case exchange.Static() && exchange.At > p.window.To:
@@ -97,7 +107,7 @@ func (p *Player) answerWhenStalled() {
 			return
 		}
 		p.mu.Lock()
-		if p.activity == seen && len(p.waiting) > 0 && p.waiting[0].exchange.Answered <= p.window.To {
+		if p.activity == seen && len(p.waiting) > 0 && !p.waiting[0].exchange.undone && p.waiting[0].exchange.Answered <= p.window.To {
 			p.answer(p.waiting[0])
 			p.waiting = p.waiting[1:]
 			p.touch()
@@ -116,13 +126,13 @@ func (p *Player) answer(request *playedRequest) {
 	case exchange.Scripted() && p.link.Proxied && (exchange.Ended-exchange.Answered > streamSpread || exchange.Broken):
 		p.startStream(request)
 	case exchange.Scripted():
-		p.fulfil(request.paused, exchange.Status, exchange.StatusText, exchange.Headers, exchange.Body(max(p.window.To, exchange.Answered+streamSpread)))
+		fulfil(request.paused, exchange.Status, exchange.StatusText, exchange.Headers, exchange.Body(max(p.window.To, exchange.Answered+streamSpread)))
 	default:
-		p.fulfil(request.paused, exchange.Status, exchange.StatusText, exchange.Headers, exchange.Body(Never))
+		fulfil(request.paused, exchange.Status, exchange.StatusText, exchange.Headers, exchange.Body(Never))
 	}
 }
 
-func (p *Player) fulfil(paused *intercept.Request, status int, phrase string, headers []Header, body []byte) {
+func fulfil(paused *intercept.Request, status int, phrase string, headers []Header, body []byte) {
 	answer := proto.FetchFulfillRequest{
 		RequestID: paused.RequestID, ResponseCode: status, Body: append([]byte{}, body...),
 		ResponsePhrase: cmp.Or(phrase, http.StatusText(status), "Unknown"),
@@ -164,17 +174,5 @@ func (p *Player) drop(id proto.NetworkRequestID) {
 	}
 }
 
-// handOver settles a request that is still waiting when the page goes live. Only
-// a GET is sent: anything else may have reached its server the first time.
-func (p *Player) handOver(request *playedRequest) {
-	paused, exchange := request.paused, request.exchange
-	switch {
-	case exchange.Answered != Never && exchange.Failure == "":
-		p.fulfil(paused, exchange.Status, exchange.StatusText, exchange.Headers, exchange.Body(Never))
-	case exchange.Method == http.MethodGet && exchange.Failure == "":
-		p.link.Network.Send(paused, exchange.ID)
-	default:
-		p.link.Recorder.Write(Entry{Kind: tapeformat.KindResponse, ID: exchange.ID, At: tapeformat.Now(), Failure: string(paused.Refusal())})
-		paused.Fail(paused.Refusal())
-	}
-}
+// isFavicon reports whether the browser asks for an icon, which no frame shows.
+func isFavicon(request Request) bool { return strings.HasSuffix(request.URL, "/favicon.ico") }

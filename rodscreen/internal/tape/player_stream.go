@@ -39,9 +39,9 @@ func (p *Player) startStream(request *playedRequest) {
 
 // setCookies does what the stream's Set-Cookie lines would do at its real address.
 func (p *Player) setCookies(request *playedRequest) {
-	for _, header := range request.exchange.Headers {
-		cookie, err := http.ParseSetCookie(header.Value)
-		if !strings.EqualFold(header.Name, "Set-Cookie") || err != nil {
+	for _, line := range request.exchange.setCookies() {
+		cookie, err := http.ParseSetCookie(line)
+		if err != nil {
 			continue
 		}
 		set := proto.NetworkSetCookie{

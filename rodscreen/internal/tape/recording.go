@@ -3,9 +3,9 @@ package tape
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/tabstep/tabstep/internal/tapeformat"
 	"github.com/tabstep/tabstep/session"
@@ -20,12 +20,16 @@ type Recording struct {
 	Exchanges    []*Exchange // in the order of their requests
 	Documents    []*Document // in the order of their birth
 	Gaps         []Gap
-	// End is the time of the last thing that happened.
+	// End is the time of the last thing that the page saw or did.
 	End Time
 
 	sockets  []*Socket
 	observed []Time
-	byPlace  map[string][]*Exchange
+	// active are the times, in order, at which the page or the network did something.
+	active  []Time
+	byPlace map[string][]*Exchange
+	// earlier is set if the recording starts at a checkpoint, and returns what came before.
+	earlier func() (*Recording, error)
 }
 
 // Gap is a time that the page did not live through: from where a rewind
@@ -33,6 +37,8 @@ type Recording struct {
 type Gap struct {
 	From Time `json:"from"`
 	To   Time `json:"to"`
+	// cookies were set as the page went live, as a JSON list.
+	cookies []byte
 }
 
 // Exchange is a request with what came of it.
@@ -52,6 +58,16 @@ type Exchange struct {
 	Uses int
 
 	whole bool
+	// repeats names the write whose answer it was given in place of being sent.
+	repeats string
+	// undone is set if it comes after the step that is rewound to.
+	undone bool
+	// branch is where its answer was recorded. A rewind may send a GET again on another.
+	branch session.BranchID
+	// sent reads the request's body, and is nil if that was not kept.
+	sent func() ([]byte, error)
+	// timeless is URL without the clock readings in it; see timelessURL.
+	timeless string
 }
 
 // Chunk is a part of a body, with when it arrived.
@@ -59,10 +75,13 @@ type Chunk struct {
 	At    Time
 	Data  []byte
 	index int
+	// read is set until Data has been read.
+	read func() ([]byte, error)
 }
 
 // Socket is what one WebSocket received.
 type Socket struct {
+	ID string
 	Request
 	Signals []Signal
 	taken   bool
@@ -90,38 +109,72 @@ type Document struct {
 
 // Load reads the entries of one path through a run.
 func Load(stored []session.TapeEntry) (*Recording, error) {
-	recording := &Recording{byPlace: map[string][]*Exchange{}}
-	entries := make([]Entry, len(stored))
+	entries := make([]storedEntry, len(stored))
 	for i, one := range stored {
-		entry := &entries[i]
-		if err := json.Unmarshal(one.Meta, entry); err != nil || entry.Version < 1 {
-			return nil, fmt.Errorf("entry %d of the tape is damaged, or another kind of screen recorded it", i+1)
-		}
-		if entry.Version > tapeformat.Version {
-			return nil, fmt.Errorf("the tape has format %d, and this tabstep reads up to %d; upgrade it", entry.Version, tapeformat.Version)
+		entry, err := decode(one.Meta, i)
+		if err != nil {
+			return nil, err
 		}
 		entry.Body = one.Body
+		entries[i] = storedEntry{Entry: entry}
+	}
+	return assemble(entries), nil
+}
+
+func assemble(entries []storedEntry) *Recording {
+	r := &Recording{byPlace: map[string][]*Exchange{}}
+	for _, entry := range entries {
 		if entry.Kind == tapeformat.KindResumed {
-			recording.Gaps = append(recording.Gaps, Gap{entry.Played, entry.At})
+			r.Gaps = append(r.Gaps, Gap{From: entry.Played, To: entry.At, cookies: entry.Body})
 		}
+	}
+	// A fork's blank browser writes a storage entry too, which is no part of the run.
+	if first := slices.IndexFunc(entries, func(entry storedEntry) bool { return entry.Kind == tapeformat.KindStorage }); first >= 0 {
+		r.StorageState = entries[first].Body
 	}
 	// What an abandoned page did after the point that was rebuilt is not this path's past.
-	entries = slices.DeleteFunc(entries, func(entry Entry) bool {
-		return slices.ContainsFunc(recording.Gaps, func(gap Gap) bool { return gap.From < entry.At && entry.At < gap.To })
+	entries = slices.DeleteFunc(entries, func(entry storedEntry) bool {
+		return slices.ContainsFunc(r.Gaps, func(gap Gap) bool { return gap.From < entry.At && entry.At < gap.To })
 	})
+	r.loadTimes(entries)
+	r.loadExchanges(entries)
+	r.loadCookies(entries)
+	r.loadSockets(entries)
+	r.loadDocuments(entries)
+	return r
+}
+
+func (r *Recording) loadTimes(entries []storedEntry) {
+	frozenAt := Never
 	for _, entry := range entries {
-		recording.End = max(recording.End, entry.At)
-		if entry.Kind == tapeformat.KindStorage && recording.StorageState == nil {
-			recording.StorageState = entry.Body
-		} else if entry.Kind == tapeformat.KindObserved {
-			recording.observed = append(recording.observed, entry.At)
+		switch entry.Kind {
+		case tapeformat.KindStorage, tapeformat.KindCheckpoint:
+			continue
+		case tapeformat.KindFrozen:
+			frozenAt = min(frozenAt, entry.At)
+			continue
+		case tapeformat.KindThawed:
+			frozenAt = Never
+			continue
+		case tapeformat.KindObserved:
+			r.observed = append(r.observed, entry.At)
+		case tapeformat.KindResumed:
+			frozenAt = Never
+			fallthrough
+		default:
+			r.active = append(r.active, entry.At)
 		}
+		r.End = max(r.End, entry.At)
 	}
-	recording.loadExchanges(entries)
-	recording.loadCookies(entries)
-	recording.loadSockets(entries)
-	recording.loadDocuments(entries)
-	return recording, nil
+	// Answers go on arriving for a frozen page, whose timers stand still.
+	r.End = min(r.End, frozenAt)
+	slices.Sort(r.active)
+}
+
+// ActiveIn reports whether the page or the network did anything after from, up to and including to.
+func (r *Recording) ActiveIn(from, to Time) bool {
+	next := sort.Search(len(r.active), func(i int) bool { return r.active[i] > from })
+	return next < len(r.active) && r.active[next] <= to
 }
 
 // ReadUntil returns when the reading of a frame that began at a time ended. The
@@ -133,10 +186,10 @@ func (r *Recording) ReadUntil(began Time) Time {
 	return began
 }
 
-func (r *Recording) loadExchanges(entries []Entry) {
+func (r *Recording) loadExchanges(entries []storedEntry) {
 	byID := map[string]*Exchange{}
 	for _, entry := range entries {
-		if entry.Request != nil && entry.Kind != tapeformat.KindSocket && byID[entry.ID] == nil {
+		if isRequest := entry.Kind == tapeformat.KindRequest || entry.Kind == tapeformat.KindResponse; isRequest && entry.Request != nil && byID[entry.ID] == nil {
 			byID[entry.ID] = &Exchange{ID: entry.ID, Request: *entry.Request, Answered: Never, Ended: Never}
 			r.Exchanges = append(r.Exchanges, byID[entry.ID])
 		}
@@ -171,22 +224,28 @@ func (r *Recording) dropFontProbes() {
 	})
 }
 
-func (e *Exchange) add(entry Entry) {
+func (e *Exchange) add(entry storedEntry) {
+	if e.Answered != Never && (entry.Kind == tapeformat.KindResponse || entry.branch != e.branch) {
+		return
+	}
 	e.Missing = e.Missing || entry.Missing
 	switch entry.Kind {
+	case tapeformat.KindRequest:
+		e.sent = entry.read
 	case tapeformat.KindResponse:
+		e.branch, e.repeats = entry.branch, entry.Repeats
 		if entry.Request != nil {
 			e.Chain = entry.Request.Chain // another page may have made the request
 		}
 		e.Answered, e.Status, e.StatusText, e.Headers, e.Failure = entry.At, entry.Status, entry.StatusText, entry.Headers, entry.Failure
 		if !entry.Streamed {
-			e.Ended, e.Chunks = entry.At, []Chunk{{At: entry.At, Data: entry.Body}}
+			e.Ended, e.Chunks = entry.At, []Chunk{entry.chunk()}
 		}
 	case tapeformat.KindChunk:
 		if entry.Whole {
-			e.Chunks, e.whole = []Chunk{{At: entry.At, Data: entry.Body}}, true
+			e.Chunks, e.whole = []Chunk{entry.chunk()}, true
 		} else if !e.whole {
-			e.Chunks = append(e.Chunks, Chunk{entry.At, entry.Body, entry.Index})
+			e.Chunks = append(e.Chunks, entry.chunk())
 		}
 		if entry.Charset != "" {
 			e.setCharset(entry.Charset)
@@ -197,7 +256,7 @@ func (e *Exchange) add(entry Entry) {
 }
 
 // loadCookies gives each answer its Set-Cookie lines, which the browser reports apart.
-func (r *Recording) loadCookies(entries []Entry) {
+func (r *Recording) loadCookies(entries []storedEntry) {
 	type hop struct {
 		chain         string
 		status, index int
@@ -222,11 +281,11 @@ func (r *Recording) loadCookies(entries []Entry) {
 	}
 }
 
-func (r *Recording) loadSockets(entries []Entry) {
+func (r *Recording) loadSockets(entries []storedEntry) {
 	byID := map[string]*Socket{}
 	for _, entry := range entries {
 		if entry.Kind == tapeformat.KindSocket && entry.Request != nil {
-			byID[entry.ID] = &Socket{Request: *entry.Request, Signals: []Signal{}}
+			byID[entry.ID] = &Socket{ID: entry.ID, Request: *entry.Request, Signals: []Signal{}}
 			r.sockets = append(r.sockets, byID[entry.ID])
 		} else if socket := byID[entry.ID]; socket != nil && entry.Kind == tapeformat.KindSignal {
 			socket.Signals = append(socket.Signals, Signal{entry.At, entry.Signal, string(entry.Body)})
@@ -235,7 +294,7 @@ func (r *Recording) loadSockets(entries []Entry) {
 }
 
 // loadDocuments skips a batch that it cannot read: a page wrote it.
-func (r *Recording) loadDocuments(entries []Entry) {
+func (r *Recording) loadDocuments(entries []storedEntry) {
 	byID := map[string]*Document{}
 	for _, entry := range entries {
 		var batch Document

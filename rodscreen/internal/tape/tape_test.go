@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tabstep/tabstep/internal/tapeformat"
 	"github.com/tabstep/tabstep/session"
@@ -55,6 +56,10 @@ func TestMatch(t *testing.T) {
 		"a loose match only from this window": {
 			[]Entry{answer("past", 1, "POST /n?1 XHR"), answer("now", 11, "POST /n?2 XHR"), answer("later", 31, "POST /n?3 XHR")},
 			[]string{"POST /n?4 XHR", "POST /n?5 XHR"}, "now -",
+		},
+		"a time in the query, a step early or late": {
+			[]Entry{answer("past", 1, "GET /k?1.000000000 XHR"), answer("other", 11, "GET /k?all XHR"), answer("later", 31, "GET /k?31.00000000 XHR")},
+			[]string{"GET /k?12.00000000 XHR", "GET /k?13.00000000 XHR"}, "later past",
 		},
 		"another method or path is a miss": {
 			[]Entry{answer("a", 11, "GET /n XHR")},
@@ -155,5 +160,88 @@ func TestATapeThatCannotBeReadSaysWhy(t *testing.T) {
 		if _, err := Load([]session.TapeEntry{{Meta: []byte(meta)}}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %q", meta, err, want)
 		}
+	}
+}
+
+func TestATapeEndsWithWhatItsPageLastSaw(t *testing.T) {
+	mark := func(kind tapeformat.Kind, at Time) Entry { return Entry{Kind: kind, At: at} }
+	for name, test := range map[string]struct {
+		after []Entry
+		want  Time
+	}{
+		"a fork's blank browser":     {[]Entry{{Kind: tapeformat.KindStorage, At: 9e6, Body: []byte("other")}, mark(tapeformat.KindFrozen, 9e6)}, 11},
+		"an answer to a frozen page": {[]Entry{mark(tapeformat.KindFrozen, 20), answer("b", 500, "GET /n XHR")}, 20},
+		"an answer after it went on": {[]Entry{mark(tapeformat.KindFrozen, 20), mark(tapeformat.KindThawed, 400), answer("b", 500, "GET /n XHR")}, 501},
+	} {
+		recording := load(t, append([]Entry{mark(tapeformat.KindStorage, 1), answer("a", 10, "GET /n XHR")}, test.after...)...)
+		if recording.End != test.want || recording.StorageState != nil {
+			t.Errorf("%s: it ends at %v, want %v; its storage is %q", name, recording.End, test.want, recording.StorageState)
+		}
+	}
+}
+
+func TestOnlyTimesNearNowAndRandomFractionsAreBlanked(t *testing.T) {
+	const now = 1_800_000_000_000 // 2027-01-15
+	for text, want := range map[string]string{
+		"/a?_=1800000000123&s=1800000500":         "/a?_=0&s=0",
+		"/a?r=0.8342398472398471":                 "/a?r=0",
+		`{"at":"2027-01-15T08:00:01.5Z","n":12}`:  `{"at":"0Z","n":12}`,
+		"/a?at=2027-01-15T08%3A00%3A01":           "/a?at=0",
+		"/order/1234567890?price=0.25&page=2":     "/order/1234567890?price=0.25&page=2",
+		"/a?day=2027-01-15&from=2020-01-15T08:00": "/a?day=2027-01-15&from=2020-01-15T08:00",
+	} {
+		if got := withoutClock(text, now); got != want {
+			t.Errorf("%s became %s, want %s", text, got, want)
+		}
+	}
+}
+
+// refs stands for a stored tape, and counts the bodies that are read.
+func refs(reads *int, entries ...Entry) (all []session.TapeRef) {
+	for _, entry := range entries {
+		all = append(all, session.TapeRef{
+			At:   time.UnixMilli(int64(entry.At)),
+			Meta: func() ([]byte, error) { return entry.Encode().Meta, nil },
+			Body: func() ([]byte, error) { *reads++; return entry.Body, nil },
+		})
+	}
+	return all
+}
+
+func TestWhatCameBeforeACheckpointIsReadOnlyWhenAskedFor(t *testing.T) {
+	script, reads := answer("script", 1, "GET /app.js Script"), 0
+	script.Body = []byte("code")
+	checkpoint := func(at Time) Entry {
+		return Entry{Kind: tapeformat.KindCheckpoint, At: at, Request: &Request{At: at - 5}}
+	}
+	path := refs(&reads, script, answer("image", 2, "GET /i Image"), answer("page", 996, "GET /two Document"), checkpoint(1000),
+		checkpoint(2000), Entry{Kind: tapeformat.KindResumed, At: 3000, Played: 1500})
+	found, err := LastCheckpoint(path, 4000)
+	if err != nil || found.Began != 1000 || reads != 0 {
+		t.Fatalf("got %+v (%v) after %d reads; the one at 2000 is an abandoned page's", found, err, reads)
+	}
+	recording, err := ReadFrom(path, found)
+	if err != nil || len(recording.Exchanges) != 1 {
+		t.Fatalf("got %+v (%v)", recording, err)
+	}
+	before := reads
+	if cached := recording.Match(request("GET /app.js Script"), Window{1000, 1100}); cached == nil || string(cached.Body(Never)) != "code" || reads != before+1 {
+		t.Errorf("got %+v after %d more reads", cached, reads-before)
+	}
+}
+
+func TestTheNewestCookiesAreThoseThatThePathHasNotSeen(t *testing.T) {
+	setting := func(id string, at Time, line string) Entry {
+		entry := answer(id, at, "GET http://shop.test/account/renew XHR")
+		entry.Request.Chain, entry.Headers = id, []Header{{Name: "Set-Cookie", Value: line}}
+		return entry
+	}
+	path := load(t, setting("a", 1000, "sid=1; Path=/"), setting("b", 9000, "theme=dark"))
+	undone, err := ReadUndone(refs(new(int), setting("c", 2000, "sid=2; Path=/"), setting("d", 2999, `sid={"n":3}; Path=/; Max-Age=60`), setting("e", 4000, "theme=light")), path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := undone.NewestCookies(path), []SetCookie{{"sid", `{"n":3}`, "shop.test", "/", 63}}; !slices.Equal(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

@@ -110,6 +110,9 @@ func (s *Text) Comparison(subject string, comparison session.Comparison, hint st
 	for _, difference := range comparison.Differences {
 		s.Item(" ", s.Plain, difference)
 	}
+	for _, note := range comparison.Notes {
+		s.Item(" ", s.Muted, note)
+	}
 	s.Item(" ", s.Muted, hint)
 	if len(comparison.Checked) > 0 {
 		s.Item(" ", s.Muted, "Compared: "+strings.Join(comparison.Checked, ", "))
@@ -119,7 +122,11 @@ func (s *Text) Comparison(subject string, comparison session.Comparison, hint st
 // Writes lists requests that were sent to servers.
 func (s *Text) Writes(writes []session.Event) {
 	for _, write := range writes {
-		s.Item(s.Warn.Render("↑"), s.Plain, fmt.Sprintf("%s %s (step %d)", write.Method, write.URL, write.Step))
+		what := write.Method + " " + write.URL
+		if write.Method == session.MethodMessage {
+			what += " " + write.Text
+		}
+		s.Item(s.Warn.Render("↑"), s.Plain, fmt.Sprintf("%s (step %d)", what, write.Step))
 	}
 }
 

@@ -1,6 +1,7 @@
 // Writes one origin of a Playwright storage state into this window's storage.
 async function (saved) {
   for (const { name, value } of saved.localStorage ?? []) localStorage.setItem(name, value);
+  for (const { name, value } of saved.sessionStorage ?? []) sessionStorage.setItem(name, value);
 
   // What JSON cannot hold is saved as an object whose key names its type.
   const seen = new Map();

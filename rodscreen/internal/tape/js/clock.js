@@ -15,6 +15,11 @@
   const workWait = 1000; // ms for storage and bodies
 
   let now, from, to, gaps, origin, queues, firings;
+  // Stretches of the window in which the page's polls brought nothing new, and are left out.
+  let skips = [];
+  // The delays of the timers that make requests, and that of the timer which fired last.
+  const polling = new Set();
+  let firing;
   // Set while the page may have run on past the window that it was last told of.
   let ahead = false;
   let afterDialog = false;
@@ -54,7 +59,8 @@
   // Readings that an earlier window left unused are dropped, so one mismatch does not shift the rest.
   function take(kind) {
     const runs = page.unnoted() ? undefined : queues.get(kind + page.cause());
-    while (runs?.length && (runs.at(-1)[2] <= 0 || (runs.at(-1)[0] < Math.floor(from) && !starting))) runs.pop();
+    const oldest = Math.floor(skips.findLast((skip) => skip.to <= now)?.to ?? from);
+    while (runs?.length && (runs.at(-1)[2] <= 0 || (runs.at(-1)[0] < oldest && !starting))) runs.pop();
     const run = runs?.at(-1);
     if (!run || (run[0] > to + slack && !ahead && !starting)) return undefined;
     run[2]--;
@@ -84,12 +90,41 @@
 
   function fire(item) {
     agenda.delete(item);
+    firing = item.short ? firing : item.delay;
     now = Math.max(now, Math.min(item.time, to));
     try {
       item.fire();
     } catch (error) {
       reportError(error);
     }
+  }
+
+  // postpone moves a timer past a skip if it would poll, or if the skipped answers would have cleared it.
+  function postpone(timer) {
+    const skip = skips.find((skip) => skip.from < timer.time && timer.time < skip.to);
+    if (!skip || timer.delay === undefined || timer.short) return false;
+    if (timer.taken === undefined) {
+      timer.time = timer.planned += skip.to - skip.from;
+      return true;
+    }
+    if (!polling.has(timer.delay)) return false;
+    if (timer.repeats) while (timer.taken < skip.to) timer.taken = timer.recorded.pop();
+    else timer.taken = firingAfter(skip.to, timer.delay);
+    timer.planned = skip.to + timer.delay;
+    timer.time = timer.taken ?? Infinity;
+    return true;
+  }
+
+  // firingAfter returns when a chain of timeouts next fired, and forgets its links up to that one.
+  function firingAfter(time, delay) {
+    const [key, times] = [...firings].find(([key, times]) => key.startsWith(`f:${delay}@`) && times.at(-1) >= time) ?? [];
+    const set = key ? Number(key.split("@")[1]) : Infinity;
+    for (const [cause, runs] of queues) while (cause.startsWith(`t${delay}:`) && runs.at(-1)?.[1] <= set) runs.pop();
+    return times?.pop();
+  }
+
+  for (const [owner, name] of [[globalThis, "fetch"], [globalThis.XMLHttpRequest?.prototype, "send"], [globalThis.Navigator?.prototype, "sendBeacon"]]) {
+    page.wrap(owner, name, (send, self, args) => (polling.add(firing), apply(send, self, args)));
   }
 
   function startTimer(repeats, callback, delay, args) {
@@ -119,7 +154,8 @@
 
   function resumeTimer(timer, id) {
     const { repeats, callback, delay, args, set } = timer;
-    const run = () => live.fire(delay, set, callback, args);
+    let next = inherited.mark(callback);
+    const run = () => live.fire(delay, set, [next, (next = callback)][0], args);
     native.clear(timer.handle);
     timer.handle = native.timeout(() => {
       if (repeats) timer.handle = native.interval(run, delay);
@@ -241,8 +277,9 @@
   let turnEnd = 0;
   let paintedAt = 0;
   // advance plays what is due by `time`, and resolves to true if it has to be called again.
-  controls.advance = async (window, time, last) => {
+  controls.advance = async (window, skipped, time, last) => {
     ({ from, to } = window);
+    skips = skipped ?? [];
     ahead = afterDialog = false;
     turnEnd = native.clock() + turnLength;
     let overdue = 0;
@@ -251,6 +288,8 @@
       await idle();
       if (replay.asking > 0 || native.clock() > turnEnd) return true;
       const item = earliest(time, overdue < overdueLimit);
+      if (!item?.short) firing = undefined;
+      if (item && postpone(item)) continue;
       if (item) {
         if (item.time > time) overdue++;
         played ||= painted && last && item.time <= time;
@@ -267,13 +306,13 @@
     return played;
   };
 
-  controls.goLive = () => {
+  controls.goLive = (droppedSockets) => {
     if (!replaying()) return;
-    page.source = live;
+    page.source = inherited.source;
     page.shift = native.origin - origin;
     agenda.clear();
     timers.forEach(resumeTimer);
-    for (const resume of replay.onLive) resume();
+    for (const resume of replay.onLive) resume(droppedSockets);
   };
 
   const replay = (page.replay = {
@@ -285,6 +324,7 @@
     // The times, still to come, at which earlier rewinds took this page live.
     resumptions: () => gaps.map((gap) => gap.to).filter((time) => time > now),
   });
+  const inherited = table.inherited(page, replaying);
   begin(table);
   table.sockets(page, replay, controls);
 }

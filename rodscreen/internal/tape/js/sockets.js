@@ -1,6 +1,7 @@
 // Stand-ins for WebSocket and EventSource in a page that a rewind is building.
-// The page keeps one object throughout: the tape feeds it during the rewind, and
-// a new connection does once the page is live. Nothing sent before is sent again.
+// The tape feeds them during the rewind. Once the page is live a new connection
+// does, unless the socket is dropped for the page to reconnect by itself. Nothing
+// that was sent before is sent again.
 (page, replay, controls) => {
   "use strict";
   const { apply, construct } = Reflect;
@@ -29,6 +30,7 @@
     }
     globalThis[name] = new Proxy(Native, {
       construct(_, args, as) {
+        if (name === "WebSocket") retireRevived(args[0]);
         if (!replay.replaying()) return construct(Native, args, as);
         const face = construct(EventTarget, [], as);
         const standIn = {
@@ -49,11 +51,21 @@
 
   const questions = new Map();
   let asked = 0;
-  controls.answerSocket = (id, signals) => {
+  controls.answerSocket = (id, tapeId, signals) => {
     replay.asking--;
-    questions.get(id)(signals);
+    questions.get(id)(tapeId, signals);
     questions.delete(id);
   };
+
+  // Each stand-in, as {describe, revive, retire}. Its id is its index.
+  const sockets = [];
+  controls.openSockets = () => sockets.map((socket) => socket.describe()).filter(Boolean);
+  controls.reviveSocket = (id) => sockets[id].revive();
+
+  // A page that reconnects late must not get each message twice.
+  function retireRevived(address) {
+    for (const socket of sockets) socket.retire(String(address));
+  }
 
   disguise("WebSocket", (socket, Native, address, protocols) => {
     const url = resolve(address);
@@ -62,6 +74,11 @@
     let real = null;
     let failed = false;
     const unsent = [];
+    const id = sockets.length;
+    // Enough of what the page has sent to tell whether all of it was heartbeats.
+    const about = { id, tapeId: "", url: url.href, sent: [], sentMore: false, listens: false };
+    let droppedAt = Infinity;
+    let revived = false;
 
     const handle = {
       open(protocol) {
@@ -81,15 +98,43 @@
       close(_, { code = failed ? 1006 : 1000, reason = "", wasClean = !failed } = {}) {
         if (socket.readyState === CLOSED) return;
         socket.readyState = CLOSED;
-        replay.onLive.delete(connect);
+        replay.onLive.delete(resume);
         socket.emit(new CloseEvent("close", { code, reason, wasClean }));
       },
+      dropped: () => handle.close("", { code: 1006, wasClean: false }),
+      revived() {
+        [socket.readyState, revived, droppedAt] = [OPEN, true, Infinity];
+        replay.onLive.add(resume);
+        if (replay.replaying()) ask();
+        else connect();
+      },
     };
+
+    sockets.push({
+      describe: () => socket.readyState <= OPEN && about,
+      revive: handle.revived,
+      retire(address) {
+        if (!revived || !URL.canParse(address, url) || new URL(address, url).pathname !== url.pathname) return;
+        [socket.readyState, revived] = [CLOSED, false];
+        real?.close();
+      },
+    });
+    socket.listening = (type) => (about.listens ||= type === "close");
+
+    function noteSent(data) {
+      const [longest, most] = [200, 200];
+      if (typeof data !== "string" || data.length > longest) about.sentMore = true;
+      else if (about.sent.length < most && !about.sent.includes(data)) about.sent.push(data);
+    }
+
+    const resume = (dropped) => (dropped.includes(id) ? handle.dropped() : connect());
 
     function ask() {
       if (socket.readyState > OPEN) return;
       replay.asking++;
-      questions.set(++asked, (signals) => {
+      questions.set(++asked, (tapeId, signals) => {
+        about.tapeId = tapeId || about.tapeId;
+        droppedAt = signals?.find(({ kind }) => kind === "dropped")?.at ?? droppedAt;
         const refusal = socket.readyState === CONNECTING ? [{ at: 0, kind: "error" }, { at: 0, kind: "close" }] : [];
         for (const { at, kind, data } of signals ?? refusal) replay.at(at, () => handle[kind](data));
       });
@@ -108,7 +153,9 @@
 
     socket.send = (data) => {
       if (socket.readyState === CONNECTING) throw new DOMException("Still in CONNECTING state.", "InvalidStateError");
-      if (real?.readyState === CONNECTING) unsent.push(data);
+      if (replay.replaying()) noteSent(data);
+      else if (socket.readyState !== OPEN) return;
+      else if (real?.readyState === CONNECTING) unsent.push(data);
       else real?.send(data);
     };
     socket.close = (code, reason) => {
@@ -118,8 +165,8 @@
       else replay.at(0, () => handle.close("", { code: code ?? 1005, reason }));
     };
     ask();
-    for (const time of replay.resumptions()) replay.at(time, ask);
-    replay.onLive.add(connect);
+    for (const time of replay.resumptions()) replay.at(time, () => time < droppedAt && ask());
+    replay.onLive.add(resume);
   });
 
   disguise("EventSource", (feed, Native, address, options) => {

@@ -1,0 +1,84 @@
+package nettest
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/tabstep/tabstep/session"
+)
+
+func addCachedScript(s *site) {
+	s.HandleFunc("/cached.js", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Cache-Control", "max-age=3600")
+		_, _ = io.WriteString(w, `var cached = "script loaded"`)
+	})
+}
+
+func TestARewindStartsFromTheLastCheckpoint(t *testing.T) {
+	t.Parallel()
+	const back = `{"action":"navigate","value":"back"}`
+	s := serve(t)
+	addCachedScript(s)
+	r := open(t, s.at("shop", "/chapter.html?n=1"), setup{})
+	r.do(click("Next"), click("Away"), click("Away"), click("Next"), click("Next"), click("Next"))
+	r.rewindByShortcut(s, r.do(click("Mark")).ID)
+	r.shows("chapter 7, visit 6, trail 124567, read=6, script loaded")
+	mentions(t, r.text(), "from n=6", "began at 1 in 1970")
+
+	// Entries of one origin share a blank document, and the other origin's storage is there too.
+	for _, want := range []string{"chapter 6, visit 7", "chapter 5, visit 8", "chapter 4, visit 9", "chapter 3, visit 2, trail 33, read=2"} {
+		r.do(back)
+		r.shows(want)
+	}
+	r.shows("began at 3")
+	r.do(`{"action":"navigate","value":"forward"}`)
+	r.shows("chapter 4")
+	r.rewindExactly(s, r.do(click("Mark")).ID)
+
+	// A rebuilt context keeps checkpoints in its turn.
+	r.do(click("Away"), click("Next"), click("Mark"))
+	r.rewindByShortcut(s, r.do(look).ID)
+	r.shows("chapter 6, visit 4")
+}
+
+func TestPollsThatBringNothingNewAreSkippedUnlessThePageCountsThem(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	r := open(t, s.at("shop", "/polling.html"), setup{})
+	r.do(click("Click"))
+	s.await(s.count("GET /status")+35, "GET /status")
+	r.rewindByShortcut(s, r.do(click("Click")).ID)
+	r.do(click("Count polls"))
+	s.await(s.count("GET /status")+20, "GET /status")
+
+	// The count goes on between the last frame and the step, so it cannot always be checked.
+	comparison := r.rewind(r.do(click("Click")).ID)
+	if text := r.text(); comparison.Fidelity == session.FidelityDiverged || r.screen.full != 1 || strings.Contains(text, "lost") || strings.Contains(text, "failed") {
+		t.Errorf("after %d full replays: %+v\n%s", r.screen.full, comparison, text)
+	}
+}
+
+func TestASpinnerIsCloseWithoutASecondTry(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	addSpinner(s)
+	r := open(t, s.at("shop", "/counter?spinner"), setup{})
+	comparison := r.rewind(r.do(`{"action":"navigate","value":"/counter?spinner&again"}`, click("Add"), click("Add")).ID)
+	moving := len(comparison.Differences) == 1 && strings.HasSuffix(comparison.Differences[0], "all in parts that keep moving")
+	if comparison.Fidelity != session.FidelityExact && !moving || r.screen.full != 0 || r.screen.quick.Shortcuts() != 1 {
+		t.Errorf("after %d full replays: %+v", r.screen.full, comparison)
+	}
+}
+
+// addSpinner serves a counter, which has a spinner if its query says so.
+func addSpinner(s *site) {
+	s.HandleFunc("/counter", func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.WriteString(w, `<!doctype html><button onclick="n.textContent++">Add</button><h1 id="n">0</h1>`)
+		if r.URL.Query().Has("spinner") {
+			_, _ = io.WriteString(w, `<style>@keyframes turn { to { rotate: 1turn } }</style>
+				<div style="width: 20px; height: 20px; border-top: 3px solid; animation: turn 1s linear infinite"></div>`)
+		}
+	})
+}
