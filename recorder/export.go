@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"iter"
-	"regexp"
 	"slices"
 
+	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/session"
 )
@@ -82,19 +82,10 @@ func (v *View) maskedTape(ctx context.Context, outline schema.Outline) ([]sessio
 	return tape, err
 }
 
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-
 // maskedMeta leaves the numbers of JSON alone: a PIN may well occur within a time.
 func maskedMeta(mask *session.Mask, meta []byte) []byte {
 	if !json.Valid(meta) {
 		return []byte(mask.Text(string(meta)))
 	}
-	return jsonString.ReplaceAllFunc(meta, func(quoted []byte) []byte {
-		var text string
-		if json.Unmarshal(quoted, &text) != nil || mask.Text(text) == text {
-			return quoted
-		}
-		masked, _ := json.Marshal(mask.Text(text)) // a string always encodes
-		return masked
-	})
+	return plainjson.MapStrings(meta, mask.Text)
 }

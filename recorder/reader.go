@@ -165,7 +165,7 @@ func (r *reader) open(sealed []byte, purpose string, key *seal.Key) ([]byte, err
 
 // tape returns the entries for which keep is true. Equal bodies share their memory.
 func (r *reader) tape(ctx context.Context, key *seal.Key, keep func(session.StepID, session.BranchID) bool) ([]session.TapeEntry, error) {
-	rows, err := r.db.Tape(ctx, r.run)
+	rows, err := r.db.Tape(ctx, r.run, 0)
 	if err != nil {
 		return nil, err
 	}

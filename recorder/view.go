@@ -108,6 +108,18 @@ func (v *View) Turn(ctx context.Context, id session.TurnID) (*session.Turn, erro
 	return steadily(func() (*session.Turn, error) { return v.turn(ctx, id, nil) })
 }
 
+// TurnText is like [View.Turn], and much faster: an image of the prompt has its MediaType and no Image.
+func (v *View) TurnText(ctx context.Context, id session.TurnID) (*session.Turn, error) {
+	return steadily(func() (*session.Turn, error) {
+		row, err := v.db.Turn(ctx, v.run, id)
+		if err != nil {
+			return nil, err
+		}
+		turn, _, err := v.turnText(ctx, row)
+		return turn, err
+	})
+}
+
 // Send stores a [session.Note], and refuses every other command.
 func (v *View) Send(ctx context.Context, command session.Command) error {
 	if command.Verb != session.Note {

@@ -41,8 +41,12 @@ func (db *database) Log(ctx context.Context, run string) ([]session.Event, error
 	return query(ctx, db, eventTable(), `WHERE run_id = ? ORDER BY id`, run)
 }
 
-func (db *database) Tape(ctx context.Context, run string) ([]schema.TapeEntry, error) {
-	return query(ctx, db, tapeTable(), `WHERE run_id = ? ORDER BY id`, run)
+func (db *database) Tape(ctx context.Context, run string, after int) ([]schema.TapeEntry, error) {
+	tape := tapeTable()
+	withID := table[schema.TapeEntry]{tape.name, tape.columns + ", id", func(e *schema.TapeEntry) []any {
+		return append(tape.fields(e), integer(&e.ID))
+	}}
+	return query(ctx, db, withID, `WHERE run_id = ? AND id > ? ORDER BY id`, run, after)
 }
 
 func (db *database) Chain(ctx context.Context, run string, hash, known schema.Hash) (chain []schema.Blob, err error) {

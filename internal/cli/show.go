@@ -3,23 +3,23 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tabstep/tabstep/internal/outcome"
 	"github.com/tabstep/tabstep/session"
 )
 
 type showOptions struct {
-	asJSON bool
-	step   string
-	frame  choice
-	output string
+	asJSON  bool
+	step    string
+	request count
+	frame   choice
+	output  string
 }
 
 func showCommand(a *app) *cobra.Command {
@@ -30,6 +30,7 @@ func showCommand(a *app) *cobra.Command {
 		Example: `  tabstep show last
   tabstep show last --json
   tabstep show last:1
+  tabstep show last --step 3 --request 1
   tabstep show last --step 3 --frame after -o after.png`,
 		Args:              takes(1, 1),
 		ValidArgsFunction: a.data.completeRuns(1),
@@ -37,7 +38,8 @@ func showCommand(a *app) *cobra.Command {
 	}
 	flags := flagSet{cmd.Flags()}
 	flags.on(&options.asJSON, "json", "print JSON")
-	flags.text(&options.step, "step", "show only step `N`, in full")
+	flags.text(&options.step, "step", "show only step `N`, in full; 0 is the opening page")
+	flags.setting(&options.request, "request", "show only the step's request number `K`, with its headers and bodies")
 	flags.setting(&options.frame, "frame", "`WHICH` frame of the step to save, without marks: before or after")
 	flags.output(&options.output, "the PNG `FILE` to save the frame as")
 	return cmd
@@ -47,6 +49,9 @@ func show(ctx context.Context, a *app, ref string, options showOptions) error {
 	wantsFrame := options.frame.word != "" || options.output != ""
 	if wantsFrame && (options.step == "" || options.output == "") {
 		return usagef("to save a frame, give --step N --frame before|after -o FILE.png")
+	}
+	if options.request != 0 && options.step == "" {
+		return usagef("requests are numbered within a step; give --step N too")
 	}
 	view, branch, err := a.data.viewBranch(ctx, ref)
 	if err != nil {
@@ -58,20 +63,17 @@ func show(ctx context.Context, a *app, ref string, options showOptions) error {
 	if options.step == "" {
 		return showRun(a.console, run, branch, options.asJSON)
 	}
+	if options.step == "0" && !wantsFrame {
+		return showStep(ctx, a.console, view, nil, options)
+	}
 	step, err := stepOnBranch(run, branch, options.step)
 	switch {
 	case err != nil:
 		return err
 	case wantsFrame:
 		return saveFrame(ctx, a.console, view, step, options)
-	case options.asJSON:
-		return printJSON(a.Stdout, step)
 	}
-	events, err := view.Events(ctx, step.ID)
-	if err != nil {
-		return err
-	}
-	return stepInFull(step, events).writeTo(a.Stdout)
+	return showStep(ctx, a.console, view, step, options)
 }
 
 func stepOf(run *session.Recording, number string) (*session.Step, error) {
@@ -103,7 +105,12 @@ func showRun(c console, stored *session.Recording, branch session.BranchID, asJS
 		text.field("Branch", fmt.Sprintf("%d of %d", run.Branch, len(run.Branches)))
 	}
 	text.field("Task", run.Task)
-	text.field("Status", withDetail(string(run.Status), run.Summary))
+	whole := stored.OnBranch(branch) // run may lack the steps of other branches
+	if outcome.ChecksFailed(run) {
+		text.field("Status", string(run.Status)) // the checks and the agent's answer follow the steps
+	} else {
+		text.field("Status", withDetail(string(run.Status), run.Summary))
+	}
 	text.field("Agent", run.Agent)
 	text.field("Page", fmt.Sprintf("%s (%s, %dx%d)", startPage(run.Run), run.Backend, run.Width, run.Height))
 	text.field("Policy", describePolicy(session.Policy{Allow: run.Allow, Deny: run.Deny}))
@@ -112,7 +119,11 @@ func showRun(c console, stored *session.Recording, branch session.BranchID, asJS
 	text.field("Tape", run.TapeGaps)
 	text.printf("\n")
 	describeBranches(&text, run, branch == 0)
+	describeProblems(&text, &whole)
 	describeChecks(&text, run.Checks)
+	if claim := outcome.Summary(&whole); outcome.ChecksFailed(run) && claim != "" {
+		text.printf("%s\n", claim)
+	}
 	for _, note := range run.Notes {
 		if branch == 0 || slices.Contains(run.Steps, stored.Step(note.Step)) {
 			text.printf("note on step %d: %s\n", note.Step, note.Text)
@@ -139,41 +150,9 @@ func describeBranches(text *document, run *session.Recording, all bool) {
 			ended := run.OnBranch(id)
 			describeChecks(text, ended.Checks)
 			facts := slices.DeleteFunc([]string{string(ended.Status), ended.Agent, describeUsage(ended.Usage)}, func(fact string) bool { return fact == "" })
-			text.printf("end of branch %d: %s\n", id, withDetail(strings.Join(facts, ", "), ended.Summary))
+			text.printf("end of branch %d: %s\n", id, withDetail(strings.Join(facts, ", "), outcome.Summary(&ended)))
 		}
 	}
-}
-
-func stepInFull(step *session.Step, events []session.Event) *document {
-	actionText := func(action session.Action) string {
-		action.Reason = ""
-		encoded, _ := json.Marshal(action) // it holds only text and finite numbers
-		return string(encoded)
-	}
-	text := &document{}
-	text.field("Step", fmt.Sprintf("%d, on branch %d: %s", step.ID, step.Branch, step.Headline()))
-	text.field("Status", string(step.Status))
-	text.field("Decider", string(step.DecidedBy))
-	text.field("Action", actionText(step.Action))
-	if step.Proposed != nil {
-		text.field("Proposed", actionText(*step.Proposed))
-	}
-	text.field("Told", strings.Join(step.Instructions, "\n"))
-	text.field("Reason", step.Reason)
-	text.field("Risk", step.Risk)
-	text.field("Note", step.Note)
-	text.field("Result", step.Result)
-	text.field("Changed", fmt.Sprintf("%.2f%% of the pixels", 100*step.Changed))
-	text.field("URL", step.URL)
-	text.field("Started", describePeriod(step.Started, step.Ended.Add(-step.Held)))
-	if step.Held > 0 {
-		text.field("Held", step.Held.Round(time.Millisecond).String()+" more, for the operator")
-	}
-	text.field("Usage", describeUsage(step.Usage))
-	for _, event := range events {
-		text.field(string(event.Kind), describeEvent(event))
-	}
-	return text
 }
 
 func saveFrame(ctx context.Context, c console, reader session.Reader, step *session.Step, options showOptions) error {

@@ -26,6 +26,11 @@ func ChecksFailed(run *session.Recording) bool {
 	return slices.ContainsFunc(run.Checks, func(check session.Check) bool { return !check.Passed })
 }
 
+// RepeatsChecks reports whether a step's result only says again that the run's checks failed.
+func RepeatsChecks(run *session.Recording, step *session.Step) bool {
+	return step.Action.Kind == session.Done && step.Status == session.OK && ChecksFailed(run) && step.ID == run.Tip(run.Branch)
+}
+
 // FailedStep returns the step at which a run that ended badly is to open, or 0.
 func FailedStep(run *session.Recording) session.StepID {
 	if run.Status != session.RunFailed && run.Status != session.RunNeedsHuman && run.Status != session.RunInterrupted {

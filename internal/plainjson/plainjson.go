@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"regexp"
 )
 
 // NewEncoder returns an encoder that ends each value with a line break.
@@ -36,4 +37,20 @@ func marshal(value any, indent string) ([]byte, error) {
 	encoder.SetIndent("", indent)
 	err := encoder.Encode(value)
 	return bytes.TrimSuffix(data.Bytes(), []byte("\n")), err
+}
+
+var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// MapStrings passes each string of a JSON document through change, and keeps all other bytes.
+func MapStrings(document []byte, change func(string) string) []byte {
+	return quoted.ReplaceAllFunc(document, func(written []byte) []byte {
+		var text string
+		if json.Unmarshal(written, &text) != nil {
+			return written
+		}
+		if changed := change(text); changed != text {
+			return []byte(Text(changed))
+		}
+		return written
+	})
 }

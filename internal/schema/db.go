@@ -55,8 +55,8 @@ type DB interface {
 	Events(ctx context.Context, run string, step session.StepID) ([]session.Event, error)
 	// Log returns all of a run's events, oldest first.
 	Log(ctx context.Context, run string) ([]session.Event, error)
-	// Tape returns a run's tape, oldest first.
-	Tape(ctx context.Context, run string) ([]TapeEntry, error)
+	// Tape returns a run's tape, oldest first, from the entry whose ID follows after.
+	Tape(ctx context.Context, run string, after int) ([]TapeEntry, error)
 	// Chain returns a blob after those that it is coded against, in the order in
 	// which they are decoded. It leaves out the blob named known and its bases.
 	Chain(ctx context.Context, run string, hash, known Hash) (chain []Blob, err error)

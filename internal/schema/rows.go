@@ -46,6 +46,7 @@ type Turn struct {
 
 // TapeEntry is a [session.TapeEntry] with its Meta sealed and its Body in a blob.
 type TapeEntry struct {
+	ID     int // rises along a tape; the store sets it
 	Step   session.StepID
 	Branch session.BranchID
 	At     time.Time
