@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tabstep/tabstep/internal/eval"
 	"github.com/tabstep/tabstep/internal/formats"
+	"github.com/tabstep/tabstep/internal/launch"
 )
 
 func exportCommand(a *app) *cobra.Command {
@@ -19,16 +22,19 @@ func exportCommand(a *app) *cobra.Command {
 	var options formats.Options
 	cmd := &cobra.Command{
 		Use:   "export RUN -o FILE",
-		Short: "Save a run as an archive, a page, a GIF, a script or training data",
+		Short: "Save a run as an archive, a report, a GIF, a test, a HAR file or training data",
 		Long: `Save a run in one of these formats:
 
-  archive   one file that "import" reads, with every step, branch and pixel
-  html      one self-contained page, for a colleague or a ticket
-  gif       the run as an animation, with the actions as captions
-  script    the path that worked, for "run --script"
-  training  JSON lines in chat form, with a chosen/rejected pair for each correction
+  archive     one file that "import" reads, with every step, branch and pixel
+  html        one self-contained page, for a colleague or a ticket
+  gif         the run as an animation, with the actions as captions
+  script      the path that worked, for "run --script"
+  suite       the same with the run's checks, for "eval"
+  playwright  the same as a test for @playwright/test
+  har         the requests, with headers and bodies
+  training    JSON lines in chat form, with a chosen/rejected pair for each correction
 
-Without --format, a FILE that ends in .html or .gif picks that format.
+Without --format, a FILE that ends in .html, .gif or .har picks that format.
 RUN:BRANCH picks the branch for the formats that follow one path.`,
 		Example: `  tabstep export last -o checkout.tabstep
   tabstep export last --format html -o report.html
@@ -41,7 +47,7 @@ RUN:BRANCH picks the branch for the formats that follow one path.`,
 			if !cmd.Flags().Changed("format") {
 				ending = strings.ToLower(filepath.Ext(output))
 			}
-			if ending == ".html" || ending == ".gif" {
+			if ending == ".html" || ending == ".gif" || ending == ".har" {
 				options.Format = ending[1:]
 			}
 			err := exportRun(cmd.Context(), a, args[0], output, options)
@@ -55,6 +61,7 @@ RUN:BRANCH picks the branch for the formats that follow one path.`,
 	flags.setting(&format, "format", "the `FORMAT`: "+either(format.words))
 	flags.output(&output, "the `FILE` to write")
 	flags.on(&options.Tape, "tape", "put the tape in the archive, so that it can be forked; it holds cookies and private pages")
+	flags.on(&options.Bodies, "bodies", "put every body in a report, and not only those of failed requests")
 	return cmd
 }
 
@@ -80,6 +87,9 @@ func exportRun(ctx context.Context, a *app, ref, output string, options formats.
 	library, err := a.data.library()
 	if err != nil {
 		return err
+	}
+	if address, err := url.Parse(run.URL); err == nil && launch.RanOnShop(library, run.Run) {
+		options.StartURL = eval.DemoScheme + address.RequestURI() // the shop has another port each time
 	}
 	options.Warn = func(warning string) { a.notef("%s", warning) }
 	err = a.writeOutput(cmp.Or(output, "-"), func(out io.Writer) error { return formats.Export(ctx, library, run.ID, out, options) })

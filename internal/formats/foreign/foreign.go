@@ -24,8 +24,9 @@ const UnknownAction = "tabstep has no such action; it is shown as it was recorde
 
 // Builder collects a run. The zero value is ready.
 type Builder struct {
-	Run    session.Run
-	Events []session.Event
+	Run      session.Run
+	Events   []session.Event
+	Requests []Request
 
 	steps     []*session.Step
 	shots     []Shot
@@ -93,7 +94,7 @@ func (b *Builder) Finish() (*intake.Run, error) {
 	for _, event := range b.Events {
 		run.Events = append(run.Events, mask.Event(event))
 	}
-	run.Frames = loaders(b.shots, mask)
+	run.Frames, run.Tape = loaders(b.shots, mask), tapeLoaders(b.Requests, mask)
 	for _, turn := range b.turns {
 		run.Turns = append(run.Turns, func() (*session.Turn, error) { return mask.Turn(turn), nil })
 	}

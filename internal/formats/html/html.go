@@ -3,6 +3,7 @@
 package html
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	_ "embed"
@@ -10,6 +11,9 @@ import (
 	"html/template"
 	"io"
 
+	"github.com/tabstep/tabstep/internal/outcome"
+	"github.com/tabstep/tabstep/internal/prompt"
+	"github.com/tabstep/tabstep/internal/traffic"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -32,14 +36,25 @@ type head struct {
 	Kept map[session.StepID]bool
 	// Outline holds each branch's own steps.
 	Outline [][]*session.Step
+	// First is the step to open at, and Trouble has each step's HTTP error or uncaught exception.
+	First   session.StepID
+	Trouble map[session.StepID]string
+	// Verdict is the summary without the failed checks, which stand above it.
+	Verdict string
 }
 
 // card is what one step is drawn from. Step is nil for the opening page.
 type card struct {
 	*session.Step
-	Shots  []shot
-	Events []session.Event
-	Turn   *session.Turn
+	Shots   []shot
+	Events  []session.Event
+	Trouble string
+	// Repeats is set if the step's result is the failed checks that the page's top gives.
+	Repeats  bool
+	Requests []request
+	Turn     *session.Turn
+	// SystemIn is the step whose card has the same system text as Turn, or 0.
+	SystemIn session.StepID
 }
 
 // shot is a frame on a card. Image is the id of its picture on the page, or 0.
@@ -50,8 +65,14 @@ type shot struct {
 	Outline              *session.Box
 }
 
+// Report says how a page is written.
+type Report struct {
+	// Bodies includes every body, and not only those of failed requests.
+	Bodies bool
+}
+
 // Write writes every step of the run, and shows those that are not on path as rewound.
-func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*session.Step, reader session.Reader, _ func(string)) error {
+func (r Report) Write(ctx context.Context, out io.Writer, run *session.Recording, path []*session.Step, reader session.Reader, _ func(string)) error {
 	templates, err := template.New("").Funcs(wording()).Parse(pageTemplates)
 	if err != nil {
 		return err
@@ -60,6 +81,7 @@ func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*s
 		Recording: run, Style: template.CSS(style), Script: template.JS(script), Kept: map[session.StepID]bool{},
 		Policy:  "default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'; style-src " + allow(style) + "; script-src " + allow(script),
 		Outline: make([][]*session.Step, max(len(run.Branches), 1)),
+		First:   cmp.Or(outcome.FailedStep(run), 1), Trouble: outcome.Problems(run), Verdict: outcome.Summary(run),
 	}
 	for _, step := range path {
 		top.Kept[step.ID] = true
@@ -71,7 +93,10 @@ func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*s
 	if err := templates.ExecuteTemplate(out, "top", top); err != nil {
 		return err
 	}
-	page := writer{run: run, reader: reader, shots: map[session.FrameID]shot{}, pictures: newPictureWriter(out)}
+	page := writer{
+		Report: r, run: run, reader: reader, trouble: top.Trouble, log: traffic.NewLog(reader),
+		shots: map[session.FrameID]shot{}, pictures: newPictureWriter(out), systemTexts: map[string]session.StepID{},
+	}
 	for _, step := range append([]*session.Step{nil}, run.Steps...) {
 		card, err := page.card(ctx, step)
 		if err == nil {
@@ -91,10 +116,15 @@ func allow(inline string) string {
 }
 
 type writer struct {
-	run      *session.Recording
-	reader   session.Reader
-	shots    map[session.FrameID]shot
-	pictures *pictureWriter
+	Report
+	log     *traffic.Log
+	trouble map[session.StepID]string
+	// systemTexts has the step that each was first written with.
+	systemTexts map[string]session.StepID
+	run         *session.Recording
+	reader      session.Reader
+	shots       map[session.FrameID]shot
+	pictures    *pictureWriter
 }
 
 // card loads what a step shows, and writes those of its pictures that the page does not have yet.
@@ -121,10 +151,22 @@ func (w *writer) card(ctx context.Context, step *session.Step) (card, error) {
 	}
 	var err error
 	if parent := w.run.Step(facts.Parent); facts.Turn != 0 && (parent == nil || parent.Turn != facts.Turn) {
-		if made.Turn, err = w.reader.Turn(ctx, facts.Turn); err != nil {
+		if made.Turn, err = prompt.Load(ctx, w.reader, facts.Turn); err != nil {
 			return made, err
 		}
+		if sent := made.Turn.Sent; len(sent) > 0 && sent[0].Role == prompt.System {
+			made.SystemIn = w.systemTexts[sent[0].Text]
+			w.systemTexts[sent[0].Text] = cmp.Or(made.SystemIn, facts.ID)
+		}
 	}
+	requests, err := w.log.OfStep(ctx, facts.ID)
+	if err != nil {
+		return made, err
+	}
+	for _, each := range requests {
+		made.Requests = append(made.Requests, newRequest(each, w.Bodies))
+	}
+	made.Trouble, made.Repeats = w.trouble[facts.ID], outcome.RepeatsChecks(w.run, facts)
 	made.Events, err = w.reader.Events(ctx, facts.ID)
 	return made, err
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -38,9 +39,10 @@ func withMarkup(sample session.Change) session.Change {
 // export writes the page to a file, and returns its address.
 func export(t *testing.T, sample session.Change) string {
 	run := runtest.Load(sample)
+	run.Problems = slices.DeleteFunc(slices.Clone(sample.Events), func(event session.Event) bool { return !event.IsProblem() })
 	var page bytes.Buffer
 	path := filepath.Join(t.TempDir(), "run.html")
-	if err := Write(t.Context(), &page, &run.Recording, run.Line(2), run, nil); err != nil {
+	if err := (Report{}).Write(t.Context(), &page, &run.Recording, run.Line(2), run, nil); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.WriteFile(path, page.Bytes(), 0o600); err != nil {
@@ -96,6 +98,18 @@ func TestInChromium(t *testing.T) {
 	t.Run("every step of every branch has the recorded pixels", func(t *testing.T) {
 		run := changingRun()
 		everyStepHasItsPixels(t, open(export(t, run)).MustSetViewport(480, 360, 1, false), run)
+	})
+
+	t.Run("a failed run opens at its failure, and n finds a problem", func(t *testing.T) {
+		failed := runtest.Sample("run1")
+		failed.Run.Status, failed.Run.Summary = session.RunNeedsHuman, "the check for text failed: Sorry; the agent said: Order 1042 placed"
+		failed.Run.Checks[0].Passed, failed.Run.Checks[0].Detail, failed.Steps[7].Result = false, "Sorry", failed.Run.Summary
+		failed.Events[0].Step, failed.Events[0].Status = 1, 500
+		page := open(export(t, failed))
+		expect(t, page, shown, "step-8 before")
+		expect(t, page, `document.body.innerText.match(/Sorry|agent said/g)`, "Sorry,agent said")
+		page.Keyboard.MustType(input.KeyN)
+		expect(t, page, shown+` + document.body.innerText.includes("HTTP 500 from GET")`, "step-1 beforetrue")
 	})
 
 	t.Run("text stays text", func(t *testing.T) {

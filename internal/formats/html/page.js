@@ -65,8 +65,12 @@
 
   const next = () => go(current + 1);
   const previous = () => go(current - 1);
+  const nextProblem = () => {
+    const marked = links.flatMap((link, index) => (link.dataset.problem === undefined ? [] : [index]));
+    go(marked.find((index) => index > current) ?? marked[0] ?? current);
+  };
   const keys = new Map(Object.entries({
-    j: next, ArrowRight: next, k: previous, ArrowLeft: previous, p: play,
+    j: next, ArrowRight: next, k: previous, ArrowLeft: previous, p: play, n: nextProblem,
     g: () => go(0), G: () => go(cards.length - 1), f: () => pick(side === "before" ? "after" : "before"),
   }));
   document.addEventListener("keydown", (event) => {
@@ -83,7 +87,7 @@
 
   const followAddress = () => {
     const named = links.findIndex((link) => link.hash === location.hash);
-    go(named < 0 ? 1 : named);
+    go(named < 0 ? links.findIndex((link) => link.hash === `#step-${document.body.dataset.first}`) : named);
   };
   addEventListener("hashchange", followAddress);
   for (const card of cards) card.hidden = true;

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tabstep/tabstep/internal/money"
 	"github.com/tabstep/tabstep/internal/plainjson"
+	"github.com/tabstep/tabstep/internal/prompt"
 	"github.com/tabstep/tabstep/internal/safetext"
 	"github.com/tabstep/tabstep/session"
 )
@@ -24,6 +25,7 @@ func wording() template.FuncMap {
 		"took":     took,
 		"percent":  func(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) },
 		"cost":     money.Cost,
+		"isImage":  prompt.IsImage,
 		"sign":     sign,
 		"describe": describe,
 		"notable":  func(events []session.Event) []session.Event { return filter(events, true) },
@@ -61,8 +63,8 @@ func sign(status session.Status) string {
 // filter returns the events that a reader should not have to unfold, or the others.
 func filter(events []session.Event, notable bool) []session.Event {
 	return slices.DeleteFunc(slices.Clone(events), func(event session.Event) bool {
-		routine := event.Kind == session.EventRequest || event.Kind == session.EventConsole || event.Kind == session.EventOperator
-		return routine == notable
+		routine := event.Kind == session.EventConsole || event.Kind == session.EventOperator
+		return routine == notable || event.Kind == session.EventRequest // those are listed apart
 	})
 }
 

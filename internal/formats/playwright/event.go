@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+
+	"github.com/tabstep/tabstep/internal/tapeformat"
 )
 
 // event is a line of a .trace or .network file, in any version. Times are
@@ -76,11 +78,18 @@ type snapshot struct {
 
 	MonotonicTime float64 `json:"_monotonicTime"`
 	Time          float64
-	Request       struct{ Method, URL string }
-	Response      struct {
+	ResourceType  string `json:"_resourceType"`
+	Request       struct {
+		Method, URL string
+		Headers     []tapeformat.Header
+		PostData    content
+	}
+	Response struct {
 		Status      int
+		StatusText  string
 		FailureText string `json:"_failureText"`
-		Content     struct{ MimeType string }
+		Headers     []tapeformat.Header
+		Content     content
 	}
 }
 

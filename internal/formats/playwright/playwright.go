@@ -10,7 +10,9 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"time"
 
+	"github.com/tabstep/tabstep/internal/formats/foreign"
 	"github.com/tabstep/tabstep/internal/formats/intake"
 	"github.com/tabstep/tabstep/session"
 )
@@ -59,6 +61,10 @@ func Read(input *intake.Input) (*intake.Run, error) {
 		steps[i], since = run.step(current, max(since, current.acted), until), until
 	}
 	run.Run, run.Events = recorded.outline(input.Name, steps), stamped(recorded.events, steps)
+	for _, request := range recorded.requests {
+		request.Step = stepAt(steps, foreign.Time(float64(request.Answer.Request.At)))
+		run.Requests = append(run.Requests, request)
+	}
 	return run.Finish()
 }
 
@@ -87,7 +93,11 @@ func (t *trace) outline(name string, steps []*session.Step) session.Run {
 func stamped(events []session.Event, steps []*session.Step) []session.Event {
 	slices.SortStableFunc(events, func(a, b session.Event) int { return a.At.Compare(b.At) })
 	for i := range events {
-		events[i].Step = session.StepID(sort.Search(len(steps), func(step int) bool { return steps[step].Started.After(events[i].At) }))
+		events[i].Step = stepAt(steps, events[i].At)
 	}
 	return events
+}
+
+func stepAt(steps []*session.Step, moment time.Time) session.StepID {
+	return session.StepID(sort.Search(len(steps), func(step int) bool { return steps[step].Started.After(moment) }))
 }

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/tabstep/tabstep/internal/formats/foreign"
 	"github.com/tabstep/tabstep/internal/formats/intake"
@@ -24,6 +23,7 @@ type trace struct {
 	calls     []*call
 	pages     map[string]*page
 	events    []session.Event
+	requests  []foreign.Request
 	failures  []string        // the test runner's
 	passwords map[string]bool // what snapshots show in password fields
 	records   int
@@ -45,7 +45,8 @@ type call struct {
 // file reads one .trace file and its .network file, which share a clock.
 type file struct {
 	*trace
-	byID map[string]*call
+	files fs.FS
+	byID  map[string]*call
 	// early holds the snapshots of calls that version 3 has not written yet.
 	early  map[string]*call
 	offset float64 // from the file's clock to the wall clock
@@ -55,7 +56,7 @@ type file struct {
 
 // readFile tolerates a broken last line, which a process that died leaves.
 func (t *trace) readFile(files fs.FS, name string) error {
-	reader := &file{trace: t, byID: map[string]*call{}, early: map[string]*call{}}
+	reader := &file{trace: t, files: files, byID: map[string]*call{}, early: map[string]*call{}}
 	if err := reader.readLines(files, name); err != nil {
 		return err
 	}
@@ -234,19 +235,6 @@ func (f *file) notePasswords(html []byte) {
 func (f *file) log(at float64, entry session.Event) {
 	entry.At = foreign.Time(at)
 	f.events = append(f.events, entry)
-}
-
-func (f *file) addRequest(exchange snapshot) {
-	entry := session.Event{
-		Kind: session.EventRequest, Method: exchange.Request.Method, URL: exchange.Request.URL,
-		Status: max(0, exchange.Response.Status), MIME: exchange.Response.Content.MimeType, Text: exchange.Response.FailureText,
-		Duration: time.Duration(max(0, min(exchange.Time, 1e9)) * float64(time.Millisecond)),
-	}
-	at := f.wall(exchange.MonotonicTime)
-	f.log(at, entry)
-	if method := entry.Method; method == "POST" || method == "PUT" || method == "PATCH" || method == "DELETE" {
-		f.log(at, session.Event{Kind: session.EventWrite, Method: method, URL: entry.URL})
-	}
 }
 
 func (f *file) addConsole(at float64, message consoleMessage) {

@@ -17,8 +17,8 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-// secretMark finds a secret's placeholder. Within other text it must be in capitals, unlike a template's.
-var secretMark = regexp.MustCompile(`^\{\{\w+\}\}$|\{\{[A-Z][A-Z0-9_]*\}\}`)
+// SecretMark finds a secret's placeholder. Within other text it must be in capitals, unlike a template's.
+var SecretMark = regexp.MustCompile(`^\{\{\w+\}\}$|\{\{[A-Z][A-Z0-9_]*\}\}`)
 
 // Line is one action of a script, with the step that it repeats.
 type Line struct {
@@ -48,7 +48,7 @@ func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*s
 // Secrets returns the names of the secrets that the lines type.
 func Secrets(lines []Line) (names []string) {
 	for _, line := range lines {
-		for _, mark := range append(secretMark.FindAllString(line.Action.Value, -1), secretMark.FindAllString(line.Action.Answer, -1)...) {
+		for _, mark := range append(SecretMark.FindAllString(line.Action.Value, -1), SecretMark.FindAllString(line.Action.Answer, -1)...) {
 			if name := strings.Trim(mark, "{}"); !slices.Contains(names, name) {
 				names = append(names, name)
 			}
@@ -126,4 +126,15 @@ func portable(action session.Action, page, start string) string {
 		return action.Value
 	}
 	return "/" + path
+}
+
+// Checks returns the checks of the run's branch, whether or not it came to run them.
+func Checks(run *session.Recording) (checks []session.Expectation) {
+	for _, check := range run.Checks {
+		checks = append(checks, session.Expectation{Kind: check.Kind, Want: check.Want})
+	}
+	if index := int(run.Branch) - 1; checks == nil && index >= 0 && index < len(run.Branches) {
+		return run.Branches[index].Expects
+	}
+	return checks
 }
