@@ -4,17 +4,19 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"github.com/tabstep/tabstep/internal/prompt"
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui/internal/async"
 	"github.com/tabstep/tabstep/tui/internal/format"
 	"github.com/tabstep/tabstep/tui/internal/runview"
 )
 
-// search looks through a branch in the background, since page text is on disk.
+// search looks through a run in the background, since page text is on disk.
 type search struct {
 	*window
 	run    *runview.View
@@ -41,10 +43,10 @@ func (s *search) next(direction int) tea.Cmd {
 	s.cancel()
 	ctx, cancel := context.WithCancel(s.ctx)
 	s.stop = cancel
-	query, from := s.query, s.run.Cursor
+	query, from := s.query, s.run.Cursor.StepID()
 	finder := newFinder(query, s.reader, s.run.Recording)
 	return tea.Batch(s.say(fmt.Sprintf("Searching for %q… esc cancels", query)), func() tea.Msg {
-		found, err := finder.first(ctx, &from, direction)
+		found, err := finder.first(ctx, from, direction)
 		return async.Result(func() tea.Cmd {
 			switch {
 			case ctx.Err() != nil:
@@ -52,7 +54,7 @@ func (s *search) next(direction int) tea.Cmd {
 			case err != nil:
 				return s.showError(err.Error())
 			case found == nil:
-				return s.showError(fmt.Sprintf("No match for %q on this branch", query))
+				return s.showError(fmt.Sprintf("No match for %q in this run", query))
 			}
 			s.player.playing = false
 			s.run.Cursor.Show(found.step)
@@ -71,22 +73,70 @@ func newFinder(query string, reader session.Reader, recording session.Recording)
 	return finder{regexp.MustCompile("(?i)" + regexp.QuoteMeta(strings.ToValidUTF8(query, ""))), reader, recording}
 }
 
-func (f finder) first(ctx context.Context, from *runview.Cursor, direction int) (*match, error) {
-	for _, position := range from.PositionsFrom(direction) {
-		step := from.At(position)
-		if step == nil {
-			continue
+// order lists the steps of all branches: the path that was last live, and then the others.
+func (f finder) order() []*session.Step {
+	steps, listed := f.recording.Path(f.recording.Tip(f.recording.Branch)), map[session.StepID]bool{}
+	for _, step := range steps {
+		listed[step.ID] = true
+	}
+	return append(steps, slices.DeleteFunc(slices.Clone(f.recording.Steps), func(step *session.Step) bool { return listed[step.ID] })...)
+}
+
+// first goes through all steps, from the one beside start round to start.
+func (f finder) first(ctx context.Context, start session.StepID, direction int) (*match, error) {
+	steps := f.order()
+	at := slices.IndexFunc(steps, func(step *session.Step) bool { return step.ID == start })
+	if at < 0 && direction < 0 {
+		at = 0
+	}
+	// A page is found at the step that was decided on it, or else at the one that led to it.
+	decidedOn := map[session.FrameID]bool{}
+	for _, step := range steps {
+		decidedOn[step.Before] = true
+	}
+	for i := range steps {
+		step := steps[(at+direction*(i+1)+len(steps))%len(steps)]
+		found, err := f.inStep(step), ctx.Err()
+		if found == nil && err == nil {
+			found, err = f.inFrame(ctx, step.ID, step.Before)
 		}
-		if found := f.inStep(step); found != nil {
-			return found, nil
+		if found == nil && err == nil && !decidedOn[step.After] {
+			found, err = f.inFrame(ctx, step.ID, step.After)
 		}
-		frames := []session.FrameID{step.Before}
-		if next := from.At(position + 1); next == nil || next.Before != step.After {
-			frames = append(frames, step.After)
+		if found == nil && err == nil {
+			found, err = f.inTurn(ctx, step)
 		}
-		for _, id := range frames {
-			if found, err := f.inFrame(ctx, step.ID, id); found != nil || err != nil {
-				return found, err
+		if found != nil || err != nil {
+			return found, err
+		}
+	}
+	return nil, nil
+}
+
+func (f finder) inTurn(ctx context.Context, step *session.Step) (*match, error) {
+	if parent := f.recording.Step(step.Parent); step.Turn == 0 || parent != nil && parent.Turn == step.Turn {
+		return nil, nil
+	}
+	turn, err := prompt.Load(ctx, f.reader, step.Turn)
+	if err != nil {
+		return nil, err
+	}
+	if excerpt := f.excerpt(turn.Reply); excerpt != "" {
+		return &match{step.ID, "model's reply", excerpt}, nil
+	}
+	// A prompt repeats the history, so only its new lines count.
+	var earlier prompt.Earlier
+	if id := prompt.TurnBefore(&f.recording, step); id != 0 {
+		before, err := prompt.Load(ctx, f.reader, id)
+		if err != nil {
+			return nil, err
+		}
+		earlier = prompt.LinesOf(before)
+	}
+	for _, part := range turn.Sent {
+		for _, hunk := range earlier.Compare(part.Text) {
+			if excerpt := f.excerpt(strings.Join(hunk.Lines, " ")); hunk.New && excerpt != "" {
+				return &match{step.ID, "prompt", excerpt}, nil
 			}
 		}
 	}

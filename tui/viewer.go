@@ -7,6 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"github.com/tabstep/tabstep/internal/outcome"
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui/internal/async"
 	"github.com/tabstep/tabstep/tui/internal/console"
@@ -58,6 +59,8 @@ func newViewer(w *window, controller session.Controller, options Options) *viewe
 	}
 	if options.Step != 0 {
 		run.Cursor.Show(options.Step)
+	} else if failed := outcome.FailedStep(new(run.OnBranch(run.Cursor.Branch))); failed != 0 && !run.Live {
+		run.Cursor.Show(failed)
 	}
 	v := &viewer{
 		window: w, controller: controller, options: options, keymap: viewerKeys(), run: run, changed: changed, opened: time.Now(),
@@ -145,6 +148,10 @@ func (v *viewer) handle(message tea.Msg) tea.Cmd {
 		return v.sender.arming.update(message)
 	case spinnerTick:
 		v.header.tick()
+	case panes.Copy:
+		return v.copyText(message.Text, message.What)
+	case panes.NewText:
+		v.card.top, v.card.revealed = 0, -1
 	case async.Result:
 		v.card.revision++ // it may be a pane's load
 	}

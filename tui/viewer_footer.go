@@ -17,7 +17,13 @@ func footerHints(v *viewer) []widget.Hint {
 	if v.run.Live && !v.run.Cursor.Following && escapeWord(v) == "" {
 		hints = append([]widget.Hint{{Key: "esc", Meaning: "back to live"}}, hints...)
 	}
-	return append(v.card.hints(v.paneContext()), hints...)
+	own := v.card.hints(v.paneContext())
+	hints = slices.DeleteFunc(hints, func(hint widget.Hint) bool {
+		return slices.ContainsFunc(own, func(taken widget.Hint) bool {
+			return taken.Key == hint.Key || taken.Key == "j/k" && (hint.Key == "j" || hint.Key == "k")
+		})
+	})
+	return append(own, hints...)
 }
 
 func approveWord(v *viewer) string {

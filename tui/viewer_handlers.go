@@ -114,12 +114,12 @@ func back(v *viewer) {
 func nextProblem(v *viewer, direction int) tea.Cmd {
 	for _, position := range v.run.Cursor.PositionsFrom(direction) {
 		endedBadly := position == len(v.run.Cursor.Steps) && !slices.Contains([]session.RunStatus{session.RunDone, session.RunLive, session.RunLeft, session.RunUnknown}, v.run.Outcome().Status)
-		if v.run.Cursor.Flags[position]&(runview.Vetoed|runview.Failed) != 0 || endedBadly {
+		if v.run.Cursor.Flags[position]&(runview.Vetoed|runview.Problem|runview.Failed) != 0 || endedBadly {
 			goTo(v, position)
 			return nil
 		}
 	}
-	return v.say("No step of this branch was vetoed, failed or had no effect")
+	return v.say("No step of this branch was vetoed, failed, had no effect or met an error")
 }
 
 func nextBranch(v *viewer, direction int) tea.Cmd {

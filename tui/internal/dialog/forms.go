@@ -138,9 +138,9 @@ func NewJump(c *Context) Dialog {
 // NewSearch asks what to search for. Last is the previous query.
 func NewSearch(c *Context, last string) Dialog {
 	query := c.NewField("Find", last)
-	form := &form{name: "Search this branch", verb: "search", fields: []*widget.Field{query}}
+	form := &form{name: "Search all branches", verb: "search", fields: []*widget.Field{query}}
 	form.intro = func(s *widget.Text) {
-		s.Paragraph(c.Muted, "In actions, reasons, results, notes and the text of each page.")
+		s.Paragraph(c.Muted, "In actions, reasons, results, notes, page text and the model's prompts and replies.")
 	}
 	form.accept = func() Command { return Search{Query: query.Value()} }
 	return form.focused()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tabstep/tabstep/internal/outcome"
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui/internal/format"
 	"github.com/tabstep/tabstep/tui/internal/widget"
@@ -37,6 +38,7 @@ func (*action) Write(s *widget.Text, c *Context) {
 	if c.Cursor.Position == len(c.Cursor.Steps) {
 		writeOutcome(s, c)
 	}
+	writeFindings(s, c)
 	if step == nil {
 		writeStart(s, c)
 		return
@@ -111,9 +113,32 @@ func writeOutcome(s *widget.Text, c *Context) {
 		subject = fmt.Sprintf("Branch %d ", c.Cursor.Branch)
 	}
 	sign, style := s.RunLook(status)
-	s.Item(style.Render(sign), style, format.Join(": ", subject+format.Words(status), own.Summary))
-	writeChecks(s, c)
+	if run := new(c.OnBranch(c.Cursor.Branch)); outcome.ChecksFailed(run) {
+		writeChecks(s, c)
+		s.Item(style.Render(sign), style, format.Join(": ", subject+format.Words(status), outcome.Summary(run)))
+	} else {
+		s.Item(style.Render(sign), style, format.Join(": ", subject+format.Words(status), own.Summary))
+		writeChecks(s, c)
+	}
 	s.Gap()
+}
+
+// writeFindings writes the selected step's HTTP error or exception, and what it made of a watched value.
+func writeFindings(s *widget.Text, c *Context) {
+	id := c.Cursor.StepID()
+	for _, event := range c.Problems {
+		if event.Step != id {
+			continue
+		}
+		where := " (4 shows it)"
+		if event.Kind == session.EventConsole {
+			where = " (5 shows it)"
+		}
+		s.Item(s.Bad.Render("▲"), s.Bad, format.Shorten(outcome.Problem(event), 2*s.Width)+where)
+	}
+	if value, changed := c.Cursor.Values[id]; changed {
+		s.Item(s.Info.Render("="), s.Info, c.Cursor.Expression+" is then "+format.FirstBytes(value, 4*s.Width))
+	}
 }
 
 func writeChecks(s *widget.Text, c *Context) {
@@ -164,7 +189,7 @@ func writeStepFacts(s *widget.Text, c *Context, step *session.Step) {
 }
 
 func writeVerdict(s *widget.Text, c *Context, step *session.Step) {
-	if !step.Status.Finished() {
+	if !step.Status.Finished() || outcome.RepeatsChecks(new(c.OnBranch(c.Cursor.Branch)), step) {
 		return
 	}
 	const most = 600 // bytes; the Result pane has it all

@@ -22,14 +22,22 @@ func (p *stepEvents) Load(c *Context) tea.Cmd {
 	return p.events.Load(c.Ctx, c.EventStep(), c.Version, c.Reader.Events)
 }
 
-// writeEvents calls write for each event, and writes none if that adds no line.
-func (p *stepEvents) writeEvents(s *widget.Text, c *Context, none string, write func(session.Event)) {
+// writeSince says so if the events are not the selected step's own. It reports whether they have been loaded.
+func (p *stepEvents) writeSince(s *widget.Text, c *Context) bool {
 	id := c.EventStep()
 	if !ready(s, &p.events, id) {
-		return
+		return false
 	}
 	if id != c.Cursor.StepID() {
 		s.Paragraph(s.Muted, cmp.Or(format.Unless(id != 0, "Since the page opened:"), fmt.Sprintf("Since step %d:", id)))
+	}
+	return true
+}
+
+// writeEvents calls write for each event, and writes none if that adds no line.
+func (p *stepEvents) writeEvents(s *widget.Text, c *Context, none string, write func(session.Event)) {
+	if !p.writeSince(s, c) {
+		return
 	}
 	start := len(s.Lines)
 	for _, event := range p.events.Value {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tabstep/tabstep/internal/outcome"
 	"github.com/tabstep/tabstep/tui/internal/format"
 	"github.com/tabstep/tabstep/tui/internal/widget"
 )
@@ -17,7 +18,7 @@ func (*run) Write(s *widget.Text, c *Context) {
 	snapshot, own := &c.Snapshot, c.Outcome()
 	s.Field("Task", own.Task)
 	s.Field("Status", format.Words(own.Status))
-	s.Field("Summary", own.Summary)
+	s.Field("Summary", outcome.Summary(new(c.OnBranch(c.Cursor.Branch))))
 	s.Field("Run", snapshot.ID)
 	s.Field("Start", snapshot.URL)
 	s.Field("Agent", own.Agent)

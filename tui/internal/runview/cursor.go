@@ -17,9 +17,11 @@ type Cursor struct {
 	Position int
 	// Following keeps the cursor on the newest step of the live branch.
 	Following bool
+	// Values has the watched Expression's value after each step that changed it.
+	Expression string
+	Values     map[session.StepID]string
 
 	snapshot *session.Snapshot
-	watched  []session.StepID
 }
 
 // Flags is a set of things worth marking about a step. The more serious, the higher the bit.
@@ -71,7 +73,7 @@ func (c *Cursor) setFlags(recording *session.Recording) {
 	for _, problem := range recording.Problems {
 		mark(problem.Step, Problem)
 	}
-	for _, id := range c.watched {
+	for id := range c.Values {
 		mark(id, Watched)
 	}
 	for _, note := range recording.Notes {
@@ -97,9 +99,9 @@ func (c *Cursor) setFlags(recording *session.Recording) {
 	}
 }
 
-// Watch marks the steps that changed a watched value, in place of any earlier ones.
-func (c *Cursor) Watch(steps []session.StepID) {
-	c.watched = steps
+// Watch marks the steps that changed an expression's value, in place of any earlier ones.
+func (c *Cursor) Watch(expression string, values map[session.StepID]string) {
+	c.Expression, c.Values = expression, values
 	c.setFlags(&c.snapshot.Recording)
 }
 
