@@ -10,7 +10,7 @@ import (
 
 // TapeRefs returns the whole tape, oldest first, without unsealing any of it. A rewind reads only what it needs.
 func (r *Recorder) TapeRefs(ctx context.Context) ([]session.TapeRef, error) {
-	rows, err := r.db.Tape(ctx, r.run)
+	rows, err := r.db.Tape(ctx, r.run, 0)
 	if err != nil {
 		return nil, err
 	}
