@@ -26,7 +26,10 @@ func (a *attempt) pointsAtAnotherPage(now *Frame) bool {
 func (e *executor) recheck(a *attempt, now *Frame) error {
 	is, change, err := a.pageChange(now, e.page.locate)
 	if is != nil {
-		was := cmp.Or(a.seen, a.step.Target.Box)
+		was := a.step.Target.Box
+		if !was.Rect().Empty() { // otherwise the ring was around a point, not the target
+			was = cmp.Or(a.seen, was)
+		}
 		if max(is.Box.X-was.X, was.X-is.Box.X, is.Box.Y-was.Y, was.Y-is.Box.Y) > maxDrift {
 			change = a.step.Target.String() + " moved"
 		}

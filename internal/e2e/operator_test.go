@@ -57,7 +57,7 @@ func TestAnOperatorSignsInWithACodeWatchesThePageAndGivesTheNextTask(t *testing.
 		waitsAt(term, step)
 		term.Press("a")
 	}
-	term.WaitFor("WAITING FOR YOU", "Send? POST", "✎ code = {{ANSWER_1}}", "laptop", "tokens: csrf_token")
+	term.WaitFor("WAITING FOR YOU", "Send? POST", "✎ code = {{ANSWER_1}}", "hidden: device=laptop", "tokens: csrf_token")
 	answer(term, "e", "\x1b[B\x05", "-2")
 	term.WaitFor("device=laptop-2")
 	term.Press(ptytest.CtrlS)
