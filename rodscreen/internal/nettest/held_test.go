@@ -89,6 +89,17 @@ func TestHeldWritesAndMessagesOnARealPage(t *testing.T) {
 		t.Errorf("the site heard %q and %q", said, site.lines("GET /item"))
 	}
 
+	// A rebuilt page has a new socket, which must be held too.
+	r.rewind(1)
+	step = r.begin(click("Talk"))
+	for range 4 {
+		r.send(session.Command{Verb: session.Veto, ID: r.pending(session.PendingRequest).ID})
+	}
+	r.finished(step)
+	if site.quiet(); site.count("FRAME first")+site.count("FRAME second") > 0 {
+		t.Errorf("after a rewind the site heard %q", site.lines("FRAME"))
+	}
+
 	step = r.begin(click("Hang"))
 	r.answer("/never", approve)
 	r.finished(step)
