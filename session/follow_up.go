@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 )
 
@@ -12,6 +11,8 @@ type goal struct {
 	// task is empty for the run's own task.
 	task    string
 	expects []Expectation
+	// stored is set if expects come from the record, and not from the config.
+	stored bool
 }
 
 func expectations(checks []Check) []Expectation {
@@ -22,25 +23,31 @@ func expectations(checks []Check) []Expectation {
 	return expects
 }
 
-// goals knows which task the config's checks are for.
+// goals knows the live branch's goal, and which task the config's checks are for.
 type goals struct {
 	*services
 	// configuredTask is the task that this session started with, in the form of goal.task.
 	configuredTask string
+	// live is the goal of the live branch.
+	live goal
 }
 
-func (g *goals) configured() goal { return goal{g.configuredTask, expectations(g.config.Checks)} }
+func (g *goals) configured() goal {
+	return goal{task: g.configuredTask, expects: expectations(g.config.Checks)}
+}
 
 // of returns the goal of a new branch that goes on with the work of an earlier one.
 func (g *goals) of(earlier Branch) goal {
 	if earlier.Task == g.secrets.mask().Text(g.configuredTask) {
 		return g.configured()
 	}
-	return goal{earlier.Task, earlier.Expects}
+	return goal{task: earlier.Task, expects: earlier.Expects, stored: true}
 }
 
-// newBranch returns the next branch of the run, which the caller says where to start.
+// newBranch makes a goal the live one, and returns its branch. The caller says
+// where that starts, and commits it.
 func (g *goals) newBranch(towards goal) Branch {
+	g.live = towards
 	return Branch{
 		ID: BranchID(len(g.state.recording().Branches) + 1), Started: time.Now(),
 		Task: towards.task, Expects: towards.expects, Settings: g.config.Settings,
@@ -50,12 +57,14 @@ func (g *goals) newBranch(towards goal) Branch {
 // runChecks tests the page against the live branch's expectations, and returns
 // the status that they give it.
 func (p *livePage) runChecks() (RunStatus, []Check, error) {
-	recording := p.state.recording()
-	status := RunDone
+	status, live := RunDone, p.goals.live
 	var checks []Check
-	for _, expected := range recording.branch(recording.Branch).Expects {
-		check, given := p.configuredCheck(expected)
-		if check.Kind == CheckJS && !given && !p.config.Policy.JavaScript {
+	for _, expected := range live.expects {
+		check := Check{Kind: expected.Kind, Want: expected.Want}
+		if live.stored || p.config.Past != nil {
+			check.Want = p.secrets.expand(check.Want) // what a fork inherits is masked
+		}
+		if check.Kind == CheckJS && live.stored && !p.config.Policy.JavaScript {
 			// The record may have come from someone else's archive.
 			check.Detail = "it is a script from the stored run, and was not run; fork this branch to give it again"
 		} else if result, err := p.check(check); err != nil {
@@ -69,22 +78,6 @@ func (p *livePage) runChecks() (RunStatus, []Check, error) {
 		checks = append(checks, check)
 	}
 	return status, checks, nil
-}
-
-// configuredCheck unmasks a stored expectation, and reports whether the config has it.
-func (p *livePage) configuredCheck(expected Expectation) (check Check, given bool) {
-	mask := p.secrets.mask()
-	index := slices.IndexFunc(p.config.Checks, func(check Check) bool {
-		return check.Kind == expected.Kind && mask.Text(check.Want) == expected.Want
-	})
-	want := expected.Want
-	if index >= 0 {
-		want = p.config.Checks[index].Want
-	}
-	if index < 0 || p.config.Past != nil {
-		want = p.secrets.expand(want)
-	}
-	return Check{Kind: expected.Kind, Want: want}, index >= 0
 }
 
 // followUps wakes a run that has its outcome, on the same page and a new branch.

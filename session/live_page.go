@@ -19,6 +19,7 @@ const (
 // frames and knows the newest one.
 type livePage struct {
 	*services
+	goals *goals
 	// frame is the newest recorded frame of the live page, last confirmed at observedAt.
 	frame      *Frame
 	observedAt time.Time

@@ -22,7 +22,8 @@ type loop struct {
 }
 
 func newLoop(s *services, jobs <-chan *job) *loop {
-	page, agent := &livePage{services: s}, &currentAgent{services: s, Agent: s.config.Agent}
+	goals := &goals{services: s}
+	page, agent := &livePage{services: s, goals: goals}, &currentAgent{services: s, Agent: s.config.Agent}
 	if past := s.config.Past; past != nil {
 		page.lastFrame, agent.lastTurn = past.LastFrame, past.LastTurn
 	}
@@ -33,7 +34,6 @@ func newLoop(s *services, jobs <-chan *job) *loop {
 	guards, breakpoints := newGuards(s.config.Guards), &breakpointWatch{services: s, matched: map[Breakpoint]bool{}}
 	approver := &approver{services: s, page: page, scheduler: scheduler, preparer: preparer, path: path, agent: agent, breakpoints: breakpoints}
 	executor := &executor{services: s, page: page, path: path, guards: guards, outcomes: outcomes}
-	goals := &goals{services: s}
 	followUps := &followUps{services: s, page: page, path: path, goals: goals, guards: guards}
 	asker := &asker{services: s, page: page, path: path, approver: approver}
 	steps := &stepRunner{services: s, asker: asker, page: page, scheduler: scheduler, preparer: preparer, approver: approver, executor: executor}
