@@ -160,7 +160,7 @@ func (c *card) head(run *panes.Context, width, most int, tight bool) []string {
 		head.Item(c.Warn.Render("? The agent asks"), c.Muted, fmt.Sprint("step ", question.Step))
 	case step != nil:
 		sign, color := c.StatusLook(step.Status)
-		head.Item(color.Render(fmt.Sprintf("%s Step %d", sign, step.ID)), c.Strong, format.FirstBytes(step.Headline(), 4*width*(most+1)))
+		head.Item(color.Render(fmt.Sprintf("%s Step %d", sign, step.ID)), c.Strong, safetext.Line(format.FirstBytes(step.Headline(), 4*width*(most+1))))
 	default:
 		head.Item(c.Muted.Render("◇ Start"), c.Strong, " "+format.BareURL(run.URL))
 	}
