@@ -191,7 +191,8 @@ func TestTheDemoTeachesARewindAndAVeto(t *testing.T) {
 	term.WaitFor("take the other way")
 	answer(term, "v", ptytest.Enter)
 	waitsAt(term, 8)
-	equal(t, "fidelity", u.show("last").Branches[1].Fidelity, session.FidelityExact)
+	rewound := u.show("last").Branches[1]
+	equal(t, fmt.Sprint("fidelity, with the differences ", rewound.Differences), rewound.Fidelity, session.FidelityExact)
 }
 
 func TestAReplayForksOnRequest(t *testing.T) {
