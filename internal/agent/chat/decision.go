@@ -93,13 +93,36 @@ func readJSON(answer string, space llm.Space) (decision, error) {
 	if err != nil {
 		return decision{}, err
 	}
-	action = llm.MovePoints(action, func(point image.Point) image.Point {
+	action = llm.MovePoints(withoutUnusedFields(action), func(point image.Point) image.Point {
 		if !space.Contains(point) {
 			err = fmt.Errorf("%v is off the screenshot, where x runs to %d and y to %d", point, space.Model.X, space.Model.Y)
 		}
 		return space.ToViewport(point)
 	})
 	return decision{actions: []session.Action{action}, checklist: llm.Clip(checklist, maxChecklistLength)}, err
+}
+
+// withoutUnusedFields clears what the action's kind ignores. The schema requires
+// every field, and a small model fills them all in; a click would then be shown
+// to the operator with a value and a place to drop.
+func withoutUnusedFields(action session.Action) session.Action {
+	if action.Kind != session.Drag {
+		action.To = nil
+	}
+	if action.Kind != session.Scroll {
+		action.Direction = ""
+	}
+	if action.Kind != session.ReadPage && action.Kind != session.PageText {
+		action.Offset = 0
+	}
+	switch action.Kind {
+	case session.Click, session.DoubleClick, session.RightClick, session.Hover, session.Drag, session.ReadPage, session.PageText:
+		action.Value = ""
+	case session.Find, session.Wait, session.Navigate, session.NewTab, session.SwitchTab, session.CloseTab,
+		session.Dialog, session.JavaScript, session.Ask, session.Fail, session.Done:
+		computer.Aim(&action, session.Place{})
+	}
+	return action
 }
 
 // flattenPlaces rewrites the form's "target" and "to" as an action has them.

@@ -42,6 +42,8 @@ func TestRepliesAsModelsWriteThem(t *testing.T) {
 		{`{"reason":"r","action":"type","value":"</think>{}"}`, `type "</think>{}" because r`},
 		{`{"thought":"t","action":"left_click","coordinate":[500,1000]}`, "click (1000, 499) because t"},
 		{`{"reason":"r","action":"drag","x":1,"y":2,"to":{"target":null,"x":10,"y":20}}`, "left_click_drag (2, 1) to (20, 10) because r"},
+		{`{"reason":"r","action":"click","target":"E0","value":"Shop","direction":"up","offset":0,"to":"E1"}`, "click E0 because r"},
+		{`{"reason":"r","action":"find","target":"E0","value":"42","direction":"down","offset":1,"to":{"x":1001,"y":1}}`, "find 42 because r"},
 		{"Thought: go\nAction: click(point='<point>100 200</point>')", "click (200, 100) because go"},
 		{"Action: drag(start_box='<|box_start|>(1,2)<|box_end|>', end_box='(10,20)')", "left_click_drag (2, 1) to (20, 10) because "},
 		{"Thought: t\nAction: type(content='it\\'s {\"a\": 1}\\n')", `type "it's {"a": 1}", press Enter because t`},

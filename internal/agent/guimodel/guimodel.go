@@ -34,8 +34,8 @@ func families() []family {
 	return []family{
 		{"UI-TARS", regexp.MustCompile(`ui[-_]?tars`), tarsGuide, readTARS},
 		{"Fara", regexp.MustCompile(`fara[-_]?1[._-]?5`), fara15().guide, fara15().read},
-		{"Fara", regexp.MustCompile(`fara`), fara().guide, fara().read},
-		{"Holo", regexp.MustCompile(`holo`), holoGuide, readHolo},
+		{"Fara", regexp.MustCompile(`fara([-_:.\d]|$)`), fara().guide, fara().read},
+		{"Holo", regexp.MustCompile(`holo([-_:.\d]|$)`), holoGuide, readHolo},
 		{"Qwen-VL", regexp.MustCompile(`qwen.*vl|qwen[-_]?3[._][5-9]`), qwen().guide, qwen().read},
 	}
 }
