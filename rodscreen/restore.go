@@ -95,7 +95,13 @@ func (s *Screen) restore(ctx context.Context, opening session.Opening, recording
 }
 
 func (r *rebuild) openStartPage(ctx context.Context, url string) error {
-	r.player.Enter(r.observed)
+	// Each setup script ends the stretch before it, and the opening frame the last.
+	var ends []tapeformat.Time
+	for _, script := range r.recording.Setup {
+		ends = append(ends, script.At)
+	}
+	ends = append(ends, r.observed)
+	r.player.Enter(ends[0])
 	if _, err := r.context.OpenTab(ctx, true); err != nil {
 		return err
 	}
@@ -105,7 +111,17 @@ func (r *rebuild) openStartPage(ctx context.Context, url string) error {
 	if err := r.driver.OpenURL(ctx, url); err != nil {
 		return err
 	}
-	return r.player.Play(ctx, true)
+	if err := r.player.Play(ctx, true); err != nil {
+		return err
+	}
+	for i, script := range r.recording.Setup {
+		order := session.Order{Action: session.Action{Kind: session.JavaScript, Value: string(script.Body)}}
+		// If it throws, the comparison with the opening frame tells.
+		if err := r.Redo(ctx, order, session.Span{Started: script.At.Go(), Observed: ends[i+1].Go()}); err != nil && !errors.As(err, new(session.Miss)) {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *rebuild) openCheckpoint(ctx context.Context, checkpoint *page.Checkpoint) error {

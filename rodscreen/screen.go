@@ -233,6 +233,10 @@ func (s *Screen) Do(ctx context.Context, order session.Order) (session.Outcome, 
 			live.Context.Network.NoteAction()
 			live.Context.Checkpoints.BeforeAction(kind)
 		}
+		if order.Step == 0 && order.Action.Kind == session.JavaScript {
+			// It is no step, so a rewind would not know of it otherwise.
+			live.Context.Network.Record(tapeformat.Entry{Kind: tapeformat.KindSetup, At: tapeformat.Now(), Body: []byte(order.Action.Value)})
+		}
 		return live.Do(ctx, order)
 	})
 }

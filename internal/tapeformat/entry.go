@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"math"
 	"net/http"
 	"strings"
 	"time"
@@ -21,6 +22,9 @@ type Time float64
 
 // At converts a time.
 func At(t time.Time) Time { return Time(t.UnixMicro()) / 1000 }
+
+// Go converts a time back.
+func (t Time) Go() time.Time { return time.UnixMicro(int64(math.Round(float64(t) * 1000))) }
 
 // Now returns the present time.
 func Now() Time { return At(time.Now()) }
@@ -39,6 +43,8 @@ const (
 	KindSocket   Kind = "socket"   // a WebSocket was created
 	KindSignal   Kind = "signal"   // something that a WebSocket received
 	KindSent     Kind = "sent"     // a message that a WebSocket sent, with Signal and Body as for a received one
+	KindEdited   Kind = "edited"   // Body is what the operator had a request send in place of its own
+	KindSetup    Kind = "setup"    // Body is a script that was run in the page before the first step
 	KindReadings Kind = "readings" // Body is a batch of what a document read from the clock and of random numbers
 	KindObserved Kind = "observed" // the reading of a frame ended
 	KindResumed  Kind = "resumed"  // a rebuilt page went live, having been played up to Played; Body has the cookies that it was given

@@ -22,25 +22,29 @@ const (
 // assemble joins the entries that belong with touch. It returns nil if they are no request.
 func (l *Log) assemble(ctx context.Context, touch *entry, within scope, mask masks) (*Request, error) {
 	entries := l.byID[touch.ID]
-	first := slices.IndexFunc(entries, func(each *entry) bool { return each.Request != nil })
+	first := slices.IndexFunc(entries, func(each *entry) bool { return each.Request != nil && each.Kind != tapeformat.KindCheckpoint })
 	if first < 0 {
 		return nil, nil
 	}
 	head := entries[first]
 	request := &Request{
 		Step: head.step, Method: head.Request.Method, URL: mask.text(head.Request.URL), Type: head.Request.Type,
-		Started: timeOf(head.Request.At), RequestHeaders: mask.headers(head.Request.Headers),
+		Started: head.Request.At.Go(), RequestHeaders: mask.headers(head.Request.Headers),
 	}
 	if head.Kind == tapeformat.KindSocket {
 		return request, addMessages(ctx, request, entries, within, mask)
 	}
 	request.RequestBody = Body{Type: HeaderValue(head.Request.Headers, "Content-Type"), mask: mask.text}
-	if head.Kind == tapeformat.KindRequest {
-		if err := request.RequestBody.load(ctx, head); err != nil {
+	sent := head
+	if edit := slices.IndexFunc(entries, func(each *entry) bool { return each.Kind == tapeformat.KindEdited }); edit >= 0 {
+		sent, request.Edited = entries[edit], true
+	}
+	if sent.Kind != tapeformat.KindResponse {
+		if err := request.RequestBody.load(ctx, sent); err != nil {
 			return nil, err
 		}
 	}
-	if (head.Request.Digest != "" || head.Kind == tapeformat.KindRequest && head.Missing) && request.RequestBody.Size == 0 {
+	if (head.Request.Digest != "" || head.Kind == tapeformat.KindRequest && head.Missing) && request.RequestBody.Size == 0 && !request.Edited {
 		request.RequestBody.Missing = onlyHashed
 	}
 	// A request that was open at a rewind is answered on each branch.
@@ -65,6 +69,7 @@ func (b *Body) load(ctx context.Context, from *entry) error {
 
 func (l *Log) addAnswer(ctx context.Context, request *Request, answer *entry, entries []*entry, mask masks) error {
 	request.Status, request.StatusText = answer.Status, cmp.Or(answer.StatusText, http.StatusText(answer.Status))
+	request.FromTape = answer.Repeats != ""
 	request.ResponseHeaders = mask.headers(slices.Concat(answer.Headers, l.cookiesOf(answer)))
 	body := &request.ResponseBody
 	*body = Body{Type: HeaderValue(answer.Headers, "Content-Type"), mask: mask.text}
@@ -87,7 +92,7 @@ func (l *Log) addAnswer(ctx context.Context, request *Request, answer *entry, en
 			}
 		}
 	}
-	request.Duration = max(timeOf(ended).Sub(request.Started), 0)
+	request.Duration = max(ended.Go().Sub(request.Started), 0)
 	for _, part := range parts {
 		if err := body.load(ctx, part); err != nil {
 			return err
@@ -138,7 +143,7 @@ func addMessages(ctx context.Context, socket *Request, entries []*entry, within 
 				data, _ = base64.StdEncoding.AppendDecode(nil, data) // as DevTools sent it
 			}
 			socket.Messages = append(socket.Messages, Message{
-				At: timeOf(each.At), Sent: each.Kind == tapeformat.KindSent, Body: Body{Size: len(data), data: data, mask: mask.text},
+				At: each.At.Go(), Sent: each.Kind == tapeformat.KindSent, Body: Body{Size: len(data), data: data, mask: mask.text},
 			})
 		}
 	}

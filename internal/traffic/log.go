@@ -7,7 +7,6 @@ import (
 	"iter"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/tabstep/tabstep/internal/schema"
 	"github.com/tabstep/tabstep/internal/tapeformat"
@@ -217,5 +216,3 @@ func (l *Log) index(next *entry) {
 		l.chains[next.Request.Chain] = append(l.chains[next.Request.Chain], next)
 	}
 }
-
-func timeOf(at tapeformat.Time) time.Time { return time.UnixMicro(int64(at * 1000)) }

@@ -40,6 +40,10 @@ type Request struct {
 	Type     string        `json:"type,omitempty"`
 	Started  time.Time     `json:"started"`
 	Duration time.Duration `json:"duration_ns"`
+	// Edited is set if RequestBody is the operator's and not the page's.
+	Edited bool `json:"edited,omitempty"`
+	// FromTape is set for a write that a rewound page repeated. It was not sent, and got the first one's answer.
+	FromTape bool `json:"from_tape,omitempty"`
 
 	RequestHeaders  []Header  `json:"request_headers,omitempty"`
 	RequestBody     Body      `json:"request_body,omitzero"`

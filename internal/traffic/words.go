@@ -35,6 +35,12 @@ func (r *Request) Facts() []string {
 	if r.Duration > 0 {
 		facts = append(facts, max(r.Duration.Round(time.Millisecond), time.Millisecond).String())
 	}
+	if r.Edited {
+		facts = append(facts, "edited by the operator")
+	}
+	if r.FromTape {
+		facts = append(facts, "not sent again; answered from the tape")
+	}
 	return slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
 }
 

@@ -64,7 +64,10 @@ func (g *requestGate) send(paused *intercept.Request, tapeID string) {
 	go func() {
 		defer cancel()
 		described := paused.Described()
-		described.Replace = func(body []byte) { request.edited = new(append([]byte{}, body...)) }
+		described.Replace = func(body []byte) {
+			request.edited = new(append([]byte{}, body...))
+			c.recorder.Edited(paused, *request.edited)
+		}
 		described.Held = func() {
 			c.messages.setHeld(request.place, true)
 			g.mu.Lock()

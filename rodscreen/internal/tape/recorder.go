@@ -123,6 +123,13 @@ func (r *Recorder) announce(exchange *openExchange) {
 	}
 }
 
+// Edited records the body that a request sends in place of its own.
+func (r *Recorder) Edited(paused *intercept.Request, body []byte) {
+	if entry, found := r.response(paused); found {
+		r.Write(Entry{Kind: tapeformat.KindEdited, ID: entry.ID, At: entry.At, Body: body})
+	}
+}
+
 // Flush records the requests that are under way, and waits a moment for bodies that are being copied.
 func (r *Recorder) Flush() {
 	ctx, cancel := context.WithTimeout(r.life, flushWait)

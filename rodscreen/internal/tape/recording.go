@@ -17,9 +17,11 @@ const Never = Time(math.MaxFloat64)
 // Recording is a tape made ready for one rewind. It is not safe for concurrent use.
 type Recording struct {
 	StorageState []byte
-	Exchanges    []*Exchange // in the order of their requests
-	Documents    []*Document // in the order of their birth
-	Gaps         []Gap
+	// Setup holds the scripts that were run before the opening frame.
+	Setup     []Entry
+	Exchanges []*Exchange // in the order of their requests
+	Documents []*Document // in the order of their birth
+	Gaps      []Gap
 	// End is the time of the last thing that the page saw or did.
 	End Time
 
@@ -131,6 +133,11 @@ func assemble(entries []storedEntry) *Recording {
 	// A fork's blank browser writes a storage entry too, which is no part of the run.
 	if first := slices.IndexFunc(entries, func(entry storedEntry) bool { return entry.Kind == tapeformat.KindStorage }); first >= 0 {
 		r.StorageState = entries[first].Body
+	}
+	for _, entry := range entries {
+		if entry.Kind == tapeformat.KindSetup {
+			r.Setup = append(r.Setup, entry.Entry)
+		}
 	}
 	// What an abandoned page did after the point that was rebuilt is not this path's past.
 	entries = slices.DeleteFunc(entries, func(entry storedEntry) bool {

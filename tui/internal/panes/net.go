@@ -79,6 +79,7 @@ func (p *net) Press(_ *Context, key tea.KeyMsg) (tea.Cmd, bool) {
 	case name == "C" && len(requests) > 0:
 		request := requests[selected]
 		return func() tea.Msg { return Copy{request.Curl(), "the request as curl"} }, true
+	case name == "C": // which must not reach the viewer's own C
 	case p.details != nil && name == "esc", p.details != nil && name == "enter":
 		p.details = nil
 		return newText, true
