@@ -30,11 +30,5 @@ func (r *Recorder) TapeRefs(ctx context.Context) ([]session.TapeRef, error) {
 
 // FrameWithoutPicture is Frame for a caller that needs no pixels, which take most of the time.
 func (r *Recorder) FrameWithoutPicture(ctx context.Context, id session.FrameID) (*session.Frame, error) {
-	return steadily(func() (*session.Frame, error) {
-		row, err := r.db.Frame(ctx, r.run, id)
-		if err != nil {
-			return nil, err
-		}
-		return r.page(ctx, row)
-	})
+	return r.pageOf(ctx, id)
 }

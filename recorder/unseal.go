@@ -23,7 +23,7 @@ func (v *View) Unseal(ctx context.Context, after int) (schema.Unsealed, error) {
 		return schema.Unsealed{}, err
 	}
 	outline := v.current()
-	tape := schema.Unsealed{Gaps: outline.TapeGaps, Turn: v.Turn}
+	tape := schema.Unsealed{Gaps: outline.TapeGaps, Turn: v.Turn, Page: v.pageOf}
 	if outline.Secrets == nil {
 		return tape, nil
 	}

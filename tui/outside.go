@@ -12,8 +12,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/tabstep/tabstep/internal/editor"
 	"github.com/tabstep/tabstep/internal/marks"
-	"github.com/tabstep/tabstep/internal/textfile"
 	"github.com/tabstep/tabstep/tui/internal/async"
 	"github.com/tabstep/tabstep/tui/internal/format"
 	"github.com/tabstep/tabstep/tui/internal/picture"
@@ -74,9 +74,9 @@ func (w *window) savePicture(spec picture.Spec) (string, error) {
 }
 
 // editOutside lends the terminal to the user's editor, and passes on what it saved.
-func (w *window) editOutside(text string, edited func(string)) tea.Cmd {
+func (w *window) editOutside(text, suffix string, edited func(string)) tea.Cmd {
 	return func() tea.Msg {
-		text, err := w.runEditor(text)
+		text, err := w.runEditor(text, suffix)
 		if err != nil {
 			return report{err: err}
 		}
@@ -87,31 +87,13 @@ func (w *window) editOutside(text string, edited func(string)) tea.Cmd {
 	}
 }
 
-func (w *window) runEditor(text string) (string, error) {
-	file, err := os.CreateTemp("", "tabstep-action-*.json")
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.WriteString(text + "\n")
-	if err = errors.Join(err, file.Close()); err != nil {
-		return "", err
-	}
-	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-	err = w.console.Lend(func(in, out *os.File) error {
-		// Through a shell, as git does, since the variable may hold arguments.
-		command := exec.CommandContext(w.ctx, "sh", "-c", editor+` "$1"`, "sh", file.Name())
-		command.Stdin, command.Stdout, command.Stderr = in, out, out
-		return command.Run()
+func (w *window) runEditor(text, suffix string) (string, error) {
+	return editor.Edit(w.ctx, os.Getenv, text, cmp.Or(suffix, ".json"), func(command *exec.Cmd) error {
+		return w.console.Lend(func(in, out *os.File) error {
+			command.Stdin, command.Stdout, command.Stderr = in, out, out
+			return command.Run()
+		})
 	})
-	if err != nil {
-		return "", fmt.Errorf("%s failed (%w); set $EDITOR to an editor that is installed", editor, err)
-	}
-	saved, err := os.ReadFile(file.Name())
-	if err != nil {
-		return "", err
-	}
-	return textfile.Decode(saved)
 }
 
 func (w *window) whyNoImage() string {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tabstep/tabstep/session"
+	"github.com/tabstep/tabstep/tui/internal/dialog"
 	"github.com/tabstep/tabstep/tui/internal/format"
 )
 
@@ -122,4 +123,16 @@ func whyNoComparison(v *viewer) string {
 
 func whyNotPan(v *viewer) string {
 	return format.Unless(v.picture.zoom.Level > 0, "zoom in with + first")
+}
+
+func whyNotAskAgain(v *viewer) string {
+	if _, can := v.controller.(dialog.Reasker); can && !v.run.Live {
+		return whyNoStep(v)
+	}
+	return whyNoWaitingStep(v)
+}
+
+func whyNoConsole(v *viewer) string {
+	_, can := v.controller.(dialog.Inspector)
+	return cmp.Or(format.Unless(can, "this viewer cannot rebuild pages; use tabstep inspect"), format.Unless(v.run.Opening != 0, "no page has been recorded"))
 }

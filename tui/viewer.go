@@ -148,6 +148,10 @@ func (v *viewer) handle(message tea.Msg) tea.Cmd {
 		return v.sender.arming.update(message)
 	case spinnerTick:
 		v.header.tick()
+	case dialog.Watched:
+		return showWatch(v, message)
+	case dialog.Command: // from a dialog's background work
+		return obey(v, message)
 	case panes.Copy:
 		return v.copyText(message.Text, message.What)
 	case panes.NewText:

@@ -177,6 +177,22 @@ func openTakeOver(v *viewer) tea.Cmd {
 	return v.sender.sendOrReport(session.Command{Verb: session.Pause})
 }
 
+// askAgain asks for the waiting step of a live run, and for the selected step of a replay.
+func askAgain(v *viewer) {
+	if v.run.Live {
+		v.openDialog(dialog.NewAskAgain(v.dialogContext()))
+	} else {
+		v.openDialog(dialog.NewReask(v.dialogContext(), whyNotRewind(v) == ""))
+	}
+}
+
+// showWatch marks the steps that changed a watched value.
+func showWatch(v *viewer, watched dialog.Watched) tea.Cmd {
+	v.run.Cursor.Watch(watched.Expression, watched.Values)
+	v.card.revision++
+	return v.say("= marks the steps that changed it")
+}
+
 func openSearch(v *viewer) { v.openDialog(dialog.NewSearch(v.dialogContext(), v.search.query)) }
 
 func openComparison(v *viewer) { v.openDialog(dialog.NewDivergence(v.run.Comparison(), nil)) }
@@ -189,7 +205,7 @@ func obey(v *viewer, command dialog.Command) tea.Cmd {
 	case dialog.Say:
 		return v.say(command.Text)
 	case dialog.EditOutside:
-		return v.editOutside(command.Text, command.Edited)
+		return v.editOutside(command.Text, command.Suffix, command.Edited)
 	case dialog.Start:
 		return command.Work
 	case dialog.Send:

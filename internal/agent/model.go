@@ -11,11 +11,7 @@ import (
 
 // NewModel returns the agent for a model. It dials nothing, and an error is the user's to fix.
 func NewModel(options Options) (session.Agent, error) {
-	provider, settings, err := options.settings()
-	if err != nil {
-		return nil, err
-	}
-	model, err := provider.newModel(settings, options)
+	model, err := NewBareModel(options)
 	if err != nil {
 		return nil, err
 	}
@@ -23,6 +19,15 @@ func NewModel(options Options) (session.Agent, error) {
 		return verified{model}, nil
 	}
 	return model, nil
+}
+
+// NewBareModel is [NewModel] without Verify, for a caller that also asks single questions.
+func NewBareModel(options Options) (llm.Model, error) {
+	provider, settings, err := options.settings()
+	if err != nil {
+		return nil, err
+	}
+	return provider.newModel(settings, options)
 }
 
 func (o Options) settings() (provider Provider, settings llm.Settings, err error) {
@@ -35,7 +40,7 @@ func (o Options) settings() (provider Provider, settings llm.Settings, err error
 		return provider, settings, fmt.Errorf("--max-output-tokens is %d; give a positive number", o.MaxOutputTokens)
 	}
 	settings = llm.Settings{
-		Label: provider.Name + "/" + name, Name: name, Rules: o.SystemPrompt, MaxOutput: o.MaxOutputTokens,
+		Label: provider.Name + "/" + name, Name: name, Rules: o.SystemPrompt, Transport: o.Transport, MaxOutput: o.MaxOutputTokens,
 		Upload: o.Upload, JavaScript: o.JavaScript, FirstRetry: o.FirstRetry, Effort: o.ReasoningEffort, ReplyTimeout: o.Timeout,
 	}
 	if settings.Price, err = o.Price(settings.Label, name); err != nil {

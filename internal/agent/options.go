@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"net/http"
 	"strings"
 	"time"
 
@@ -40,6 +41,8 @@ type Options struct {
 	Upload, JavaScript bool
 	// FirstRetry is the first wait of the back-off; zero is half a second.
 	FirstRetry time.Duration
+	// Transport is nil for the default one.
+	Transport http.RoundTripper
 
 	// Observe is marks, tree, both (the default) or pixels. For Chat Completions.
 	Observe string

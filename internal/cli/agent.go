@@ -29,7 +29,15 @@ func (pl planner) agent(s *settings) (launch.Agent, error) {
 
 // newModel makes the named model. It dials nothing.
 func (pl planner) newModel(s *settings, name string) (session.Agent, error) {
-	options := agent.Options{
+	options, err := pl.modelOptions(s, name)
+	if err != nil {
+		return nil, err
+	}
+	return agent.NewModel(options)
+}
+
+func (pl planner) modelOptions(s *settings, name string) (options agent.Options, err error) {
+	options = agent.Options{
 		Model: name, BaseURL: s.baseURLFor(name), Getenv: pl.getenv, Verify: s.Verify, MaxOutputTokens: int(s.MaxOutputTokens),
 		ReasoningEffort: s.ReasoningEffort.word, Timeout: time.Duration(s.ModelTimeout),
 		Prices: s.Prices, NeedPrice: s.MaxCost > 0 || s.MaxDayCost > 0,
@@ -38,11 +46,8 @@ func (pl planner) newModel(s *settings, name string) (session.Agent, error) {
 		Toolset: s.Toolset.word, Enable: s.EnableMember, Disable: s.DisableMember,
 		NoBrowserState: s.NoBrowserState, Keyboard: s.AllowKeyboard,
 	}
-	var err error
-	if options.SystemPrompt, err = s.systemPrompt(); err != nil {
-		return nil, err
-	}
-	return agent.NewModel(options)
+	options.SystemPrompt, err = s.systemPrompt()
+	return options, err
 }
 
 // baseURLFor returns --base-url only for the provider that it was set for, so

@@ -129,7 +129,7 @@ func attachTo(ctx context.Context, a *app, options tui.Options, endpoint control
 	defer a.signals.claim(func(got os.Signal) bool { return got == syscall.SIGHUP })()
 	options.Detachable = true
 	for {
-		last, next, err := showLive(ctx, options, endpoint)
+		last, next, err := showLive(ctx, a, options, endpoint)
 		if err != nil || next == "" {
 			return last, err
 		}
@@ -140,14 +140,16 @@ func attachTo(ctx context.Context, a *app, options tui.Options, endpoint control
 	}
 }
 
-func showLive(ctx context.Context, options tui.Options, endpoint control.Endpoint) (last session.Snapshot, next string, err error) {
+func showLive(ctx context.Context, a *app, options tui.Options, endpoint control.Endpoint) (last session.Snapshot, next string, err error) {
 	client, err := endpoint.Attach(ctx)
 	if err != nil {
 		return last, "", err
 	}
 	defer client.Close()
 	options.Abandon = client.Abandon
-	result, err := tui.Run(ctx, client, options)
+	tools := &debugger{app: a, run: endpoint.RunID}
+	result, err := tui.Run(ctx, debuggedClient{client, tools}, options)
+	tools.release()
 	if err == nil && !result.Detached {
 		client.AwaitEnd()
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tabstep/tabstep/internal/guest"
 	"github.com/tabstep/tabstep/internal/launch"
+	"github.com/tabstep/tabstep/internal/reask"
 	"github.com/tabstep/tabstep/recorder"
 	"github.com/tabstep/tabstep/session"
 )
@@ -142,6 +143,9 @@ func (f *forker) plan(ctx context.Context, library *recorder.Library, from forkP
 	chosen, err := f.agent(from)
 	if err != nil {
 		return nil, err
+	}
+	if from.first != nil {
+		chosen.Agent = reask.StartingWith(*from.first, chosen.Name, chosen.Agent)
 	}
 	p, err := f.planner.plan(s, chosen, stored.Task)
 	if err != nil {

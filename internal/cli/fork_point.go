@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tabstep/tabstep/internal/launch"
+	"github.com/tabstep/tabstep/internal/reask"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -20,8 +21,10 @@ type forkPoint struct {
 	// branch is the one that the user named, or 0.
 	branch session.BranchID
 	// step is the step to replace; it is nil for the end of the branch.
-	step     *session.Step
-	hint     string
+	step *session.Step
+	hint string
+	// first, if not nil, is the fork's first action, in place of the agent's.
+	first    *reask.Proposal
 	noChecks bool
 	// newestCookies renews the cookies that were replaced after the step.
 	newestCookies bool

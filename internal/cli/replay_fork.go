@@ -30,11 +30,17 @@ func (r *replayer) show(ctx context.Context, options tui.Options) error {
 		return explainFolder(err)
 	}
 	for {
-		asked, err := tui.Run(ctx, r.view, options)
+		tools := &debugger{app: r.app, run: stored.ID}
+		asked, err := tui.Run(ctx, debuggedReplay{r.view, tools}, options)
+		tools.release()
 		if err != nil || asked.ForkAt == 0 {
 			return err
 		}
-		err = r.fork(ctx, asked, asked.BaseURL != options.ForkBaseURL)
+		if tools.chosen != nil {
+			err = r.forkWith(ctx, asked, tools)
+		} else {
+			err = r.fork(ctx, asked, asked.BaseURL != options.ForkBaseURL)
+		}
 		if _, unstarted := errors.AsType[unstartedFork](err); !unstarted || ctx.Err() != nil {
 			return err
 		}
@@ -65,5 +71,17 @@ func (r *replayer) fork(ctx context.Context, asked tui.Result, otherServer bool)
 		s.baseURLModel = stored.Agent
 	}
 	s.Graphics = r.settings.Graphics
+	return (&forker{r.app, s}).run(ctx, from)
+}
+
+// forkWith starts a fork with the proposal that the operator chose from a reask, under that reask's settings.
+func (r *replayer) forkWith(ctx context.Context, asked tui.Result, tools *debugger) error {
+	s, err := tools.newSettings(reaskFlags(tools.chosen.settings))
+	if err != nil {
+		return unstartedFork{err}
+	}
+	s.Graphics = r.settings.Graphics
+	stored, _ := r.view.Snapshot()
+	from := forkPoint{stored: &stored.Recording, branch: asked.Branch, step: stored.Step(asked.ForkAt), first: &tools.chosen.proposal}
 	return (&forker{r.app, s}).run(ctx, from)
 }

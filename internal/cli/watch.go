@@ -37,7 +37,9 @@ func (w *terminalWatch) inUI(ctx context.Context, p *plan) error {
 	defer hide()
 	go func() { <-w.run.Ended(); hide() }()
 
-	_, err := tui.Run(shown, w.run, options)
+	tools := &debugger{app: w.app, run: w.run.ID, browser: p.settings}
+	_, err := tui.Run(shown, debuggedRun{w.run, tools}, options)
+	tools.release()
 	switch {
 	case errors.Is(err, tui.ErrTerminalLost) || w.isLost():
 		w.markLost()

@@ -47,3 +47,13 @@ func addScreen(config *session.Config, browser rodscreen.Options) error {
 	config.Screen, config.Policy.OwnPorts = delegating, append(slices.Clip(config.Policy.OwnPorts), delegating.Port())
 	return nil
 }
+
+// OfflineScreen returns a screen on which to rebuild a stored run's page. It starts
+// nothing. The input is given by tabstep itself, whatever backend the run had.
+func OfflineScreen(plan Plan) (session.Screen, error) {
+	if plan.Config.Run.Backend != BackendFake {
+		plan.Config.Run.Backend = BackendCDP
+	}
+	err := addScreen(&plan.Config, plan.Browser)
+	return plan.Config.Screen, err
+}

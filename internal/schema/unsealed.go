@@ -12,6 +12,8 @@ type Unsealed struct {
 	Entries []UnsealedEntry
 	// Turn loads a turn with its Wire, unless the run is Locked.
 	Turn func(context.Context, session.TurnID) (*session.Turn, error)
+	// Page loads a frame without its picture.
+	Page func(context.Context, session.FrameID) (*session.Frame, error)
 	// Gaps is the run's TapeGaps.
 	Gaps string
 	// Locked says that the run's key is missing. There are then no Secrets and no Entries.

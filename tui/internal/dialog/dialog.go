@@ -102,6 +102,8 @@ type (
 	EditOutside struct {
 		Text   string
 		Edited func(string)
+		// Suffix ends the file's name, for the editor's colours. It is .json by default.
+		Suffix string
 	}
 	// Start runs background work, whose message should be an [async.Result].
 	Start struct{ Work tea.Cmd }
