@@ -31,7 +31,9 @@ def ask(client: OpenAI, messages: list[ChatCompletionMessageParam]) -> str:
 
 
 def act(page: Page, move: dict[str, str]) -> str:
-    element = page.locator(f"role={move['role']}[name={json.dumps(move['name'])}]").first
+    element = page.locator(
+        f"role={move['role']}[name={json.dumps(move['name'])}]"
+    ).first
     try:
         if move["action"] == "type":
             element.fill(move["value"])

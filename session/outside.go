@@ -45,9 +45,24 @@ func (r *stepRunner) recordObserved(a *attempt) error {
 	return r.executor.execute(a)
 }
 
+// sentUnseenBy returns a test for the writes that an observed step may have sent.
+// They left before it was a step, so they carry the id of the step before it.
+func (r Recording) sentUnseenBy(id StepID) func(write Event) bool {
+	if r.Step(id).DecidedBy != Observed {
+		return func(Event) bool { return false }
+	}
+	var previous Step
+	for _, step := range r.Path(r.Step(id).Parent) {
+		if !step.Started.IsZero() {
+			previous = *step
+		}
+	}
+	return func(write Event) bool { return write.Step == previous.ID && write.At.After(previous.Ended) }
+}
+
 // amend records the action as the screen says that it turned out.
 func (e *executor) amend(a *attempt, done Action) {
-	a.step.Action = done
+	a.step.Action, a.step.Reason = done, done.Reason
 	if kind := e.inputs.secretKind(a.step.Target); kind != "" && done.entersLiteralText() {
 		e.path.preparer.hideTyped(a, a.step.Target, kind)
 	}

@@ -62,8 +62,8 @@ func (r Recording) WritesUndoneBy(step StepID) []Event {
 	if r.Step(step) == nil {
 		return nil
 	}
-	kept := r.history(step)
-	return slices.DeleteFunc(slices.Clone(r.Writes), func(write Event) bool { return kept(write.Step, write.Branch) })
+	kept, sentByStep := r.history(step), r.sentUnseenBy(step)
+	return slices.DeleteFunc(slices.Clone(r.Writes), func(write Event) bool { return kept(write.Step, write.Branch) && !sentByStep(write) })
 }
 
 // history returns a test for whether something stamped with a step and a

@@ -27,6 +27,7 @@ func benchmarks() []benchmark {
 	const here, network = "internal/bench", "rodscreen/internal/nettest"
 	return []benchmark{
 		{here, "StepBesidePeers", 2},
+		{here, "Exec", 3},
 		{"internal/conformance", "InertClick", 40},
 		{"internal/conformance", "Observe6000Elements", 15},
 		{"tui/internal/termimg", "Sixel", 10},

@@ -2,10 +2,12 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/tabstep/tabstep/internal/guest"
 	"github.com/tabstep/tabstep/internal/testapps"
 	"github.com/tabstep/tabstep/session"
 )
@@ -50,8 +52,8 @@ func TestSlowExecSupervisesEachLibraryThroughALongHold(t *testing.T) {
 }
 
 func (s *shopper) buysUnderSupervision(hold time.Duration, command ...string) {
-	const note, streetStep = "No warranty, please", 10
-	args := []string{"exec", "--json", "--approve", "writes", "--break", "step:6", "--expect-text", "Thank you", "--"}
+	const note, streetIndex = "No warranty, please", 9
+	args := []string{"exec", "--json", "--approve", "writes", "--break", "text:Add warranty", "--expect-text", "Thank you", "--"}
 	run := s.start(append(append(args, command...), s.shop.URL+"/", "Buy a kettle")...)
 	run.answer(1, "POST", "approve")
 
@@ -78,7 +80,7 @@ func (s *shopper) buysUnderSupervision(hold time.Duration, command ...string) {
 	contains(s, run.stderr.String(), note)
 
 	recorded := s.show("last")
-	equal(s, "the steps", headlines(recorded.Steps), `
+	equal(s, "the steps", headlines(withoutClearing(recorded.Steps)), `
 ok navigate `+s.shop.URL+`/
 ok type "kettle" in searchbox "Find a product"
 ok click button "Search"
@@ -91,8 +93,10 @@ ok type "Ada Lovelace" in textbox "Full name"
 ok type "12 Mill Lane" in textbox "Street address"
 ok select "United Kingdom" in combobox "Country"
 ok click button "Place order"`)
-	contains(s, recorded.Step(streetStep).Reason, "This is move 8.")
-	equal(s, "the tokens of step 10", recorded.Step(streetStep).Usage.Tokens(), 110)
+	street := withoutClearing(recorded.Steps)[streetIndex]
+	streetStep := street.ID
+	contains(s, street.Reason, "This is move 8.")
+	equal(s, "the tokens of its model call", recorded.Step(guest.RewindPoint(&recorded, street.ID)).Usage.Tokens(), 110)
 	equal(s, "the outcome", recorded.Status, session.RunDone)
 
 	// With both servers down, a fork reaches its step and only then asks the model.
@@ -114,7 +118,7 @@ ok click button "Place order"`)
 	s.model.follow(purchase("7 Other Road"))
 	fork = s.start("fork", "last:1", "--at", fmt.Sprint(streetStep), "--json", "--approve", "none").exits(0)
 	recorded = s.show("last")
-	equal(s, "the fork's steps", headlines(recorded.Path(recorded.Tip(recorded.Branch))[streetStep-1:]), `
+	equal(s, "the fork's steps", headlines(withoutClearing(recorded.Path(recorded.Tip(recorded.Branch)))[streetIndex:]), `
 ok type "7 Other Road" in textbox "Street address"
 ok select "United Kingdom" in combobox "Country"
 ok click button "Place order"`)
@@ -147,4 +151,9 @@ func (p *process) answerToTheEnd(decide func(*session.Pending) string) {
 		}
 		return len(p.events("end")) > 0
 	})
+}
+
+// withoutClearing leaves out the step in which Stagehand empties a field before it fills it.
+func withoutClearing(steps []*session.Step) []*session.Step {
+	return slices.DeleteFunc(slices.Clone(steps), func(step *session.Step) bool { return step.Action.Kind == session.Type && step.Action.Value == "" })
 }

@@ -43,7 +43,11 @@ func TestExecMakesAStepOfEachKindOfAction(t *testing.T) {
 	run.answer(1, `type "…" in textbox "Password"`, "approve")
 	run.answer(2, "file_upload", "approve")
 	contains(t, run.event("waiting", 3).Pending.Summary, "Delete all")
-	time.Sleep(1500 * time.Millisecond) // longer than the program's timer
+	ticks := strings.Count(run.stderr.String(), "tick")
+	time.Sleep(2500 * time.Millisecond) // two turns of the program's timer, of which one may have been under way
+	if during := strings.Count(run.stderr.String(), "tick") - ticks; during > 1 {
+		t.Errorf("the program's timer fired %d times during a hold", during)
+	}
 	run.answer(3, "Delete all", "veto", "--note", "Keep them")
 	run.answer(4, "press Enter", "veto", "--note", "Not yet")
 	run.answer(5, "Submit", "approve")
@@ -66,7 +70,7 @@ ok click button "Ask"
 ok dialog accept
 ok click button "Inner"
 ok scroll 30 on button "Inner"
-ok javascript_exec () => document.querySelector("h1").append("!")
+ok javascript_exec (({ mark }) => document.body.append(mark))({"mark": "!"})
 vetoed click button "Delete all"
 vetoed press Enter on textbox "Name"
 ok click link "Help"
@@ -78,9 +82,7 @@ ok click button "Submit"`)
 	equal(t, "the outcome", recorded.Status, session.RunFailed)
 	printed := run.stderr.String()
 	contains(t, printed, "Their note: Keep them", "Their note: Not yet", "title Gestures", "{{TOKEN}} {{OPENAI_API_KEY}}", "--lang", "no model call was seen", "exit code 7")
-	for _, unwanted := range []string{"not refused", "the timer fired"} {
-		equal(t, unwanted, strings.Contains(printed, unwanted), false)
-	}
+	equal(t, "a vetoed call succeeded", strings.Contains(printed, "not refused"), false)
 	u.ok("export", "last", "-o", "run.html")
 	everything := run.stdout.String() + printed + u.ok("show", "last", "--json") + string(must(os.ReadFile(filepath.Join(u.dir, "run.html"))))
 	for _, secret := range []string{token, dummyKey, "hunter2"} {
@@ -192,4 +194,22 @@ func TestExecSaysWhenAProgramWasNotSupervised(t *testing.T) {
 	contains(t, run.stderr.String(), "never reached", "TABSTEP_CDP_URL")
 	contains(t, u.start("exec", "--", "no-such-program").exits(2).stderr.String(), "cannot be started")
 	u.leavesNothing()
+}
+
+func TestEvalRunsACommand(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.install(testapps.Puppeteer)
+	u.file("suite/open.mjs", `import puppeteer from "puppeteer-core";
+		const browser = await puppeteer.connect({ browserWSEndpoint: process.env.TABSTEP_CDP_URL });
+		const page = await browser.newPage();
+		await page.goto(process.argv[2]);
+		await page.close();
+		await browser.close();`)
+	u.file("suite/suite.toml", `[[task]]`, `name = "cart"`, `url = "demo:/cart"`, `command = 'node open.mjs "$TABSTEP_TASK_URL"'`, `expect_text = "Your cart is empty"`,
+		`[[task]]`, `name = "no-browser"`, `command = ["true"]`)
+	report := u.start("eval", "suite/suite.toml").exits(3).stdout.String()
+	contains(t, report, "never reached")
+	runs := decode[[]session.ListedRun](t, u.ok("ls", "--json"))
+	equal(t, "the outcomes", fmt.Sprint(runs[1].Status, " ", runs[1].Checks[0].Passed, " ", runs[0].Status), "done true failed")
 }

@@ -170,6 +170,12 @@ func (g *gesture) refine(ctx context.Context) {
 
 // locate finds the target. An element that cannot be named does not keep the program from acting on it.
 func (g *gesture) locate(ctx context.Context, action session.Action) (*session.Target, error) {
+	// A fill replaces the field's content, as a type that names its field does. Keys go in at the caret.
+	if action.Kind == session.Type {
+		if action = (session.Action{Kind: session.Type, Value: action.Value}); g.first.Input == recognize.Clear {
+			action.Selector = ":focus"
+		}
+	}
 	target, err := g.in.pages.Locate(ctx, g.place, action)
 	if errors.As(err, new(session.Miss)) {
 		return nil, nil

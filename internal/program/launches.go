@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/coder/websocket"
 
@@ -18,6 +19,8 @@ import (
 type launches struct {
 	// closed is told when the program closes its browser, and used when a client makes its first call.
 	closed, used broadcast.Signal
+	// unconnected counts the launches on a port whose library has made no call yet.
+	unconnected atomic.Int32
 
 	mu      sync.Mutex
 	library recognize.Library
@@ -75,10 +78,17 @@ func serveShim(in *instance, w http.ResponseWriter, r *http.Request) {
 	if launch.WantsWindow() && !in.Headful {
 		in.log.notice("the program asked for a browser window, which was dropped; give --headful to see one")
 	}
+	connected := func() {}
+	if _, piped := launch.Flag("--remote-debugging-pipe"); !piped {
+		in.launches.unconnected.Add(1)
+		connected = sync.OnceFunc(func() { in.launches.unconnected.Add(-1) })
+	}
+	defer connected()
 	ctx := socket.CloseRead(in.ctx)
 	for message := "noted"; socket.Write(ctx, websocket.MessageText, []byte(message)) == nil; message, used = shim.InUse, nil {
 		select {
 		case <-used:
+			connected()
 		case <-closed:
 			return
 		case <-ctx.Done():

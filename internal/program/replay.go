@@ -23,7 +23,7 @@ const (
 
 // replay rebuilds a page by running the program again, on the taped pages and model replies.
 type replay struct {
-	session.Rebuild
+	session.StagedRebuild
 	screen *screen
 	in     *instance
 	// path holds the recorded steps that the program has not passed yet.
@@ -53,7 +53,7 @@ func (s *screen) Restore(ctx context.Context, opening session.Opening) (session.
 	if err != nil {
 		return nil, err
 	}
-	r := &replay{Rebuild: page, screen: s, path: path, since: opening.Span.Observed}
+	r := &replay{StagedRebuild: page.(session.StagedRebuild), screen: s, path: path, since: opening.Span.Observed}
 	if r.in, err = s.start(page.(guest.Host).Guest(), taped); err != nil {
 		page.Discard()
 		return nil, err
@@ -88,11 +88,11 @@ func (r *replay) passUnexecuted() {
 			r.in.refusals.add(step)
 		}
 	}
-	r.finish()
+	r.goIdle()
 }
 
-// finish leaves the program waiting for the run to go live.
-func (r *replay) finish() {
+// goIdle leaves the program waiting for the run to go live.
+func (r *replay) goIdle() {
 	r.in.replaying.Store(false)
 	r.in.changed.Notify()
 }
@@ -103,7 +103,7 @@ func (r *replay) Redo(ctx context.Context, order session.Order, span session.Spa
 		return session.Miss("the program had already gone another way")
 	}
 	if len(r.path) == 0 || r.path[0].ID != order.Step { // the operator's own step
-		return r.Rebuild.Redo(ctx, order, span)
+		return r.StagedRebuild.Redo(ctx, order, span)
 	}
 	step := r.path[0]
 	if step.Proposed != nil {
@@ -113,11 +113,11 @@ func (r *replay) Redo(ctx context.Context, order session.Order, span session.Spa
 			return r.await(ctx, step, order)
 		})
 	}
-	err := r.Rebuild.Redo(ctx, order, span)
+	err := r.StagedRebuild.Redo(ctx, order, span)
 	r.in.pages.Delegate(nil)
 	if r.path, r.since = r.path[1:], step.Ended; r.diverged {
 		r.in.models.dropTape()
-		r.finish()
+		r.goIdle()
 	} else {
 		r.passUnexecuted()
 	}
@@ -231,11 +231,16 @@ func withoutDigits(text string) string {
 	return string(slices.DeleteFunc([]rune(text), func(c rune) bool { return '0' <= c && c <= '9' }))
 }
 
+// Finish implements [session.StagedRebuild]. The program gets no more of the page until it is live.
+func (r *replay) Finish(ctx context.Context) (session.Handover, error) {
+	r.goIdle()
+	r.in.freeze()
+	return r.StagedRebuild.Finish(ctx)
+}
+
 // Adopt implements [session.Rebuild].
 func (r *replay) Adopt(ctx context.Context) error {
-	r.finish()
-	r.in.freeze()
-	if err := r.Rebuild.Adopt(ctx); err != nil {
+	if err := r.StagedRebuild.Adopt(ctx); err != nil {
 		r.in.close()
 		return err
 	}
@@ -246,5 +251,5 @@ func (r *replay) Adopt(ctx context.Context) error {
 // Discard implements [session.Rebuild].
 func (r *replay) Discard() {
 	r.in.close()
-	r.Rebuild.Discard()
+	r.StagedRebuild.Discard()
 }

@@ -12,6 +12,8 @@ import (
 type sharedScreen interface {
 	session.Screen
 	session.Restorer
+	session.Watcher
+	session.Drainer
 	guest.Host
 }
 
@@ -53,6 +55,19 @@ func (s *screen) Observe(ctx context.Context) (*session.Frame, error) {
 	}
 	return frame, err
 }
+
+func (s *screen) Watch(ctx context.Context) (<-chan struct{}, func(context.Context) (*session.Frame, error)) {
+	s.screenUse.Lock()
+	defer s.screenUse.Unlock()
+	changes, peek := s.browser.Watch(ctx)
+	return changes, func(ctx context.Context) (*session.Frame, error) {
+		s.screenUse.Lock()
+		defer s.screenUse.Unlock()
+		return peek(ctx)
+	}
+}
+
+func (s *screen) Drain(ctx context.Context) []session.Request { return s.browser.Drain(ctx) }
 
 // Locate finds the program's own element by its node, since a name may fit several.
 func (s *screen) Locate(ctx context.Context, action session.Action) (*session.Target, error) {
@@ -132,6 +147,8 @@ func (s *screen) adopt(in *instance) {
 	s.stopping.Lock()
 	if s.frozen {
 		in.freeze()
+	} else {
+		in.thaw()
 	}
 	old := s.swapInstance(in)
 	s.stopping.Unlock()

@@ -33,6 +33,7 @@ func listen() (*server, error) {
 	routes.Handle("GET /devtools/browser/{token}", s.guarded(serveClient))
 	routes.Handle("GET /devtools/browser/{token}"+shim.LaunchSuffix, s.guarded(serveShim))
 	routes.Handle("/model/{token}/{upstream}/{path...}", s.guarded(serveModel))
+	routes.Handle("GET /json/version", shim.VersionHandler(s.offeredEndpoint))
 	s.http = &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = s.http.Serve(listener) }() // it ends with close
 	return s, nil
@@ -69,6 +70,17 @@ func (s *server) find(token string) *instance {
 		}
 	}
 	return nil
+}
+
+func (s *server) offeredEndpoint() (endpoint string, onOffer bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, in := range s.instances {
+		if in.launches.unconnected.Load() > 0 {
+			return s.devToolsURL(in.token), true
+		}
+	}
+	return "", false
 }
 
 func (s *server) guarded(serve func(*instance, http.ResponseWriter, *http.Request)) http.HandlerFunc {

@@ -58,7 +58,11 @@ func (p Package) Files(t testing.TB) http.Handler {
 
 func (p Package) install() (string, error) {
 	return installOnce(string(p), func(folder string) error {
-		npm := exec.Command("npm", "install", "--prefix", folder, "--save-exact", "--ignore-scripts", "--omit=optional",
+		optional := "--omit=optional"
+		if p == Stagehand { // it imports its optional model providers whether or not they are used
+			optional = "--include=optional"
+		}
+		npm := exec.Command("npm", "install", "--prefix", folder, "--save-exact", "--ignore-scripts", optional,
 			"--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error", string(p))
 		if output, err := npm.CombinedOutput(); err != nil {
 			return fmt.Errorf("%w; the tests need Node.js and npm, with its registry in reach\n%s", err, output)

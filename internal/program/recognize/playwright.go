@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tabstep/tabstep/internal/program/devtools"
@@ -12,10 +13,12 @@ import (
 
 // playwrightCall matches the wrapper in which Playwright writes a function and
 // its arguments: evaluate(isFunction, returnByValue, "FUNCTION", [ARGUMENTS], handles).
-var playwrightCall = regexp.MustCompile(`(?s)^\(utilityScript, \.\.\.handles\) => utilityScript\.evaluate\(\w+, \w+, (.*), handles\)`)
+var playwrightCall = regexp.MustCompile(`(?s)^\(utilityScript, \.\.\.handles\) => utilityScript\.evaluate\((\w+), \w+, (.*), handles\)`)
 
 // takesInjected matches a function of Playwright's own.
 var takesInjected = regexp.MustCompile(`^\(*(async )?\(?\[?injected`)
+
+var startsAsFunction = regexp.MustCompile(`^\s*(async\b\s*)?(\(?function\b[^(]*\(|(\([^()]*\)|\w+)\s*=>)`)
 
 // playwrightValue is a value as Playwright writes it: a list is ["a", ITEM…] and an object ["o", KEY, VALUE…].
 type playwrightValue struct{ plain json.RawMessage }
@@ -43,6 +46,34 @@ func (v playwrightValue) find(key string) (found playwrightValue) {
 	return found
 }
 
+// sources writes each item as JavaScript.
+func (v playwrightValue) sources() (sources []string) {
+	for _, item := range v.items() {
+		sources = append(sources, item.source())
+	}
+	return sources
+}
+
+func (v playwrightValue) source() string {
+	if parts := v.sources(); len(parts) > 0 && parts[0] == `"o"` {
+		var fields []string
+		for i := 1; i+1 < len(parts); i += 2 {
+			fields = append(fields, parts[i]+": "+parts[i+1])
+		}
+		return "{" + strings.Join(fields, ", ") + "}"
+	} else if len(parts) > 0 {
+		return "[" + strings.Join(parts[1:], ", ") + "]"
+	}
+	special := devtools.Decode[struct {
+		Word   string `json:"v"` // undefined, null, NaN and the like
+		Handle *int   `json:"h"`
+	}](v.plain)
+	if special.Handle != nil {
+		return handleArgument
+	}
+	return cmp.Or(special.Word, string(v.plain))
+}
+
 func (v playwrightValue) text() string { return devtools.Decode[string](v.plain) }
 
 func (r *Recognizer) playwright(s *script) (Reading, bool) {
@@ -51,7 +82,7 @@ func (r *Recognizer) playwright(s *script) (Reading, bool) {
 		// What else it sends sets up its helpers, or reads a value through them.
 		return Reading{}, strings.Contains(s.Source, "module.exports.") || strings.Contains(s.Source, "utilityScript")
 	}
-	call := devtools.Decode[[]json.RawMessage](json.RawMessage("[" + wrapped[1] + "]"))
+	call := devtools.Decode[[]json.RawMessage](json.RawMessage("[" + wrapped[2] + "]"))
 	if len(call) != 2 {
 		return Reading{}, false
 	}
@@ -60,7 +91,12 @@ func (r *Recognizer) playwright(s *script) (Reading, bool) {
 	if takesInjected.MatchString(function) {
 		// The first argument is the utility script, and the second the injected one.
 		reading = r.playwrightAction(function, playwrightValue{call[1]}, s.element(2))
-	} else if !s.isolated && !strings.Contains(function, "__playwright") {
+	} else if !s.isolated && !strings.Contains(function, "__playwright") || strings.Contains(function, setsContent) {
+		// Python's client leaves it to the page to find out whether the source is a function.
+		if wrapped[1] == "true" || wrapped[1] == "undefined" && startsAsFunction.MatchString(function) {
+			arguments := playwrightValue{call[1]}.sources()
+			function = asCall(function, slices.DeleteFunc(arguments, func(source string) bool { return source == "undefined" }))
+		}
 		reading = userScript(function)
 	}
 	reading.Throws = true

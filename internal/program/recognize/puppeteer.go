@@ -19,8 +19,8 @@ func puppeteer(s *script) (Reading, bool) {
 		return Reading{}, false
 	}
 	caller, _ := url.PathUnescape(comment[1]) // Puppeteer escaped it
-	if caller != "internal" && !strings.Contains(caller, "/puppeteer-core/") {
-		return userScript(strings.TrimSuffix(s.Source, comment[0])), true
+	if caller != "internal" && !strings.Contains(caller, "/puppeteer-core/") || strings.Contains(s.Source, setsContent) {
+		return s.asUsers(strings.TrimSuffix(s.Source, comment[0])), true
 	}
 	switch {
 	case strings.Contains(caller, "ElementHandle.select"):

@@ -167,11 +167,38 @@ func (r *Recognizer) Read(call devtools.Message) Reading {
 	if s.isolated {
 		return Reading{}
 	}
-	return userScript(s.Source)
+	return s.asUsers(s.Source)
 }
+
+// setsContent is in the script of a library's setContent, which counts as the program's own.
+const setsContent = "document.write("
 
 func userScript(source string) Reading {
 	return Reading{Role: Script, Action: session.Action{Kind: session.JavaScript, Value: cmp.Or(strings.TrimSpace(source), "undefined")}}
+}
+
+// asCall writes a function with its arguments, so that the step shows them and an exported script does the same.
+func asCall(function string, arguments []string) string {
+	return "(" + strings.TrimSpace(function) + ")(" + strings.Join(arguments, ", ") + ")"
+}
+
+// handleArgument stands for an argument that is an object of the page.
+const handleArgument = "element"
+
+// asUsers reads the script, whose source is given without a library's additions, as the program's own.
+func (s *script) asUsers(source string) Reading {
+	if s.Expression != "" {
+		return userScript(source)
+	}
+	var arguments []string
+	for _, argument := range s.Arguments {
+		if argument.ObjectID != "" {
+			arguments = append(arguments, handleArgument)
+		} else {
+			arguments = append(arguments, cmp.Or(string(argument.Value), "undefined"))
+		}
+	}
+	return userScript(asCall(source, arguments))
 }
 
 func act(kind session.Kind, value string, element Element) Reading {

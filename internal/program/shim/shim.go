@@ -132,7 +132,8 @@ func servePort(ctx context.Context, endpoint string, launch Launch, inUse *atomi
 		if err != nil {
 			return err
 		}
-		server := &http.Server{Handler: versionHandler(endpoint, inUse), ReadHeaderTimeout: 10 * time.Second}
+		offered := func() (string, bool) { return endpoint, !inUse.Load() }
+		server := &http.Server{Handler: VersionHandler(offered), ReadHeaderTimeout: 10 * time.Second}
 		defer server.Close() //nolint:errcheck // The process is ending.
 		go func() { _ = server.Serve(listener) }()
 	} else if profile, _ := launch.Flag("--user-data-dir"); profile != "" {
@@ -152,13 +153,13 @@ func servePort(ctx context.Context, endpoint string, launch Launch, inUse *atomi
 	return nil
 }
 
-// versionHandler gives out the endpoint, which holds the token. A library that
-// chose the port has no other way to learn it, so the answer is given only
-// until that library has connected, and never to a web page.
-func versionHandler(endpoint string, inUse *atomic.Bool) http.HandlerFunc {
+// VersionHandler serves /json/version with the endpoint, which holds the token.
+// Some libraries have no other way to learn it. So it is on offer only from a
+// launch until that library has connected, and never to a web page.
+func VersionHandler(offered func() (endpoint string, onOffer bool)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case inUse.Load() || FromPage(r):
+		switch endpoint, onOffer := offered(); {
+		case !onOffer || FromPage(r):
 			http.Error(w, "forbidden", http.StatusForbidden)
 		case strings.TrimSuffix(r.URL.Path, "/") != "/json/version":
 			http.NotFound(w, r)

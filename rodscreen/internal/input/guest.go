@@ -76,17 +76,23 @@ func (g guestPages) Locate(ctx context.Context, place guest.Place, action sessio
 	}
 	// The guest may have scrolled since the last reading.
 	t.Invalidate()
-	err = t.WithSnapshot(ctx, func(ctx context.Context, snapshot *dom.Page) (err error) {
+	withSnapshot := t.WithSnapshot
+	if place.Node != 0 && source == t.Root {
+		withSnapshot = t.WithNearSnapshot
+	}
+	err = withSnapshot(ctx, func(ctx context.Context, snapshot *dom.Page) (err error) {
 		var n *dom.Node
 		if place.Node != 0 {
-			n = nodeIn(snapshot, source, place.Node, action.Kind)
+			if snapshot, err = t.Including(ctx, snapshot, page.Wanted{Key: dom.Key{Source: snapshot.Main.Source, Backend: place.Node}}); err == nil {
+				n = nodeIn(snapshot, source, place.Node, action.Kind)
+			}
 		} else {
 			// The name in the action was written from the focus, which is what counts.
 			aimed := session.Action{Kind: action.Kind, X: action.X, Y: action.Y}
 			n, err = locator{t}.receiver(ctx, snapshot, aimed)
 		}
 		if n != nil {
-			found = locator{t}.target(snapshot, n, action)
+			found = locator{t}.fullTarget(ctx, snapshot, n, action)
 		}
 		return err
 	})
@@ -158,8 +164,21 @@ func (a *stages) letGuestAct(parent context.Context, send guest.Send) (string, e
 		a.trace.Note("The dialog closed.")
 	}
 	done, err := send(ctx, func(answered <-chan struct{}) error { return a.sender.await(ctx, answered) })
-	a.Kind, a.Value = done.Kind, done.Value
-	text := "The program's call went to " + a.where() + "."
+	if a.Action = done; a.X != nil {
+		a.point = dom.Point{X: float64(*a.X), Y: float64(*a.Y)}
+	}
+	if a.Kind == session.Drag && a.node == nil {
+		a.before = nil // the report of a drag follows its element
+	}
+	if a.To != nil && a.To.X != nil {
+		a.drop = dom.Point{X: float64(*a.To.X), Y: float64(*a.To.Y)}
+	}
+	var text string
+	if a.node != nil {
+		text = "The program acted on " + a.where() + "."
+	} else if a.Kind == session.JavaScript {
+		text = "The program ran its script."
+	}
 	c.Browser.Conn.Flush(parent)
 	switch {
 	case err == nil || errors.As(err, new(session.Miss)):

@@ -23,6 +23,7 @@ func All() []Pane {
 		&consoleLog{},
 		&model{},
 		&run{},
+		&output{},
 	}
 }
 

@@ -28,11 +28,11 @@ await page.getByRole("button", { name: "Ask" }).click();
 await page.frameLocator("iframe").getByRole("button").click();
 await page.mouse.wheel(0, 30);
 console.log("title", await page.evaluate(() => document.title));
-await page.evaluate(() => document.querySelector("h1").append("!"));
+await page.evaluate(({ mark }) => document.body.append(mark), { mark: "!" });
 
-const timer = setTimeout(() => console.log("the timer fired"), 1000);
+const timer = setInterval(() => console.log("tick"), 1000);
 await refused(page.getByRole("button", { name: "Delete all" }).click());
-clearTimeout(timer);
+clearInterval(timer);
 await refused(page.getByLabel("Name").press("Enter"));
 
 const opened = page.waitForEvent("popup");

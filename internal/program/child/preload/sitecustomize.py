@@ -92,7 +92,7 @@ def catch_launches() -> None:
             }
         start(self, args, *rest, **options)
 
-    subprocess.Popen.__init__ = start_caught  # type: ignore[method-assign,assignment]
+    subprocess.Popen.__init__ = start_caught  # type: ignore[method-assign]
 
 
 def run_users_own() -> None:
