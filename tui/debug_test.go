@@ -1,6 +1,7 @@
 package tui_test
 
 import (
+	"context"
 	"encoding/base64"
 	"fmt"
 	"strings"
@@ -81,4 +82,38 @@ func TestThePromptShowsWhatChangedAndIsSearchedOnEveryBranch(t *testing.T) {
 	u.WaitFor("Never buy")
 	u.Press("/", "guard's adv", enter)
 	u.WaitFor("In the prompt", "Step 6 ")
+}
+
+func TestTheListSearchesInRunsAndComparesTwo(t *testing.T) {
+	t.Parallel()
+	first, second := runtest.Sample("first"), runtest.Sample("second")
+	second.Run.Task = "Order a toaster"
+	library, compared := record(t, first, second), make(chan string, 1)
+	catalog := tui.Catalog{
+		List: library.List,
+		Search: func(_ context.Context, text string) (map[string]string, error) {
+			return map[string]string{"first": "step 3, page: " + text}, nil
+		},
+		Compare: func(_ context.Context, a, b string) error {
+			compared <- a + " " + b
+			return nil
+		},
+	}
+	u := sit(t, ptytest.Options{}, tui.Options{}, func(ctx context.Context, _ *user, options tui.Options) error {
+		_, err := tui.Pick(ctx, catalog, options)
+		return err
+	})
+	u.WaitFor("Order a toaster")
+	u.Press("c")
+	u.WaitFor("◆ Order a toaster")
+	u.Press("/", "卡")
+	u.WaitFor("1 of 2 runs", "step 3, page: 卡")
+	u.escapes("1 of 2 runs")
+	u.Press("c")
+	u.WaitUntil("two runs are compared", func() bool { return len(compared) == 1 })
+	if pair := <-compared; pair != "second first" {
+		t.Error(pair)
+	}
+	u.WaitGone("◆ Order")
+	u.WaitFor("Order a toaster")
 }

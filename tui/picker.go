@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -23,25 +24,42 @@ type Catalog struct {
 	List func(ctx context.Context) ([]session.ListedRun, error)
 	// Open, if not nil, gives a run to preview. It is closed if it is an [io.Closer].
 	Open func(ctx context.Context, id string) (session.Controller, error)
+	// Search, if not nil, lets the filter cover what is in the runs. It returns the
+	// id of each run that holds text, with a line that says where.
+	Search func(ctx context.Context, text string) (map[string]string, error)
+	// Compare, if not nil, is given the terminal to show two runs. The list then returns.
+	Compare func(ctx context.Context, first, second string) error
 	// Selected is the id of the run to start on.
 	Selected string
 }
 
 // Pick lets the operator choose a run, and returns its id, or "" if they quit.
 func Pick(ctx context.Context, catalog Catalog, options Options) (string, error) {
+	for {
+		model, err := showList(ctx, catalog, options)
+		if err != nil {
+			return "", err
+		}
+		if !model.comparing {
+			return model.picked, nil
+		}
+		if err := catalog.Compare(ctx, model.marked, model.picked); err != nil {
+			return "", err
+		}
+		catalog.Selected = model.picked
+	}
+}
+
+func showList(ctx context.Context, catalog Catalog, options Options) (model *picker, err error) {
 	entries, err := catalog.List(ctx)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	var model *picker
 	err = runModel(ctx, options, func(w *window) (console.Model, console.Hooks) {
 		model = newPicker(w, catalog, entries, options.LiveRuns)
 		return model, console.Hooks{}
 	})
-	if err != nil {
-		return "", err
-	}
-	return model.picked, nil
+	return model, err
 }
 
 // listTick comes every second, so that waiting times count up. Every few, the list is read again.
@@ -56,6 +74,10 @@ type picker struct {
 	keymap  keymap[*picker]
 	picked  string
 	inbox   inbox
+	// marked is the first run of a comparison. With comparing set, picked is the second.
+	marked    string
+	comparing bool
+	contents  contentSearch
 
 	all, matching []session.ListedRun
 	// listing is set while all is being read again, and moved once the operator has chosen a row.
@@ -72,7 +94,7 @@ type picker struct {
 
 func newPicker(w *window, catalog Catalog, entries []session.ListedRun, live LiveRuns) *picker {
 	p := &picker{window: w, catalog: catalog, keymap: pickerKeys(), all: entries, inbox: newInbox(w, live, "")}
-	p.filter = w.NewField("Filter", "task, outcome, model or id")
+	p.filter = w.NewField("Filter", "task, outcome, model, id, or text in a run")
 	p.moved = catalog.Selected != ""
 	p.applyFilter(catalog.Selected)
 	return p
@@ -97,9 +119,13 @@ func pickerKeys() keymap[*picker] {
 		{keys: "pgup ctrl+u", help: "Ten runs up", do: move(-10)},
 		{keys: "g home", help: "First run", do: move(-widget.Farthest)},
 		{keys: "G end", help: "Last run", do: move(widget.Farthest)},
-		{keys: "/", help: "Filter by task, outcome, model, address or id", footer: always[*picker]("filter"),
+		{keys: "/", help: "Filter by task, outcome, model, address or id, or by text in the runs' steps and pages", footer: always[*picker]("filter"),
 			do: set(func(p *picker) { p.filtering = true })},
 		{keys: "esc", help: "Clear the filter", do: set((*picker).clearFilter)},
+		{keys: "c", help: "Mark a run, and then compare it with another", footer: compareWord, do: act((*picker).markOrCompare),
+			refusal: func(p *picker) string {
+				return cmp.Or(noRun(p), format.Unless(p.catalog.Compare != nil, "this list compares no runs; use tabstep diff"))
+			}},
 		{keys: "y", help: "Copy the run's id (OSC 52)", footer: always[*picker]("copy id"), refusal: noRun,
 			do: act(func(p *picker) tea.Cmd { return p.copyText(safetext.Line(p.selectedID()), "the id") })},
 		{keys: "ctrl+z", help: "Suspend", do: act((*picker).suspend)},
@@ -143,7 +169,8 @@ func (p *picker) applyFilter(keep string) {
 	if query := p.filter.Value(); query != "" {
 		p.matching = slices.DeleteFunc(p.matching, func(entry session.ListedRun) bool {
 			run := &entry.Run
-			return !format.MatchesAll(format.Join(" ", run.ID, run.Task, string(run.Status), string(p.inbox.runs[run.ID].State), run.Agent, run.URL, run.Summary), query)
+			return (query != p.contents.query || p.contents.found[run.ID] == "") &&
+				!format.MatchesAll(format.Join(" ", run.ID, run.Task, string(run.Status), string(p.inbox.runs[run.ID].State), run.Agent, run.URL, run.Summary), query)
 		})
 	}
 	p.list.Index = max(slices.IndexFunc(p.matching, func(entry session.ListedRun) bool { return entry.ID == keep }), 0)
@@ -218,7 +245,7 @@ func (p *picker) Update(message tea.Msg) tea.Cmd {
 	default:
 		command = p.update(message)
 	}
-	return tea.Batch(command, p.loadPreview(), p.showPicture(p.arrange().picture.Inside(), picture.Spec{First: p.preview.subject}))
+	return tea.Batch(command, p.searchContents(), p.loadPreview(), p.showPicture(p.arrange().picture.Inside(), picture.Spec{First: p.preview.subject}))
 }
 
 func (p *picker) press(key tea.KeyMsg) tea.Cmd {

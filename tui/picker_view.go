@@ -78,6 +78,9 @@ func (p *picker) drawList(canvas *console.Canvas, frame widget.Box) {
 	case len(p.all) == 0:
 		widget.Centre(canvas, frame.TextArea(), p.Muted, "No runs yet.\n\ntabstep demo records one, and tabstep import reads a Playwright trace.")
 		return
+	case len(p.matching) == 0 && p.contents.cancel != nil:
+		widget.Centre(canvas, frame.TextArea(), p.Muted, "Searching in the runs…")
+		return
 	case len(p.matching) == 0:
 		widget.Centre(canvas, frame.TextArea(), p.Muted, "No run matches.")
 		return
@@ -138,7 +141,7 @@ func (p *picker) row(entry *session.ListedRun, width int) (left, right string) {
 	run := &entry.Run
 	task := safetext.Line(format.FirstBytes(cmp.Or(run.Task, format.BareURL(run.URL), run.ID), 4*width))
 	sign, word, style := p.stateLook(run)
-	left = console.Fit(style.Render(sign+" "+word), stateWidth) + task
+	left = console.Fit(style.Render(sign+" "+word), stateWidth) + format.Unless(run.ID != p.marked, p.Accent.Render("◆ ")) + task
 	cost := cmp.Or(format.Unless(run.Usage.Tokens() == 0, "unknown"), "–")
 	if run.Usage.Cost != nil {
 		cost = money.Cost(run.Usage)
@@ -190,6 +193,7 @@ func (p *picker) drawPreview(canvas *console.Canvas, layout pickerLayout) {
 	s.Paragraph(p.Strong, format.Shorten(run.Task, room.Dx()*max(room.Dy()/5, 1)))
 	s.Paragraph(p.Muted, format.Shorten(format.Join(" · ", format.Clock(run.Started), run.Agent, format.BareURL(run.URL), format.UsageLine(run.Usage)), room.Dx()))
 	s.Gap()
+	s.Item(p.Info.Render("/"), p.Info, p.contents.found[run.ID])
 	sign, _, style := p.stateLook(run)
 	live := p.inbox.runs[run.ID]
 	s.Item(style.Render(sign), style, format.Shorten(cmp.Or(run.Summary, whatWaits(&live)), 2*room.Dx()))

@@ -3,8 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/tabstep/tabstep/internal/control"
+	"github.com/tabstep/tabstep/recorder"
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui"
 )
@@ -22,6 +24,10 @@ func browse(ctx context.Context, a *app, s *settings) error {
 	defer cancel()
 	options := inboxOptions(ctx, a, s)
 	catalog := runCatalog(a, "Runs", func(session.ListedRun) bool { return true })
+	catalog.Search = a.data.firstMatches
+	catalog.Compare = func(ctx context.Context, first, second string) error {
+		return diffRuns(ctx, a, s, []string{first, second})
+	}
 	for ctx.Err() == nil {
 		if catalog.Selected, err = tui.Pick(ctx, catalog, options); err != nil || catalog.Selected == "" {
 			return err
@@ -38,6 +44,23 @@ func browse(ctx context.Context, a *app, s *settings) error {
 		}
 	}
 	return nil
+}
+
+// firstMatches returns, for each run that holds text, the first place.
+func (d *dataFolder) firstMatches(ctx context.Context, text string) (map[string]string, error) {
+	library, err := d.library()
+	if err != nil {
+		return nil, err
+	}
+	places := map[string]string{}
+	err = library.Search(ctx, text, func(matches []recorder.Match) bool {
+		first := matches[0]
+		if places[first.Run] = first.Field + ": " + first.Text; first.Step > 0 {
+			places[first.Run] = fmt.Sprintf("step %d, %s", first.Step, places[first.Run])
+		}
+		return true
+	})
+	return places, err
 }
 
 func runCatalog(a *app, title string, keep func(session.ListedRun) bool) tui.Catalog {

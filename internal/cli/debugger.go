@@ -28,10 +28,16 @@ type (
 		*debugger
 	}
 	debuggedReplay struct {
-		session.Controller
+		replayed
 		*debugger
 	}
 )
+
+// replayed is the part of a view that the debugger does not stand in for.
+type replayed interface {
+	session.Controller
+	Complete(ctx context.Context) error
+}
 
 // debugger serves the UI's questions about a run's past: its requests, its
 // rebuilt pages and its model. It reads the data folder, also for a live run.
