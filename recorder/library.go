@@ -60,7 +60,17 @@ func (l *Library) Check(ctx context.Context) error {
 
 // List returns every run, newest first. An imported run is as new as its import.
 func (l *Library) List(ctx context.Context) ([]session.ListedRun, error) {
-	runs, err := l.db.List(ctx)
+	return l.list(ctx, l.db.List)
+}
+
+// ListBriefly is like [Library.List], and faster. It fills in only ID, Task,
+// Status, Agent, Started, the cost, Steps and Branches.
+func (l *Library) ListBriefly(ctx context.Context) ([]session.ListedRun, error) {
+	return l.list(ctx, l.db.ListBriefly)
+}
+
+func (l *Library) list(ctx context.Context, read func(context.Context) ([]session.ListedRun, error)) ([]session.ListedRun, error) {
+	runs, err := read(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +84,7 @@ func (l *Library) List(ctx context.Context) ([]session.ListedRun, error) {
 		}
 	}
 	if len(dead) > 0 {
-		runs, err = l.db.List(ctx)
+		runs, err = read(ctx)
 	}
 	for i, run := range runs {
 		// On a full disk the list is still right, though it could not be stored.

@@ -34,13 +34,18 @@ var _ session.Controller = (*View)(nil)
 
 // View opens a run for replay. ctx bounds this call only.
 func (l *Library) View(ctx context.Context, id string) (*View, error) {
-	view := &View{reader: l.reader(id), library: l, stopped: make(chan struct{})}
+	view := &View{reader: l.reader(id), library: l}
 	if err := view.refresh(ctx); err != nil {
 		return nil, err
 	}
-	ctx, view.stop = context.WithCancel(context.WithoutCancel(ctx))
-	go view.follow(ctx)
-	return view, nil
+	return view.startFollowing(ctx), nil
+}
+
+func (v *View) startFollowing(ctx context.Context) *View {
+	ctx, v.stop = context.WithCancel(context.WithoutCancel(ctx))
+	v.stopped = make(chan struct{})
+	go v.follow(ctx)
+	return v
 }
 
 func (v *View) follow(ctx context.Context) {

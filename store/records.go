@@ -18,10 +18,12 @@ func runTable() table[session.Run] {
 		}}
 }
 
+// runCounts are the numbers of a run's steps and branches.
+const runCounts = `(SELECT max(id) FROM steps WHERE run_id = runs.id), (SELECT max(id) FROM branches WHERE run_id = runs.id)`
+
 func listTable() table[session.ListedRun] {
 	runs := runTable()
-	return table[session.ListedRun]{runs.name, runs.columns + `, (SELECT max(id) FROM steps WHERE run_id = runs.id),
-		(SELECT max(id) FROM branches WHERE run_id = runs.id), imported_at`,
+	return table[session.ListedRun]{runs.name, runs.columns + `, ` + runCounts + `, imported_at`,
 		func(s *session.ListedRun) []any {
 			return append(runs.fields(&s.Run), integer(&s.Steps), integer(&s.Branches), timeColumn{&s.Imported})
 		}}

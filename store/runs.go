@@ -18,6 +18,17 @@ func (db *database) List(ctx context.Context) ([]session.ListedRun, error) {
 	return query(ctx, db, listTable(), newestFirst)
 }
 
+func (db *database) ListBriefly(ctx context.Context) ([]session.ListedRun, error) {
+	brief := table[session.ListedRun]{"runs", `id, task, status, agent, started_at, cost_usd, cost_is_upper_bound, ` + runCounts,
+		func(r *session.ListedRun) []any {
+			return []any{
+				&r.ID, &r.Task, (*string)(&r.Status), &r.Agent, timeColumn{&r.Started}, &r.Usage.Cost, &r.Usage.CostIsUpperBound,
+				integer(&r.Steps), integer(&r.Branches),
+			}
+		}}
+	return query(ctx, db, brief, newestFirst)
+}
+
 func (db *database) Matching(ctx context.Context, prefix string) ([]string, error) {
 	return query(ctx, db, idTable(), `WHERE substr(id, 1, length(?1)) = ?1`+newestFirst, prefix)
 }

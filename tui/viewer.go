@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -30,7 +31,9 @@ type viewer struct {
 
 	run     *runview.View
 	changed <-chan struct{}
-	sender  sender
+	// complete is set once run is known to have all its steps.
+	complete bool
+	sender   sender
 
 	header  header
 	picture pictureView
@@ -126,7 +129,26 @@ func (v *viewer) watch() tea.Cmd {
 }
 
 func (v *viewer) Update(message tea.Msg) tea.Cmd {
-	return tea.Batch(v.handle(message), v.refresh())
+	return tea.Batch(v.completeFor(message), v.handle(message), v.refresh())
+}
+
+// completeFor makes the operator's input wait for the steps of a long recording that have not been read yet.
+func (v *viewer) completeFor(message tea.Msg) tea.Cmd {
+	_, isKey := message.(tea.KeyMsg)
+	_, isMouse := message.(tea.MouseMsg)
+	partial, can := v.controller.(interface {
+		Complete(context.Context) error
+	})
+	if !can || v.complete || !isKey && !isMouse {
+		return nil
+	}
+	if err := partial.Complete(v.ctx); err != nil {
+		return v.showError(err.Error())
+	}
+	snapshot, _ := v.controller.Snapshot()
+	v.run.Update(snapshot)
+	v.complete = true
+	return nil
 }
 
 func (v *viewer) handle(message tea.Msg) tea.Cmd {

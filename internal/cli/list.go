@@ -3,12 +3,14 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"sync"
-	"text/tabwriter"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tabstep/tabstep/internal/safetext"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -53,7 +55,15 @@ func liveStates(ctx context.Context, a *app) map[string]session.State {
 }
 
 func listRuns(ctx context.Context, a *app, asJSON bool) error {
-	runs, err := a.data.runs(ctx)
+	library, err := a.data.library()
+	if err != nil {
+		return err
+	}
+	list := library.ListBriefly
+	if asJSON {
+		list = library.List
+	}
+	runs, err := list(ctx)
 	if err != nil {
 		return err
 	}
@@ -69,8 +79,7 @@ func listRuns(ctx context.Context, a *app, asJSON bool) error {
 		a.notef("there are no runs yet; try `tabstep demo`, or `tabstep --help`")
 		return nil
 	}
-	var rows, table document
-	rows.printf("RUN\tSTATUS\tSTEPS\tCOST\tSTARTED\tAGENT\tTASK\n")
+	rows := append(make([]listRow, 0, len(runs)+1), listRow{"RUN", "STATUS", "STEPS", "COST", "STARTED", "AGENT", "TASK"})
 	for _, run := range runs {
 		status := string(run.Status)
 		if state := states[run.ID]; state != "" && run.Status == session.RunLive {
@@ -79,13 +88,36 @@ func listRuns(ctx context.Context, a *app, asJSON bool) error {
 		if run.Branches > 1 {
 			status += fmt.Sprintf(" (%d branches)", run.Branches)
 		}
-		rows.printf("%s\t%s\t%d\t%s\t%s\t%s\t%s\n",
-			run.ID, status, run.Steps, describeCost(run.Usage), age(run.Started), shorten(run.Agent, 32), shorten(run.Task, 60))
+		rows = append(rows, listRow{
+			run.ID, status, strconv.Itoa(run.Steps), describeCost(run.Usage), age(run.Started), shorten(run.Agent, 32), shorten(run.Task, 60),
+		})
 	}
-	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
-	_ = rows.writeTo(columns) // both write to memory
-	_ = columns.Flush()
-	return table.writeTo(a.Stdout)
+	return alignRows(rows).writeTo(a.Stdout)
+}
+
+type listRow [7]string
+
+// alignRows pads all columns but the last. With thousands of runs, printf and tabwriter took a quarter of the time of ls.
+func alignRows(rows []listRow) *document {
+	const gap = 2
+	var widths [len(listRow{})]int
+	for i := range rows {
+		for column, cell := range rows[i] {
+			rows[i][column] = safetext.Line(cell)
+			widths[column] = max(widths[column], utf8.RuneCountInString(rows[i][column]))
+		}
+	}
+	table := &document{}
+	for _, row := range rows {
+		for column, cell := range row[:len(row)-1] {
+			table.WriteString(cell)
+			for range widths[column] + gap - utf8.RuneCountInString(cell) {
+				table.WriteByte(' ')
+			}
+		}
+		table.WriteString(row[len(row)-1] + "\n")
+	}
+	return table
 }
 
 func age(moment time.Time) string {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tabstep/tabstep/recorder"
+	"github.com/tabstep/tabstep/session"
 )
 
 func replayCommand(a *app) *cobra.Command {
@@ -57,9 +58,23 @@ func (d *dataFolder) runOrFile(ctx context.Context, ref string) (string, error) 
 	return "", err
 }
 
+// viewEnds opens a run on its last branch, without waiting for all its steps.
+func (d *dataFolder) viewEnds(ctx context.Context, ref string) (*recorder.View, session.BranchID, error) {
+	library, id, err := d.resolve(ctx, ref)
+	if err != nil {
+		return nil, 0, err
+	}
+	view, err := library.ViewEnds(ctx, id)
+	return view, 0, err
+}
+
 // replay shows a stored run, and goes on live if the operator asks for a fork.
 func replay(ctx context.Context, a *app, s *settings, ref, firstStep string) error {
-	view, branch, err := a.data.viewBranch(ctx, ref)
+	open := a.data.viewBranch
+	if firstStep == "" && !strings.Contains(ref, ":") {
+		open = a.data.viewEnds
+	}
+	view, branch, err := open(ctx, ref)
 	if err != nil {
 		return err
 	}

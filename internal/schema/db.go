@@ -26,6 +26,8 @@ type DB interface {
 
 	// List returns every run, newest first. An imported run is as new as its import.
 	List(ctx context.Context) ([]session.ListedRun, error)
+	// ListBriefly is List with only the fields that a table of runs shows.
+	ListBriefly(ctx context.Context) ([]session.ListedRun, error)
 	// Matching returns the ids that start with prefix, newest first.
 	Matching(ctx context.Context, prefix string) ([]string, error)
 	// Has reports whether there is a run with that id.
@@ -37,6 +39,10 @@ type DB interface {
 	// Outline loads a run. If known is an earlier outline of it, only what has
 	// changed since is read; known itself stays as it is.
 	Outline(ctx context.Context, run string, known Outline) (outline Outline, err error)
+
+	// Ends loads a run with only count steps at each end of its last branch's path.
+	// The other steps have their ID, Parent, Branch and Status.
+	Ends(ctx context.Context, run string, count int) (session.Recording, error)
 
 	// Search visits, newest first, the runs that have text like a pattern of SQL's
 	// LIKE, until visit returns false.
