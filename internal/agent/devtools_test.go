@@ -111,12 +111,12 @@ func TestAFileMayHoldASingleRecordedStep(t *testing.T) {
 	}
 }
 
-func TestOnlyAFirstNavigateMayBeTheStart(t *testing.T) {
-	const start, click = `{"action": "navigate", "value": "http://shop.test/", "start": true}`, `{"action": "click", "name": "Buy"}`
-	if parsed := script(t, start+click); parsed.URL != "http://shop.test/" || len(parsed.Actions) != 1 {
+func TestOnlyTheFirstActionMayGiveTheStartURL(t *testing.T) {
+	const start, click = `{"action": "click", "name": "Add", "start_url": "http://shop.test/"}`, `{"action": "click", "name": "Buy"}`
+	if parsed := script(t, start+click); parsed.URL != "http://shop.test/" || len(parsed.Actions) != 2 {
 		t.Errorf("got %q and %+v", parsed.URL, parsed.Actions)
 	}
-	if _, err := agent.ParseScript("s.json", []byte(click+"\n"+start)); err == nil || !strings.Contains(err.Error(), `line 2: "start" belongs`) {
-		t.Errorf("a later start gave %v", err)
+	if _, err := agent.ParseScript("s.json", []byte(click+"\n"+start)); err == nil || !strings.Contains(err.Error(), `line 2: "start_url" belongs`) {
+		t.Errorf("a later start URL gave %v", err)
 	}
 }

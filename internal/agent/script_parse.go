@@ -26,31 +26,30 @@ func parseScript(text string) (*Script, error) {
 	}
 	script := &Script{}
 	for i, entry := range entries {
-		object, isStart := withoutStartMark(entry.object)
+		object, start := withoutStartURL(entry.object)
 		action, err := session.ParseAction(object)
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("line %d: %w", entry.line, err)
-		case !isStart:
-			script.Actions = append(script.Actions, action)
-		case i > 0 || action.Kind != session.Navigate || action.IsHistory():
-			return nil, fmt.Errorf(`line %d: "start" belongs on a first action that navigates to a URL; remove it here`, entry.line)
-		default:
-			script.URL = action.Value
+		case start != "" && i > 0:
+			return nil, fmt.Errorf(`line %d: "start_url" belongs on the first action; move it there, or use navigate`, entry.line)
+		case i == 0:
+			script.URL = start
 		}
+		script.Actions = append(script.Actions, action)
 	}
 	return script, nil
 }
 
-// withoutStartMark removes "start": true, which makes a navigate the script's default for --url.
-func withoutStartMark(object json.RawMessage) (rest json.RawMessage, found bool) {
+// withoutStartURL takes "start_url", the script's default for --url, out of an action.
+func withoutStartURL(object json.RawMessage) (rest json.RawMessage, start string) {
 	var fields map[string]json.RawMessage
-	if json.Unmarshal(object, &fields) != nil || string(fields["start"]) != "true" {
-		return object, false
+	if json.Unmarshal(object, &fields) != nil || json.Unmarshal(fields["start_url"], &start) != nil {
+		return object, ""
 	}
-	delete(fields, "start")
-	rest, err := json.Marshal(fields)
-	return rest, err == nil
+	delete(fields, "start_url")
+	rest, _ = json.Marshal(fields) // it came from JSON
+	return rest, start
 }
 
 // entry is one JSON object of a script, with the line on which it starts.

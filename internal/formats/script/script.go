@@ -28,7 +28,8 @@ type Line struct {
 	Page *session.Frame
 }
 
-// Write writes the [Lines] of path as a JSON array, and tells warn of the secrets that it needs.
+// Write writes the [Lines] of path as a JSON array, with the run's start URL on the
+// first, and tells warn of the secrets that it needs.
 func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*session.Step, reader session.Reader, warn func(string)) error {
 	lines, err := Lines(ctx, run, path, reader, warn)
 	if err != nil {
@@ -37,6 +38,9 @@ func Write(ctx context.Context, out io.Writer, run *session.Recording, path []*s
 	var actions []string
 	for _, line := range lines {
 		actions = append(actions, "  "+plainjson.Text(line.Action))
+	}
+	if run.URL != "" { // as a field, so that the array has one action for each step
+		actions[0] = strings.TrimSuffix(actions[0], "}") + `,"start_url":` + plainjson.Text(run.URL) + "}"
 	}
 	if secrets := Secrets(lines); len(secrets) > 0 {
 		warn(fmt.Sprintf("the script types secrets: export %s, and run it with --secret %s", strings.Join(secrets, " and "), strings.Join(secrets, " --secret ")))

@@ -16,10 +16,10 @@ func write(t *testing.T, run *runtest.Run, path []*session.Step) (script, warnin
 		return err.Error(), warnings
 	}
 	parsed, err := agent.ParseScript("exported", []byte(out.String()))
-	if err != nil || parsed.URL != "" && parsed.URL != run.URL {
+	if err != nil || parsed.URL != run.URL {
 		t.Fatalf("the script does not start at %q (%v):\n%s", run.URL, err, &out)
 	}
-	return strings.Replace(out.String(), `  {"action":"navigate","value":"`+run.URL+`","start":true},`+"\n", "", 1), warnings
+	return strings.Replace(out.String(), `,"start_url":"`+run.URL+`"`, "", 1), warnings
 }
 
 func TestOnlyThePathThatWorkedIsWritten(t *testing.T) {
