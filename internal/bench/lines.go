@@ -26,6 +26,8 @@ func stepLines() []line {
 		alone("Whole step after a pause", step+"paused-ms", ms, target{}),
 		alone("Inert click", "InertClick ms", ms, atMost(100)),
 		alone("Observe 6,000 elements", "Observe6000Elements ms", ms, atMost(1000)),
+		alone("Click in a table of 2,000 rows", "LargeTable/2000 ms", ms, atMost(250)),
+		alone("Click in a table of 20,000 rows", "LargeTable/20000 ms", ms, atMost(1000)),
 		alone("Live run, steps 901-1,000", live+"last-ms", ms, atMost(1.05)).beside("steps 1-100", live+"first-ms"),
 		alone("Live run, resident at the end", live+"last-MB", mb, atMost(1.25)).beside("steps 101-200", live+"early-MB"),
 		alone("demo to first frame", "DemoToFirstFrame ms", ms, atMost(1500)),

@@ -28,6 +28,7 @@ func benchmarks() []benchmark {
 	return []benchmark{
 		{here, "StepBesidePeers", 2},
 		{here, "Exec", 3},
+		{here, "LargeTable", 1},
 		{"internal/conformance", "InertClick", 40},
 		{"internal/conformance", "Observe6000Elements", 15},
 		{"tui/internal/termimg", "Sixel", 10},

@@ -23,8 +23,10 @@ const smallForm = `<!doctype html><title>Order</title><form onsubmit="return fal
 // warmUp is how many steps of each round go untimed.
 const warmUp = 3
 
-func serveForm(b *testing.B) string {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, smallForm) }))
+func serveForm(b *testing.B) string { return servePage(b, smallForm) }
+
+func servePage(b *testing.B, html string) string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, html) }))
 	b.Cleanup(server.Close)
 	return server.URL
 }
@@ -83,6 +85,25 @@ func BenchmarkStepBesidePeers(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	for tool, all := range times {
 		b.ReportMetric(median(all), tool+"-ms")
+	}
+}
+
+// BenchmarkLargeTable clicks a button in the sixth row of a table, which changes the line above the table.
+func BenchmarkLargeTable(b *testing.B) {
+	for _, rows := range []int{2000, 20000} {
+		b.Run(fmt.Sprint(rows), func(b *testing.B) {
+			var html strings.Builder
+			html.WriteString(`<!doctype html><title>Orders</title><p id="count">Added 0</p><table>`)
+			for i := range rows {
+				fmt.Fprintf(&html, `<tr><td>Order %d<td><a href="/orders/%[1]d">View</a><td><button id="add%[1]d" onclick="count.textContent = 'Added ' + ++this.value">Add</button>`, i)
+			}
+			url := servePage(b, strings.Replace(html.String(), `id="add5"`, `id="add"`, 1))
+			var times []float64
+			for b.Loop() {
+				times = append(times, newUser(b).clicks(url, warmUp+7, func(int) {})[warmUp:]...)
+			}
+			reportMedian(b, times)
+		})
 	}
 }
 
