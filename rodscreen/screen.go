@@ -42,6 +42,8 @@ type Options struct {
 	StorageState string
 	// Width and Height are the viewport's; the default is 1280x720.
 	Width, Height int
+	// Settings, if not nil, say how the browser presents itself to pages.
+	Settings *session.BrowserSettings
 	// DownloadDir receives downloads. Without it they are refused.
 	DownloadDir string
 	// PageTimeout is how long a page may be unresponsive; a server gets twice as
@@ -83,7 +85,7 @@ func New(options Options) (*Screen, error) {
 	options.Width, options.Height = cmp.Or(options.Width, 1280), cmp.Or(options.Height, 720)
 	options.PageTimeout = cmp.Or(options.PageTimeout, 15*time.Second)
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
-	if err := options.validate(); err != nil {
+	if err := cmp.Or(options.validate(), options.validateSettings()); err != nil {
 		return nil, err
 	}
 	storage, err := page.ReadStorageState(options.StorageState)
@@ -151,7 +153,7 @@ func (s *Screen) connect(ctx context.Context, gate session.Gate) error {
 		attachment = &network.Attachment{Endpoint: o.CDP, FreshContext: o.FreshContext}
 		conn, err = chrome.Connect(ctx, o.CDP)
 	} else {
-		conn, err = chrome.Launch(ctx, chrome.Options{Path: o.Browser, Headful: o.Headful, NoSandbox: o.NoSandbox, Args: net.LaunchArgs()})
+		conn, err = chrome.Launch(ctx, o.launchOptions(net.LaunchArgs()))
 	}
 	if err != nil {
 		return err
@@ -166,7 +168,7 @@ func (s *Screen) connect(ctx context.Context, gate session.Gate) error {
 	net.Connect(ctx, conn, attachment)
 	pages := page.NewBrowser(s.life, conn, net, page.Options{
 		Width: o.Width, Height: o.Height, Headful: o.Headful, Attached: s.attached(), Pinned: o.Pinned,
-		DownloadDir: o.DownloadDir, PageTimeout: o.PageTimeout,
+		DownloadDir: o.DownloadDir, PageTimeout: o.PageTimeout, Settings: o.settings(),
 	}, version.UserAgent, gate.Log)
 	s.locked(func() { s.browser = pages })
 	return net.Intercept(ctx)

@@ -124,7 +124,7 @@ func (c configSource) readConfig(s *settings) error {
 	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(s); err != nil {
 		return fmt.Errorf("%s: %w", path, explainTOML(text, err))
 	}
-	for _, file := range []*string{&s.SystemPrompt, &s.UploadDir, &s.StorageState, &s.Browser} {
+	for _, file := range []*string{&s.SystemPrompt, &s.UploadDir, &s.StorageState, &s.CACert, &s.Browser} {
 		isCommand := file == &s.Browser && !strings.Contains(*file, "/")
 		if rest, inHome := strings.CutPrefix(*file, "~/"); inHome {
 			*file = filepath.Join(xdg.Home, rest)

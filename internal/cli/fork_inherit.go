@@ -12,8 +12,11 @@ import (
 )
 
 // inheritPolicy keeps a fork within its run's allow and deny lists, unless the
-// command line says otherwise.
+// command line says otherwise, and to its browser settings.
 func (s *settings) inheritPolicy(run session.Run, imported bool) error {
+	if err := s.adoptBrowser(run, imported); err != nil {
+		return err
+	}
 	if clearsDeny := s.given("deny") && len(s.Deny) == 0; !clearsDeny {
 		s.Deny = slices.Compact(slices.Sorted(slices.Values(slices.Concat(run.Deny, s.Deny))))
 	}

@@ -34,13 +34,14 @@ const defaultWidth, defaultHeight = 1280, 720
 
 // plan turns settings into a run of the chosen agent.
 func (pl planner) plan(s *settings, chosen launch.Agent, task string) (*plan, error) {
-	size := cmp.Or(s.Viewport, viewport{chosen.Width, chosen.Height}, viewport{defaultWidth, defaultHeight})
+	browser, deviceSize, badBrowser := s.browserSettings(chosen.Device)
+	size := cmp.Or(s.Viewport, deviceSize, viewport{chosen.Width, chosen.Height}, viewport{defaultWidth, defaultHeight})
 	if s.Backend.word == launch.BackendFake {
 		size = viewport{fakescreen.Width, fakescreen.Height}
 	}
 	secrets, badSecret := pl.secrets(s.Secret)
 	breakpoints, badBreakpoint := parseBreakpoints(s.Break)
-	if err := cmp.Or(badSecret, badBreakpoint, s.refuseUnaskedBreaks(), s.refuseUnheldWrites(), s.refuseEmptyChecks()); err != nil {
+	if err := cmp.Or(badBrowser, badSecret, badBreakpoint, s.refuseUnaskedBreaks(), s.refuseUnheldWrites(), s.refuseEmptyChecks()); err != nil {
 		return nil, badUsage(err)
 	}
 	if err := s.findBrowser(); err != nil {
@@ -61,7 +62,7 @@ func (pl planner) plan(s *settings, chosen launch.Agent, task string) (*plan, er
 			Agent: chosen.Agent,
 			Run: session.Run{
 				Task: cmp.Or(task, chosen.Task), URL: cmp.Or(s.URL, chosen.URL), Agent: chosen.Name,
-				Backend: s.Backend.word, Width: size.width, Height: size.height,
+				Backend: s.Backend.word, Width: size.width, Height: size.height, Browser: browser,
 			},
 			Approval:     approval,
 			HoldWrites:   s.HoldWrites.or(approval != session.ApproveNone),
@@ -82,6 +83,7 @@ func (pl planner) plan(s *settings, chosen launch.Agent, task string) (*plan, er
 		Browser: rodscreen.Options{
 			Browser: s.Browser, Headful: s.Headful, NoSandbox: s.NoSandbox, CDP: s.CDP,
 			StorageState: s.StorageState, Width: size.width, Height: size.height, PageTimeout: time.Duration(s.PageTimeout),
+			Settings: browser,
 		},
 	}}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tabstep/tabstep/internal/agent"
 	"github.com/tabstep/tabstep/internal/agent/llm"
 	"github.com/tabstep/tabstep/internal/launch"
+	"github.com/tabstep/tabstep/session"
 )
 
 // settings are the flags of run and its relatives. One with a TOML name can
@@ -54,6 +55,13 @@ type settings struct {
 	CDP          string   `toml:"cdp"`
 	StorageState string   `toml:"storage_state"`
 	Viewport     viewport `toml:"viewport"`
+	Device       string   `toml:"device"`
+	UserAgent    string   `toml:"user_agent"`
+	Locale       string   `toml:"locale"`
+	Timezone     string   `toml:"timezone"`
+	Grant        []string `toml:"grant"`
+	Geolocation  string   `toml:"geolocation"`
+	CACert       string   `toml:"ca_cert"`
 	NoSandbox    bool     `toml:"no_sandbox"`
 	PageTimeout  duration `toml:"page_timeout"`
 	NoTape       bool     `toml:"no_tape"`
@@ -84,6 +92,8 @@ type settings struct {
 	baseURLModel string
 	// inheritedPrompt is the text of a forked run's system prompt, in place of SystemPrompt's.
 	inheritedPrompt string
+	// forked, if not nil, stands in for the flags from Device to CACert.
+	forked *session.BrowserSettings
 	// flags holds every flag, also those that the command does not offer.
 	flags *pflag.FlagSet
 }

@@ -27,6 +27,7 @@ type Agent struct {
 	Name          string
 	Task, URL     string
 	Width, Height int
+	Device        session.BrowserSettings
 }
 
 // IsModel reports whether an agent's name is that of a model, PROVIDER/NAME.
@@ -44,7 +45,7 @@ func LoadScript(path string) (Agent, error) {
 	if err != nil {
 		return Agent{}, err
 	}
-	return Agent{script, ScriptAgent, cmp.Or(script.Title, filepath.Base(path)), script.URL, script.Width, script.Height}, nil
+	return Agent{script, ScriptAgent, cmp.Or(script.Title, filepath.Base(path)), script.URL, script.Width, script.Height, script.Device}, nil
 }
 
 // Demo returns the built-in agent for a backend.

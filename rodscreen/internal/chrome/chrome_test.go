@@ -103,9 +103,9 @@ func TestCloseLeavesNoProcessAndNoProfile(t *testing.T) {
 
 func TestSweepRemovesOnlyProfilesWithoutAnOwner(t *testing.T) {
 	root := t.TempDir()
-	live, err := newProfile(root)
+	live, err := newProfile(root, nil)
 	check(t, err)
-	dead, err := newProfile(root)
+	dead, err := newProfile(root, nil)
 	check(t, err)
 	dead.lock.Release()
 	removeStaleProfiles(root)

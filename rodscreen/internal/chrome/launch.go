@@ -26,6 +26,8 @@ type Options struct {
 	Headful   bool
 	NoSandbox bool // implied for root, whom Chromium refuses a sandbox
 	Args      []string
+	// Trusted are certificate authorities, in DER, to trust besides the system's.
+	Trusted [][]byte
 }
 
 // Launch starts a browser with no window and a fresh profile. It listens on no
@@ -40,7 +42,7 @@ func Launch(ctx context.Context, options Options) (*Conn, error) {
 	}
 	root, confined := profileRoot(path)
 	removeStaleProfiles(root)
-	profile, err := newProfile(root)
+	profile, err := newProfile(root, options.Trusted)
 	if err != nil {
 		return nil, fmt.Errorf("make a browser profile (set TMPDIR to a writable folder): %w", err)
 	}

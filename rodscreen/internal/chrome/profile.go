@@ -1,6 +1,7 @@
 package chrome
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -23,7 +24,8 @@ const (
   "webrtc": {"ip_handling_policy": "disable_non_proxied_udp"},
   "credentials_enable_service": false,
   "autofill": {"profile_enabled": false, "credit_card_enabled": false},
-  "translate": {"enabled": false}
+  "translate": {"enabled": false},
+  "certificates": {"ca_certificates": %s}
 }`
 )
 
@@ -34,7 +36,7 @@ type profile struct {
 	lock *filelock.Lock
 }
 
-func newProfile(root string) (*profile, error) {
+func newProfile(root string, trusted [][]byte) (*profile, error) {
 	if err := os.MkdirAll(root, 0o700); err != nil {
 		return nil, err
 	}
@@ -43,13 +45,13 @@ func newProfile(root string) (*profile, error) {
 		return nil, err
 	}
 	p := &profile{dir: dir}
-	if err := p.initialize(); err != nil {
+	if err := p.initialize(trusted); err != nil {
 		return nil, errors.Join(err, p.remove())
 	}
 	return p, nil
 }
 
-func (p *profile) initialize() (err error) {
+func (p *profile) initialize(trusted [][]byte) (err error) {
 	// The file takes its name only once it is locked, or another process could take the
 	// profile for stale and remove it.
 	unnamed := filepath.Join(p.dir, lockName+".new")
@@ -65,7 +67,11 @@ func (p *profile) initialize() (err error) {
 	if err := os.Mkdir(filepath.Join(p.dir, "Default"), 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(p.dir, "Default", "Preferences"), []byte(preferences), 0o600)
+	certificates, err := json.Marshal(append([][]byte{}, trusted...)) // in base64, as the preference wants them
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(p.dir, "Default", "Preferences"), fmt.Appendf(nil, preferences, certificates), 0o600)
 }
 
 func (p *profile) remove() error {

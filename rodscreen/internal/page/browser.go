@@ -23,6 +23,7 @@ type Options struct {
 	Pinned      bool
 	DownloadDir string
 	PageTimeout time.Duration
+	Settings    session.BrowserSettings
 }
 
 // Browser keeps track of a browser's contexts, and gives each its events.

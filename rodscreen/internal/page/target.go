@@ -94,12 +94,7 @@ func (target *Target) takeControl(ctx context.Context) {
 	target.Start(ctx, proto.PageSetInterceptFileChooserDialog{Enabled: true})
 	target.Start(ctx, proto.PageAddScriptToEvaluateOnNewDocument{Source: script("surfaces"), RunImmediately: true})
 	target.Start(ctx, proto.EmulationSetFocusEmulationEnabled{Enabled: true})
-	if options := target.Context.Browser.Options; target.kind == "page" {
-		target.Start(ctx, proto.EmulationSetDeviceMetricsOverride{
-			Width: options.Width, Height: options.Height, DeviceScaleFactor: 1,
-			ScreenWidth: &options.Width, ScreenHeight: &options.Height,
-		})
-	}
+	target.emulate(ctx)
 }
 
 func (c *Context) forget(gone *Target) {
