@@ -40,9 +40,13 @@ race:
 	$(MAKE) test RACE=1
 
 lint:
-	@scripts/install-deps.sh build
+	@scripts/install-deps.sh test
 	go vet ./...
 	scripts/tool.sh golangci-lint run ./...
+	scripts/tool.sh biome lint --error-on-warnings .
+	scripts/tool.sh ruff check --no-cache .
+	scripts/tool.sh mypy --strict --cache-dir /dev/null internal/program/child/preload
+	scripts/tool.sh mypy --strict --cache-dir /dev/null --ignore-missing-imports examples
 
 # ONLY=Open runs just the benchmarks whose names match. Use a quiet machine.
 bench: build

@@ -3,6 +3,7 @@ package traffic
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -100,9 +101,9 @@ func headerSection(title string, headers []Header) Section {
 // the request stays masked, and a body that is binary or missing is read from stdin.
 func (r *Request) Curl() string {
 	words := []string{"curl --globoff --compressed --url " + shellWord(r.URL)}
-	if r.Method == "HEAD" {
+	if r.Method == http.MethodHead {
 		words = append(words, "--head")
-	} else if r.Method != "GET" {
+	} else if r.Method != http.MethodGet {
 		words = append(words, "-X "+shellWord(r.Method))
 	}
 	for _, header := range r.RequestHeaders {

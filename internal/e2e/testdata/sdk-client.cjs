@@ -13,7 +13,7 @@ const transport = target.startsWith("http://")
   const client = new (load("index").Client)({ name: "typescript-sdk", version: "1" });
   await client.connect(transport);
   await client.listTools();
-  for await (const line of require("readline").createInterface({ input: process.stdin })) {
+  for await (const line of require("node:readline").createInterface({ input: process.stdin })) {
     const options = { onprogress() {}, resetTimeoutOnProgress: true };
     console.log(JSON.stringify(await client.callTool({ name: "web_use", arguments: JSON.parse(line) }, undefined, options)));
   }

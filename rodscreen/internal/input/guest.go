@@ -158,9 +158,10 @@ func (a *stages) letGuestAct(parent context.Context, send guest.Send) (string, e
 	if send == nil {
 		return "The program ran this by itself, and it was seen only afterwards.", nil
 	}
-	if a.Kind == session.Navigate {
+	switch a.Kind {
+	case session.Navigate:
 		a.trace.ExpectNavigation()
-	} else if a.Kind == session.Dialog {
+	case session.Dialog:
 		a.trace.Note("The dialog closed.")
 	}
 	done, err := send(ctx, func(answered <-chan struct{}) error { return a.sender.await(ctx, answered) })

@@ -29,10 +29,10 @@ const longestUnit = 3
 // lineHolds reports whether a one-line field that shows held has taken want.
 func lineHolds(want, held string) bool {
 	want, held = levelled(want), levelled(held)
-	switch {
-	case want == held:
+	switch want {
+	case held:
 		return true
-	case want == "":
+	case "":
 		return blankMask.MatchString(held) && !strings.ContainsFunc(held, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) })
 	}
 	if !strings.ContainsFunc(want, unicode.IsLetter) && len(keep(maskLetters.ReplaceAllString(held, ""), unicode.IsLetter)) > longestUnit {

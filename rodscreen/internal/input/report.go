@@ -3,6 +3,7 @@ package input
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -166,7 +167,7 @@ func worthTelling(r *page.Request) bool {
 	case proto.NetworkResourceTypeXHR, proto.NetworkResourceTypeFetch, proto.NetworkResourceTypeEventSource, proto.NetworkResourceTypePing:
 		return true
 	case proto.NetworkResourceTypeDocument:
-		return r.Method != "GET" || r.Status == 204
+		return r.Method != http.MethodGet || r.Status == 204
 	}
 	return false
 }

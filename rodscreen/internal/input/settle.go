@@ -3,6 +3,7 @@ package input
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"time"
 
@@ -252,7 +253,7 @@ func (s *settler) browserQuietFor(ctx context.Context) time.Duration {
 	}
 	navigated := slices.ContainsFunc(activity.Arrivals, func(landed page.Arrival) bool { return landed.Main && landed.Tab == s.tab })
 	awaited := func(r *page.Request) bool {
-		return r.Pending() && s.sender.waited(r.Started) < requestLimit && (!holding || r.Method == "GET")
+		return r.Pending() && s.sender.waited(r.Started) < requestLimit && (!holding || r.Method == http.MethodGet)
 	}
 	saving := func(d page.Download) bool { return d.State == "started" }
 	if activity.ExpectsReply || activity.Tab.PendingURL != "" || navigated && activity.Tab.Loading ||

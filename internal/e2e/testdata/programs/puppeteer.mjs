@@ -9,6 +9,7 @@ const [page] = await browser.pages();
 await page.goto(process.argv[2]);
 const history = [];
 for (;;) {
+	// biome-ignore lint/performance/useDomNodeTextContent: the model is to read only what shows
 	const view = await page.evaluate(() => document.body.innerText);
 	const response = await fetch(
 		`${process.env.OPENAI_BASE_URL}/chat/completions`,

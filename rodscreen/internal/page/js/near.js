@@ -282,6 +282,7 @@ function snapshotNearViewport(styleNames, scale, hasFrames, listenersOf) {
     const unsaid = /^(password|checkbox|radio|button|submit|reset|image)$/.test(type) || field.getAttribute("autocomplete")?.includes("-password");
     let content = typed ? field.value.replace("C:\\fakepath\\", "") : "";
     if (field.localName === "select") content = [...field.selectedOptions].map((option) => option.label).join(", ");
+    // biome-ignore lint/performance/useDomNodeTextContent: the lines as they are laid out are wanted
     else if (!typed) content = field.innerText.split("\n").map((line) => line.trim().replace(/\s+/g, " ")).filter(Boolean).join("\n");
     return `${field.localName}${type}${Boolean(field.checked)}${typed && field.value !== ""}${unsaid ? "" : content}`;
   }
