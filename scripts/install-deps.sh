@@ -37,6 +37,7 @@ want_for_tests() {
 	[ "$(uname)" = Linux ] || return 0
 	has ps || want ps procps
 	has Xvfb || want Xvfb xvfb
+	has xdotool || want xdotool xdotool
 	has xterm || want xterm 'xterm xfonts-base'
 	has tmux || want tmux tmux
 	has_font 'DejaVu Sans Mono' || want 'the DejaVu fonts' 'fontconfig fonts-dejavu-core'

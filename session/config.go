@@ -58,6 +58,15 @@ type Config struct {
 	// Linger keeps a finished run live until Quit, so that it can be rewound or given another task.
 	Linger bool
 
+	// NoAgent makes a run that the operator drives alone. It stays paused, Agent is
+	// never asked, and quitting ends it as done.
+	NoAgent bool
+	// ByHand makes steps of what a person does in the window of a [GestureSource].
+	ByHand bool
+
+	// Finish, if not nil, runs before the screen is closed, if the page was ever
+	// seen. The screen is frozen by then.
+	Finish func(ctx context.Context)
 	// Prepare, if not nil, runs on the opened screen before the first frame, and
 	// may return a task in place of Run.Task. It is no step: a rewind does not repeat it.
 	Prepare func(ctx context.Context, screen Screen) (task string, err error)

@@ -2,9 +2,14 @@ package session
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"sync"
+	"time"
 )
+
+// finishTime bounds Config.Finish.
+const finishTime = 30 * time.Second
 
 // loop holds the parts that belong to the goroutine inside Session.Run, and
 // takes a run from its opening page to its outcome.
@@ -45,7 +50,8 @@ func newLoop(s *services, jobs <-chan *job) *loop {
 	}
 }
 
-func (l *loop) run() error {
+// run calls opened once the first page is there.
+func (l *loop) run(opened func()) error {
 	var background sync.WaitGroup
 	background.Go(func() { l.journal.flushUntil(l.life.ctx) })
 
@@ -54,10 +60,18 @@ func (l *loop) run() error {
 		open = l.openFork
 	}
 	err := open()
+	if err == nil {
+		opened()
+	}
 	for err == nil || errors.Is(err, errInterrupted) {
 		err = l.advance()
 	}
 	l.latch.abort(err)
+	if l.config.Finish != nil && l.page.frame != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), finishTime)
+		l.config.Finish(ctx)
+		cancel()
+	}
 	closeErr := l.config.Screen.Close()
 	background.Wait()
 	return l.outcomes.conclude(l.life.cause(), closeErr)
@@ -130,7 +144,10 @@ func (l *loop) advance() error {
 	if l.state.recording().Status != RunLive {
 		return l.linger()
 	}
-	if _, err := l.scheduler.awaitBoundary(nil); err != nil {
+	if l.config.NoAgent {
+		l.state.apply(pauseRequested)
+	}
+	if _, err := l.scheduler.awaitBoundary(nil); err != nil || l.config.NoAgent {
 		return err
 	}
 	if err := l.page.refresh(); err != nil {

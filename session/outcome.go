@@ -58,6 +58,8 @@ func (o *outcomes) conclude(cause, closeErr error) error {
 	case o.state.recording().Status != RunLive:
 	case failure != nil:
 		edit = outcome(RunFailed, failure.Error(), nil)
+	case o.config.NoAgent && o.state.recording().Opening != 0:
+		edit = outcome(RunDone, "the operator ended the recording", nil)
 	default:
 		edit = outcome(RunStopped, errQuit.Error(), nil)
 	}

@@ -104,7 +104,11 @@ func (s *services) loadRun() (Recording, error) {
 func (s *Session) Run(ctx context.Context) error {
 	defer close(s.life.ended)
 	defer context.AfterFunc(ctx, s.latch.quit)()
-	return s.loop.run()
+	return s.loop.run(func() {
+		if source, hasWindow := s.config.Screen.(GestureSource); hasWindow && s.config.ByHand {
+			go s.followGestures(source.Gestures(s.life.ctx))
+		}
+	})
 }
 
 // Snapshot implements [Controller].

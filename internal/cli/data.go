@@ -123,6 +123,6 @@ func (d *dataFolder) start(ctx context.Context, p *plan) (*launch.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Log = d.log
+	p.Log, p.SaveStorage = d.log, p.settings.SaveStorage
 	return launch.Start(ctx, library, d.home(), p.Plan)
 }

@@ -141,6 +141,7 @@ func (s *settings) defineBrowser(f flagSet) {
 	f.on(&s.Headful, "headful", "show the browser's window")
 	f.text(&s.CDP, "cdp", "use the running browser at this `URL`, and never close it")
 	f.text(&s.StorageState, "storage-state", "start with the cookies and storage in this Playwright `FILE`")
+	f.text(&s.SaveStorage, "save-storage", "at the end, write the cookies and storage to this `FILE`, for --storage-state")
 	f.setting(&s.Viewport, "viewport", "the page's size in pixels, as `WxH` (default 1280x720)")
 	f.text(&s.Device, "device", "act as the phone or tablet `NAME`, such as \"iPhone X\": its viewport, scale, touch and user agent")
 	f.text(&s.UserAgent, "user-agent", "the user agent `STRING` that pages and servers see")

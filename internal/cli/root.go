@@ -43,7 +43,7 @@ Without a command, tabstep opens the list of runs.`,
 	}
 	root.Flags().Bool("version", false, "print the version")
 	a.config.bind(root, s, "graphics")
-	addGroup(root, "Supervise", demoCommand(a), runCommand(a), execCommand(a), mcpCommand(a), forkCommand(a), evalCommand(a))
+	addGroup(root, "Supervise", demoCommand(a), runCommand(a), recordCommand(a), execCommand(a), mcpCommand(a), forkCommand(a), evalCommand(a))
 	addGroup(root, "Steer a live run", attachCommand(a), stopCommand(a), ctlCommand(a))
 	addGroup(root, "Recordings", replayCommand(a), listCommand(a), searchCommand(a), showCommand(a), inspectCommand(a), reaskCommand(a), diffCommand(a),
 		exportCommand(a), importCommand(a), removeCommand(a), pruneCommand(a))

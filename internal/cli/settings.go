@@ -54,6 +54,7 @@ type settings struct {
 	Headful      bool     `toml:"headful"`
 	CDP          string   `toml:"cdp"`
 	StorageState string   `toml:"storage_state"`
+	SaveStorage  string   `toml:"-"`
 	Viewport     viewport `toml:"viewport"`
 	Device       string   `toml:"device"`
 	UserAgent    string   `toml:"user_agent"`

@@ -28,6 +28,8 @@ type Plan struct {
 	Log *slog.Logger
 	// Program, if not nil, is the agent in place of Config.Agent.
 	Program *program.Options
+	// SaveStorage, if not empty, is the file for the cookies and storage at the end.
+	SaveStorage string
 	// OnShop marks a run on the built-in shop, which a fork must serve again.
 	OnShop bool
 	// ModelServer is the address that a fork's model is to use again; see [ModelServer].
@@ -59,7 +61,14 @@ func Start(ctx context.Context, library *recorder.Library, home string, plan Pla
 	if err := addScreen(&config, browser); err != nil {
 		return nil, err
 	}
-	run.screen = config.Screen
+	run.screen, run.saved = config.Screen, func() error { return nil }
+	if plan.SaveStorage != "" {
+		if run.saved, err = saveStorageAtEnd(&config, plan.SaveStorage); err != nil {
+			return nil, err
+		}
+	}
+	// A program's own input could not be told from a person's.
+	config.ByHand = browser.Headful && plan.Program == nil
 	if plan.Program != nil {
 		if run.Program, err = addProgram(&config, *plan.Program); err != nil {
 			return nil, err

@@ -27,9 +27,11 @@ type Run struct {
 	log     *slog.Logger
 	screen  session.Screen
 	control *control.Server
-	cancel  context.CancelFunc
-	ended   chan struct{}
-	err     error // set before ended closes
+	// saved gives the outcome of Plan.SaveStorage.
+	saved  func() error
+	cancel context.CancelFunc
+	ended  chan struct{}
+	err    error // set before ended closes
 }
 
 func (r *Run) drive(ctx context.Context, record *recorder.Recorder) {
@@ -46,6 +48,7 @@ func (r *Run) drive(ctx context.Context, record *recorder.Recorder) {
 		r.log.Info("run ended", "status", now.Status, "steps", len(now.Steps), "error", r.err)
 	}()
 	r.err = r.Run(ctx)
+	r.err = errors.Join(r.err, r.saved())
 }
 
 // End stops the run and records that. It does not wait.

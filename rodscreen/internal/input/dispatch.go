@@ -35,6 +35,7 @@ func (a *stages) perform(parent context.Context, mayDelegate bool) (string, erro
 			return "", err
 		}
 	}
+	defer c.OwnInput(parent)()
 	ctx := parent
 	if !a.worksOnStuckPage() {
 		var done func()

@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -32,12 +33,15 @@ type Context struct {
 	// notLive is set while the context is not the live one. It then logs
 	// nothing and saves no download.
 	notLive atomic.Bool
+	// person is nil unless a person's input is followed. It passes to the next live context.
+	person atomic.Pointer[personWatch]
 
 	// mu guards what events change, here and in the context's tabs, targets and trace.
 	mu           sync.Mutex
 	seeding      bool // its storage is being written, in a tab that is no part of the run
 	targets      map[proto.TargetSessionID]*Target
 	frames       map[proto.PageFrameID]*Tab
+	origins      map[string]bool // those that may store something
 	tabs         []*Tab
 	active       *Tab
 	opened       int  // tabs so far, which numbers them alike in every rebuild
@@ -69,7 +73,7 @@ type ContextConfig struct {
 // NewContext opens a context that has no tab and is not live yet.
 func (b *Browser) NewContext(ctx context.Context, config ContextConfig) (*Context, error) {
 	c := &Context{
-		Browser: b, seeding: true, Held: &HeldInput{}, traffic: newTraffic(), downloads: map[string]*Download{},
+		Browser: b, seeding: true, Held: &HeldInput{}, traffic: newTraffic(), downloads: map[string]*Download{}, origins: map[string]bool{},
 		targets: map[proto.TargetSessionID]*Target{}, frames: map[proto.PageFrameID]*Tab{},
 	}
 	c.Reader = &Reader{c}
@@ -79,6 +83,11 @@ func (b *Browser) NewContext(ctx context.Context, config ContextConfig) (*Contex
 	c.Network, err = b.network.NewContext(network.ContextConfig{Existing: config.Existing, Player: config.Player, ReleaseInput: c.Held.releaseAll})
 	if err != nil {
 		return nil, err
+	}
+	var stored storageState
+	_ = json.Unmarshal(config.Storage, &stored) // it is empty, or was checked when it was read
+	for _, saved := range stored.Origins {
+		c.noteOrigin(saved.Origin)
 	}
 	c.Checkpoints = newCheckpoints(c, config.Storage)
 	if err := c.create(ctx, config); err != nil {
@@ -116,6 +125,7 @@ func (c *Context) create(ctx context.Context, config ContextConfig) error {
 func (c *Context) SetLive(live bool) {
 	if c.notLive.Store(!live); live {
 		c.routeDownloads(c.Browser.Life)
+		c.inheritPerson()
 	}
 }
 

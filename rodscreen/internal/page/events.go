@@ -104,6 +104,9 @@ func (target *Target) noteArrival(frame *proto.PageFrame) {
 	c.traffic.abandon(func(r *Request) bool {
 		return r.loader != frame.LoaderID && (r.frame == frame.ID || frame.ID == t.MainFrame() && r.source.tab == t)
 	})
+	if !landed.Failed {
+		c.noteOrigin(landed.URL)
+	}
 	if landed.Main = frame.ID == t.MainFrame(); landed.Main {
 		t.URL, t.Unloaded, t.PendingURL, t.Chooser, t.Crashed = landed.URL, false, "", nil, false
 	}

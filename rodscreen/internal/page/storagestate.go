@@ -140,9 +140,21 @@ func (s *storageState) seedCookies(ctx context.Context, c *Context) error {
 	return err
 }
 
-// seedOrigins writes storage from an empty page of each origin, in a tab of its
-// own whose requests we answer ourselves. No server hears of it.
+// seedOrigins writes storage from an empty page of each origin.
 func (s *storageState) seedOrigins(ctx context.Context, c *Context) error {
+	return c.withScratchTab(ctx, func(scratch chrome.Session) error {
+		for _, origin := range s.Origins {
+			if err := origin.write(ctx, scratch); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// withScratchTab gives use a tab of its own, in which every address is an empty
+// page. No server hears of it. c.seeding must be set.
+func (c *Context) withScratchTab(ctx context.Context, use func(scratch chrome.Session) error) error {
 	conn := c.Browser.Conn
 	created, err := proto.TargetCreateTarget{URL: BlankURL, BrowserContextID: c.ID}.Call(conn.Browser().In(ctx))
 	if err != nil {
@@ -168,10 +180,8 @@ func (s *storageState) seedOrigins(ctx context.Context, c *Context) error {
 		}
 	})()
 	err = proto.FetchEnable{}.Call(scratch.In(ctx))
-	for _, origin := range s.Origins {
-		if err == nil {
-			err = origin.write(ctx, scratch)
-		}
+	if err == nil {
+		err = use(scratch)
 	}
 	if _, err := (proto.TargetCloseTarget{TargetID: created.TargetID}).Call(conn.Browser().In(ctx)); err != nil {
 		return err
