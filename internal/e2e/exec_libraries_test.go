@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -36,6 +37,9 @@ func TestSlowExecSupervisesEachLibraryThroughALongHold(t *testing.T) {
 			return []string{"python3", s.copyProgram(program)}
 		}
 	}
+	// Most of their time is the hold, so they all run at once, whatever -parallel says.
+	var libraries sync.WaitGroup
+	defer libraries.Wait()
 	for name, prepare := range map[string]func(*shopper) []string{
 		"PlaywrightNode":   node(testapps.Playwright, "../../examples/agent.mjs"),
 		"PlaywrightPython": python("../../examples/agent.py"),
@@ -43,10 +47,11 @@ func TestSlowExecSupervisesEachLibraryThroughALongHold(t *testing.T) {
 		"Stagehand":        node(testapps.Stagehand, "testdata/programs/stagehand.mjs"),
 		"BrowserUse":       python("testdata/programs/browser_use_agent.py"),
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := newShopper(t)
-			s.buysUnderSupervision(longHold, prepare(s)...)
+		libraries.Go(func() {
+			t.Run(name, func(t *testing.T) {
+				s := newShopper(t)
+				s.buysUnderSupervision(longHold, prepare(s)...)
+			})
 		})
 	}
 }

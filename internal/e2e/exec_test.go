@@ -33,9 +33,19 @@ const gesturesPage = `<title>Gestures</title><h1>Gestures</h1>
 
 func TestExecMakesAStepOfEachKindOfAction(t *testing.T) {
 	t.Parallel()
+	makesEachKindOfStep(t, testapps.Playwright)
+}
+
+func TestSlowExecReadsAnOlderPlaywrightAndSaysThatItIsOne(t *testing.T) {
+	t.Parallel()
+	contains(t, makesEachKindOfStep(t, testapps.OlderPlaywright), "the program uses Playwright 1.55.0")
+}
+
+// makesEachKindOfStep returns what was printed on stderr.
+func makesEachKindOfStep(t *testing.T, playwright testapps.Package) string {
 	const token = "tok-5566778899"
 	u, site := newUser(t), newSite(t, gesturesPage)
-	u.install(testapps.Playwright)
+	u.install(playwright)
 	u.file("files/photo.txt", "a photo")
 	u.env = append(u.env, "TOKEN="+token, "OPENAI_API_KEY="+dummyKey, "OPENAI_BASE_URL="+site.URL)
 	run := u.start("exec", "--json", "--hold-writes=false", "--upload-dir", "files", "--secret", "TOKEN", "--",
@@ -96,6 +106,7 @@ ok click button "Submit"`)
 	colleague := newUser(t)
 	colleague.ok("import", filepath.Join(u.dir, "run.tabstep"))
 	contains(t, colleague.start("fork", "last", "--at", "2").exits(2).stderr.String(), "name the program")
+	return printed
 }
 
 // plainAgent fills a field with what the model says, as often as it is told to.

@@ -115,6 +115,10 @@ func (a *agent) Next(ctx context.Context, situation session.Situation) (*session
 		case <-changed:
 		case <-in.process.Exited():
 		case <-ctx.Done():
+			// The run may be ending, and the call's cost must not be lost.
+			if call := in.models.takeUnrecorded(1); call != nil {
+				return a.turnOf(in, call), ctx.Err()
+			}
 			return nil, ctx.Err()
 		}
 	}
@@ -192,6 +196,7 @@ func (a *agent) propose(in *instance, g *gesture) (*session.Turn, error) {
 	if g.action.Kind == session.Type && !g.first.KnownText {
 		step.offered.Reason = strings.TrimSpace(a.reason + " (The program types key by key, so its text is known only afterwards.)")
 	}
+	in.models.awaitTaped()
 	step.done = g.watchClient()
 	a.pending.swap(step)
 	turn.Proposals = []session.Proposal{{

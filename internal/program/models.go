@@ -27,6 +27,8 @@ type modelCalls struct {
 	last, cause string
 	// unrecorded holds the calls that the session has no turn for yet.
 	unrecorded []*modelproxy.Call
+	// onTape closes when the newest reply has been taped. It is nil before the first.
+	onTape <-chan struct{}
 	// settled is set while the session waits for the program, with all costs counted.
 	settled bool
 }
@@ -124,7 +126,10 @@ func (m *modelCalls) Record(call *modelproxy.Call) {
 	// SDKs try these again by themselves, so a replay goes straight to the reply that counted.
 	passing := call.Status == http.StatusRequestTimeout || call.Status == http.StatusTooManyRequests || call.Status >= http.StatusInternalServerError
 	taped := &tapedCall{ID: rand.Text()[:8], Status: call.Status, ContentType: call.ContentType, body: call.Body}
+	onTape := make(chan struct{})
+	var earlier <-chan struct{}
 	m.update(func() {
+		earlier, m.onTape = m.onTape, onTape
 		taped.Previous, taped.Position = m.last, m.order[call]
 		delete(m.order, call)
 		if call.API() != "" {
@@ -137,9 +142,26 @@ func (m *modelCalls) Record(call *modelproxy.Call) {
 			m.cause = taped.ID
 		}
 	})
-	if !passing && m.in.gate.Taping() {
-		taped.Outline = call.Outline()
-		m.in.gate.Tape(taped.entry())
+	// Reading a long prompt must not delay the reply.
+	go func() {
+		defer close(onTape)
+		if earlier != nil {
+			<-earlier
+		}
+		if !passing && m.in.gate.Taping() {
+			taped.Outline = call.Outline()
+			m.in.gate.Tape(taped.entry())
+		}
+	}()
+}
+
+// awaitTaped returns once every reply so far is on the tape, which must be so before the next step starts.
+func (m *modelCalls) awaitTaped() {
+	m.mu.Lock()
+	onTape := m.onTape
+	m.mu.Unlock()
+	if onTape != nil {
+		<-onTape
 	}
 }
 

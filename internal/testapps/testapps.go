@@ -30,9 +30,10 @@ const (
 	MCPInspector Package = "@modelcontextprotocol/inspector-cli@1.0.5" // the last line of it that runs on Node.js 20
 
 	// The browser libraries that tabstep exec supervises.
-	Playwright Package = "playwright-core@1.66.1"
-	Puppeteer  Package = "puppeteer-core@26.3.0"
-	Stagehand  Package = "@browserbasehq/stagehand@3.7.3"
+	Playwright      Package = "playwright-core@1.66.1"
+	OlderPlaywright Package = "playwright-core@1.55.0"
+	Puppeteer       Package = "puppeteer-core@26.3.0"
+	Stagehand       Package = "@browserbasehq/stagehand@3.7.3"
 
 	// The peers of the benchmarks.
 	PlaywrightMCP Package = "@playwright/mcp@0.0.86"

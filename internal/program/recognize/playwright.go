@@ -77,6 +77,7 @@ func (v playwrightValue) source() string {
 func (v playwrightValue) text() string { return devtools.Decode[string](v.plain) }
 
 func (r *Recognizer) playwright(s *script) (Reading, bool) {
+	s = inNewerForm(s)
 	wrapped := playwrightCall.FindStringSubmatch(s.Source)
 	if wrapped == nil {
 		// What else it sends sets up its helpers, or reads a value through them.
