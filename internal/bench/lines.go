@@ -48,7 +48,7 @@ func viewerLines() (lines []line) {
 		alone("Key to bytes ready, neighbour", "KeyToFrame/neighbour ms", ms, target{}),
 		alone("Key to bytes ready, jump", "KeyToFrame/jump ms", ms, target{}),
 		alone("Open 10,000 steps", long+"ms", ms, atMost(200)),
-		alone("Open 10,000 steps", long+"ms", ms, atMost(1.5)).beside("1,000 steps", short+"ms"),
+		alone("Open 10,000 steps", long+"ms", ms, atMost(1.3)).beside("1,000 steps", short+"ms"),
 		alone("Open 10,000 steps, resident", long+"MB", mb, atMost(100)),
 		alone("Open 10,000 steps, resident", long+"MB", mb, atMost(1.5)).beside("1,000 steps", short+"MB"),
 		alone("A change of the page, to the terminal", "LivePicture ms", ms, atMost(250)),
@@ -64,7 +64,12 @@ func recordLines() []line {
 		alone("Record of filling a form", "RecordOfARealForm %-of-png", ofPNG, atMost(20)),
 		alone("Record of scrolling", "Frames/scrolling/commit %-of-png", ofPNG, atMost(100)),
 		alone("Record of a new page each step", "Frames/navigating/commit %-of-png", ofPNG, atMost(100)),
-		alone("ls with 5,000 runs", "ListRuns ms", ms, atMost(100)),
+		alone("ls with 5,000 runs", "ListRuns ms", ms, atMost(50)),
+		alone("Report of 171 steps", "Report MB", mb, atMost(8)),
+		alone("Report of 171 steps, CPU", "Report cpu-ms", ms, atMost(10000)),
+		alone("Search 5,000 runs, rare text", "Search/rare ms", ms, atMost(200)),
+		alone("Search 5,000 runs, common text", "Search/common ms", ms, atMost(200)),
+		alone("inspect at step 7", "Inspect inspect-ms", ms, atMost(1)).beside("fork", "Inspect fork-ms"),
 	}
 }
 

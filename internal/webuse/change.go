@@ -26,7 +26,8 @@ func describeChange(before, after *session.Frame) string {
 	differing := hunks(treeLines(before), lines)
 	outOfView := dropLinesOutOfView(differing, before.State["scroll"] != after.State["scroll"])
 	changes := describeHunks(differing)
-	if len(changes) > 0 && 4*len(changes) > 3*len(lines) {
+	mostlyNew := slices.ContainsFunc(differing, func(h hunk) bool { return len(h.added) > 0 }) && 4*len(changes) > 3*len(lines)
+	if mostlyNew {
 		return joinLines(heading(after), excerpt(lines))
 	}
 	var title, legend string

@@ -24,6 +24,7 @@ func TestChangesLeaveOutClocksAndWhatOnlyLeftTheView(t *testing.T) {
 		"a count":           {frame("", `text "1 item"`, "SAME"), frame("", `text "2 item"`, "SAME"), `- text "1 item"`, "view"},
 		"a scroll":          {frame("0", `text "Top"`, "SAME"), frame("1", "SAME", `text "Low"`), "(1 earlier lines are no longer in view.)", "Top"},
 		"a push":            {frame("", "SAME", `text "Low"`, goesOn("10")), frame("", `text "Banner"`, "SAME", goesOn("50")), "no longer in view", "Low"},
+		"a small page":      {frame("", `button "Close" [E0]`, `text "Day 1"`), frame("", `button "Close" [E0]`), `- text "Day 1"`, "Page:"},
 		"a removal":         {frame("", "SAME", `text "Low"`, goesOn("50")), frame("", "SAME", goesOn("10")), `- text "Low"`, "no longer"},
 	} {
 		if got := describeChange(test.before, test.after); !strings.Contains(got, test.want) || strings.Contains(got, test.not) {
