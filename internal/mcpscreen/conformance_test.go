@@ -24,7 +24,7 @@ func TestSlowConformance(t *testing.T) {
 	// These cases come to an action that docs/browser.md lists as refused.
 	for backend, refused := range map[string][]string{
 		Playwright: {"held-key", "history"},
-		DevTools:   {"side-pane", "kinds-of-click", "click-modifiers", "hover", "drag", "mouse-down-and-up", "held-key", "tabs", "sortable-list"},
+		DevTools:   {"side-pane", "kinds-of-click", "click-modifiers", "hover", "drag", "mouse-down-and-up", "held-key", "tabs", "scrolling-panes"},
 	} {
 		t.Run(backend, func(t *testing.T) {
 			t.Parallel()

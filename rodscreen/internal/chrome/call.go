@@ -136,5 +136,5 @@ func (p *Pending) Wait(result any) error {
 	if p.err != nil || result == nil {
 		return p.err
 	}
-	return decode(p.result, result)
+	return Decode(p.result, result)
 }

@@ -100,7 +100,7 @@ type Event struct {
 
 // As decodes the event into a proto event, and reports whether it is of that kind.
 func (e Event) As(into proto.Event) bool {
-	return e.Method == into.ProtoEvent() && decode(e.Params, into) == nil
+	return e.Method == into.ProtoEvent() && Decode(e.Params, into) == nil
 }
 
 // Listen calls handle for every later event, in order, on one goroutine that

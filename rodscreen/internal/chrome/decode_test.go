@@ -20,7 +20,7 @@ func TestDecodeAgreesWithTheStandardLibrary(t *testing.T) {
 		`{"body":"+\/8="}`, `{"body":"!"}`, `{"bounds":[[1,2.5,-3e2,4],[1,2,3,4,5]]}`, `{"text":1,"next":{"text":"x"}}`, `{"text":"x"`,
 	} {
 		var got, want answer
-		gotErr, wantErr := decode([]byte(data), &got), json.Unmarshal([]byte(data), &want)
+		gotErr, wantErr := Decode([]byte(data), &got), json.Unmarshal([]byte(data), &want)
 		if (gotErr == nil) != (wantErr == nil) || wantErr == nil && !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v; want %+v, %v", data, got, gotErr, want, wantErr)
 		}

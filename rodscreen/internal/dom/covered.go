@@ -57,8 +57,9 @@ func (p *Page) Suspects() []*Node {
 // underSVGShape reports whether a later shape of the same drawing may lie over
 // the point. The shapes of a drawing share one paint layer.
 func (n *Node) underSVGShape(point Point) bool {
+	const mostNodes = 1000 // a map's thousands of shapes would cost a hit test each
 	drawing := n.closestTag("svg")
-	return drawing != nil && drawing.first(func(at *Node) bool { return at.order > n.last && at.isSVGShape() && at.Visible().Holds(point) }) != nil
+	return drawing != nil && drawing.last-drawing.order <= mostNodes && drawing.first(func(at *Node) bool { return at.order > n.last && at.isSVGShape() && at.Visible().Holds(point) }) != nil
 }
 
 // Hides reports whether n, which a hit test found at one point of other, is

@@ -74,6 +74,19 @@ func TestReadingRealSnapshots(t *testing.T) {
 	same("a search in Chinese", names(page.Search("购物车按钮", 20)), "加入购物车")
 	same("a loose name", names(page.Named("textbox", "email")), "Email:")
 
+	page = read(`<div><span>Ann</span><button>Like</button><br><span>Bob</span><button>Like</button></div>
+		<section><div><h3>Kettle</h3><p>$9 <button>Add</button></div><div><h3>Pot</h3><p>$9 <button>Add</button></div></section>
+		<a href="http://shop.test/2">Next</a><a href="http://shop.test/2">Next</a><p><i><button>Twin</button><button>Twin</button></i>`)
+	var rows []string
+	for _, n := range page.Controls {
+		rows = append(rows, fmt.Sprint(n.Row(), " ", n.Ambiguous()))
+	}
+	same("rows", rows, "Ann false", "Bob false", "Kettle | $9 false", "Pot | $9 false", " false", " false", " true", " true")
+
+	page = read(`<table onclick="1"><tr><td>1<td>2<tr><td>8<td>9</table><div onclick="1"><div>One card</div><div>in two parts</div></div>`)
+	same("the items of a listener", names(page.Controls), "1 2 8 9", "1", "2", "8", "9", "One card in two parts")
+	same("a name's line breaks", []string{page.Line(page.Controls[5], "E5")}, `clickable "One card\nin two parts" [E5]`)
+
 	page = read(`<form aria-label="Login"><h2>Welcome</h2><input title="Old" type="password" value="hush"><input title="New" autocomplete="new-password" value="hush"></form>`)
 	ref := func(n *Node) string { return fmt.Sprint("E", slices.Index(page.Controls, n)) }
 	same("the tree", page.Lines(Outline{Ref: ref}),
@@ -97,5 +110,16 @@ func TestParseColor(t *testing.T) {
 func TestShortenCountsCharactersAndMarksTheCut(t *testing.T) {
 	if got := Shorten("一二三四", 4) + Shorten("一二三四五", 4); got != "一二三四一二三…" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestColorsHaveEverydayNames(t *testing.T) {
+	for rgb, want := range map[uint32]string{
+		0xff0000: "red", 0x008000: "green", 0x0000ff: "blue", 0xffff00: "yellow", 0xffa500: "orange", 0x800080: "purple",
+		0xff00ff: "magenta", 0x00ffff: "cyan", 0xffc0cb: "pink", 0x8b4513: "brown", 0x808080: "grey", 0: "black", 0xffffff: "white",
+	} {
+		if got := colorName(rgb); got != want {
+			t.Errorf("%06x is called %s, want %s", rgb, got, want)
+		}
 	}
 }

@@ -73,6 +73,7 @@ type Node struct {
 	shown       bool // it has a box and is not hidden, wherever that box is
 	transparent bool // it or an ancestor is fully transparent
 	order, last int  // its place in document order, and its last descendant's
+	sameLinks   *bool
 	name, row   *string
 
 	// widget is the face of a widget's input, and widgetInput the input of a widget's face.

@@ -80,7 +80,7 @@ func (p *Page) IsPartial() bool { return p.Main.partial != nil }
 // request. Such a node gets no ref, which keeps refs in document order.
 func (p *Page) IsNear(n *Node) bool {
 	view := p.Main.View
-	return !p.IsPartial() || !n.Face().Box.Intersect(Rect{-view.W, -view.H, 3 * view.W, 3 * view.H}).Empty()
+	return !p.IsPartial() || !n.Face().Box.Intersect(Rect{-view.W / 2, -view.H / 2, 2 * view.W, 2 * view.H}).Empty()
 }
 
 // ControlsLeftOut counts the controls that a partial page lacks.

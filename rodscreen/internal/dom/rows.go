@@ -32,7 +32,7 @@ func (n *Node) namesakes() []*Node {
 func (n *Node) Row() string {
 	if n.row == nil {
 		n.row = new("")
-		if others := n.namesakes(); len(others) > 1 && !SameLinks(others) {
+		if others := n.namesakes(); len(others) > 1 && !areSameLinks(others) {
 			if scopes := n.rowScopes(others); len(scopes) > 0 {
 				*n.row = n.textOfRow(scopes[len(scopes)-1])
 			}
@@ -47,10 +47,19 @@ func (n *Node) Row() string {
 // Ambiguous reports whether n's role, name and row also describe another node.
 func (n *Node) Ambiguous() bool {
 	others := n.namesakes()
-	if len(others) < 2 || SameLinks(others) {
+	if len(others) < 2 || areSameLinks(others) {
 		return false
 	}
 	return n.Row() == "" || len(InRow(others, n.Row())) > 1
+}
+
+// areSameLinks is SameLinks for a whole list of namesakes. It keeps the answer on the first.
+func areSameLinks(namesakes []*Node) bool {
+	first := namesakes[0]
+	if first.sameLinks == nil {
+		first.sameLinks = new(SameLinks(namesakes))
+	}
+	return *first.sameLinks
 }
 
 // SameLinks reports whether the nodes are all links to one other page, so that any will do.

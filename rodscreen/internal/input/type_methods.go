@@ -81,7 +81,7 @@ func (t *typist) fillByKeys(ctx context.Context, longestTimer int) error {
 // browser rewrites no keys either, and gets those. So does a single character,
 // which may be meant to open a menu.
 func (t *typist) paste(ctx context.Context) error {
-	if len([]rune(t.want)) == 1 && t.node.Has("contenteditable") {
+	if len([]rune(t.want)) == 1 && t.want != "\n" && t.node.Has("contenteditable") {
 		return t.pressKeys(ctx, t.want, promptTimer)
 	}
 	for i, part := range splitAtBlankLines(t.want, t.node.Has("contenteditable")) {

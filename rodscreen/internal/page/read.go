@@ -15,8 +15,12 @@ import (
 	"github.com/tabstep/tabstep/rodscreen/internal/dom"
 )
 
-// snapshotLife is how long a snapshot may stand in for a new one in WithSnapshot.
-const snapshotLife = 25 * time.Millisecond
+// How long a snapshot may stand in for a new one: for reading or checking the
+// page, and for finding and aiming at an element, which a hit test confirms.
+const (
+	snapshotLife = 25 * time.Millisecond
+	aimingLife   = 100 * time.Millisecond
+)
 
 // FrameTimeout is how long a cross-site frame may keep the rest of its page waiting.
 const FrameTimeout = 5 * time.Second
@@ -92,7 +96,7 @@ func (t *Tab) Invalidate() { t.readAt = time.Time{} }
 // Recent returns the last reading if it was taken a moment ago and nothing has
 // been done since, and else a new one. Either may be partial.
 func (t *Tab) Recent(ctx context.Context) (*dom.Page, error) {
-	if time.Since(t.readAt) < 100*time.Millisecond {
+	if time.Since(t.readAt) < aimingLife {
 		return t.Snapshot, nil
 	}
 	return t.ReadNear(ctx)
@@ -255,8 +259,9 @@ func (t *Tab) withSnapshot(parent context.Context, mayBePartial bool, use func(c
 	ctx, done := c.WhileResponsive(parent, t)
 	defer done()
 	// A step is often located right after an observation, whose reading then serves, but not for a miss.
-	fresh := ctx.Err() == nil && time.Since(t.readAt) < snapshotLife && (mayBePartial || !t.Snapshot.IsPartial())
-	if fresh && use(ctx, t.Snapshot) == nil {
+	age := time.Since(t.readAt)
+	fresh := mayBePartial && age < aimingLife || age < snapshotLife && !t.Snapshot.IsPartial()
+	if ctx.Err() == nil && fresh && use(ctx, t.Snapshot) == nil {
 		return nil
 	}
 	page, err := t.readWhile(ctx, mayBePartial, func() {})

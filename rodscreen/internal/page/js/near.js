@@ -1,4 +1,4 @@
-// Takes a partial snapshot of a large document: what lies within a screen of the
+// Takes a partial snapshot of a large document: what lies within half a screen of the
 // viewport, and the nodes that are pinned, focused or have just changed. It
 // returns JSON in the format of DOMSnapshot.captureSnapshot, and the nodes in the
 // same order. It returns null where only the browser's own snapshot would be right.
@@ -37,10 +37,10 @@ function snapshotNearViewport(styleNames, scale, hasFrames, listenersOf) {
   function sideOf(element) {
     if (element.getClientRects().length === 0) return getComputedStyle(element).display === "contents" ? "near" : "hidden";
     const { top, left, height, width } = element.getBoundingClientRect();
-    if (top > 2 * innerHeight) return "below";
-    if (left > 2 * innerWidth) return "right";
-    if (top + height < -innerHeight && top + element.scrollHeight < -innerHeight) return "above";
-    return left + width < -innerWidth && left + element.scrollWidth < -innerWidth ? "left" : "near";
+    if (top > 1.5 * innerHeight) return "below";
+    if (left > 1.5 * innerWidth) return "right";
+    if (top + height < -innerHeight / 2 && top + element.scrollHeight < -innerHeight / 2) return "above";
+    return left + width < -innerWidth / 2 && left + element.scrollWidth < -innerWidth / 2 ? "left" : "near";
   }
 
   // Returns the elements worth reading among many, looking only at the ends of each run of them.
