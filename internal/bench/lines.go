@@ -24,6 +24,8 @@ func stepLines() []line {
 		alone("Whole step", step+"tabstep-ms", ms, atMost(1.25)).beside("agent-browser", step+"agent-browser-ms"),
 		alone("Whole step", step+"tabstep-ms", ms, target{}).beside("agent-browser batch", step+"batch-ms"),
 		alone("Whole step after a pause", step+"paused-ms", ms, target{}),
+		alone("exec, more for a step", "Exec ms/step", ms, atMost(120)),
+		alone("exec, more to a model's first byte", "Exec ms/reply", ms, atMost(5)),
 		alone("Inert click", "InertClick ms", ms, atMost(100)),
 		alone("Observe 6,000 elements", "Observe6000Elements ms", ms, atMost(1000)),
 		alone("Click in a table of 2,000 rows", "LargeTable/2000 ms", ms, atMost(250)),
