@@ -34,6 +34,7 @@ has_font() { fc-list "$1" 2>/dev/null | grep -q .; }
 
 want_for_tests() {
 	{ has node && has npm; } || want 'Node.js and npm' 'nodejs npm' node
+	python3 -c 'import ensurepip' 2>/dev/null || want 'Python with venv' python3-venv python
 	[ "$(uname)" = Linux ] || return 0
 	has ps || want ps procps
 	has Xvfb || want Xvfb xvfb

@@ -33,6 +33,9 @@ not asked about, unless --hold-writes or --site says otherwise.`,
 			if err != nil {
 				return err
 			}
+			if !a.showsUI(s) {
+				a.notef("take steps with `tabstep ctl do` or `tabstep attach`, and end with `tabstep ctl quit`")
+			}
 			return supervise(cmd.Context(), a, p)
 		},
 	}

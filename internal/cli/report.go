@@ -26,7 +26,10 @@ func (r reporter) report(run *launch.Run, asJSON bool) error {
 			if err := r.printEvent(event, &now.Recording, asJSON); err != nil {
 				return err
 			}
-			r.advise(event)
+			// A run with no agent is paused after every step, and has nothing to resume.
+			if run.AgentName != operatorAgent || event.State != session.StatePaused {
+				r.advise(event)
+			}
 		}
 		if ended {
 			return nil

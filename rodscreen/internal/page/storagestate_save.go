@@ -89,9 +89,11 @@ func (o *savedOrigin) read(ctx context.Context, scratch chrome.Session) error {
 	} else if navigated.ErrorText != "" {
 		return errors.New(DescribeNetError(navigated.ErrorText))
 	}
-	items, err := ValueOf[json.RawMessage](scratch.Start(ctx, proto.RuntimeEvaluate{
-		Expression: "Object.keys(localStorage).map(name => ({name, value: localStorage.getItem(name)}))", ReturnByValue: true,
-	}))
+	window, err := objectOf(scratch.Start(ctx, proto.RuntimeEvaluate{Expression: "window"}))
+	if err != nil {
+		return err
+	}
+	items, err := ValueOf[json.RawMessage](scratch.Start(ctx, Invoke("localstorage", window)))
 	if err != nil {
 		return err
 	}

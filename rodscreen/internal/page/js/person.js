@@ -26,7 +26,7 @@ globalThis.person ??= (() => {
       const label = element.getAttribute("aria-label") ?? element.labels?.[0]?.textContent.trim() ?? "";
       Object.assign(details, { hasElement: true, element: count, selector: selectorOf(element), label });
     }
-    tabstepPerson(JSON.stringify({ inTopFrame: globalThis === top, ...details }));
+    globalThis.tabstepPerson(JSON.stringify({ inTopFrame: globalThis === top, ...details }));
   }
 
   // unsent is the input that has begun and may go on: {kind, element, began, report}.
