@@ -16,9 +16,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-rod/rod/lib/devices"
 	"golang.org/x/text/language"
 
+	"github.com/tabstep/tabstep/internal/devices"
 	"github.com/tabstep/tabstep/internal/textfile"
 	"github.com/tabstep/tabstep/rodscreen"
 	"github.com/tabstep/tabstep/session"
@@ -28,18 +28,6 @@ import (
 //
 //go:embed zones.txt
 var zoneNames string
-
-func knownDevices() []devices.Device {
-	return []devices.Device{
-		devices.IPhone4, devices.IPhone5orSE, devices.IPhone6or7or8, devices.IPhone6or7or8Plus, devices.IPhoneX,
-		devices.BlackBerryZ30, devices.Nexus4, devices.Nexus5, devices.Nexus5X, devices.Nexus6, devices.Nexus6P, devices.Pixel2,
-		devices.Pixel2XL, devices.LGOptimusL70, devices.NokiaN9, devices.NokiaLumia520, devices.MicrosoftLumia550,
-		devices.MicrosoftLumia950, devices.GalaxySIII, devices.GalaxyS5, devices.JioPhone2, devices.KindleFireHDX, devices.IPadMini,
-		devices.IPad, devices.IPadPro, devices.BlackberryPlayBook, devices.Nexus10, devices.Nexus7, devices.GalaxyNote3,
-		devices.GalaxyNoteII, devices.LaptopWithTouch, devices.LaptopWithHiDPIScreen, devices.LaptopWithMDPIScreen, devices.MotoG4,
-		devices.SurfaceDuo, devices.GalaxyFold,
-	}
-}
 
 // browserSettings returns what the flags say of the browser, over what a
 // script's own device does. size is the device's viewport, if one is named.
@@ -111,22 +99,18 @@ func (s *settings) adoptBrowser(run session.Run, imported bool) error {
 func deviceNamed(name string) (session.BrowserSettings, viewport, error) {
 	key, landscape := strings.CutSuffix(nameKey(name), "landscape")
 	var titles []string
-	for _, device := range knownDevices() {
-		if titles = append(titles, device.Title); nameKey(device.Title) != key {
+	for _, device := range devices.All() {
+		browser, screen := device.Settings, device.Portrait
+		if titles = append(titles, browser.Device); nameKey(browser.Device) != key {
 			continue
 		}
-		browser := session.BrowserSettings{
-			Device: device.Title, UserAgent: device.UserAgent, Scale: device.Screen.DevicePixelRatio,
-			Mobile: slices.Contains(device.Capabilities, "mobile"), Touch: slices.Contains(device.Capabilities, "touch"),
-		}
-		screen := device.Screen.Vertical
 		if landscape || !browser.Mobile {
-			screen = device.Screen.Horizontal
+			screen = device.Landscape
 		}
 		if landscape {
 			browser.Device += " landscape"
 		}
-		return browser, viewport{screen.Width, screen.Height}, nil
+		return browser, viewport{screen.X, screen.Y}, nil
 	}
 	return session.BrowserSettings{}, viewport{}, fmt.Errorf("there is no device %q; the nearest are %s", name, nearNames(name, titles))
 }

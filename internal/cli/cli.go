@@ -8,6 +8,7 @@ import (
 	"runtime"
 
 	"github.com/tabstep/tabstep/internal/debuglog"
+	"github.com/tabstep/tabstep/internal/program/shim"
 )
 
 // Process is what a command may use of the process around it. The terminal UI
@@ -31,6 +32,9 @@ func Run(ctx context.Context, args []string, process Process) int {
 	ctx, release := a.signals.watch(ctx)
 	defer release()
 
+	if len(args) > 0 && args[0] == shim.Command {
+		return a.exitCode(runShim(ctx, a, args[1:]))
+	}
 	root := rootCommand(a)
 	root.SetArgs(append([]string{}, args...)) // nil would make cobra read os.Args
 	// The arguments stay out of the log: a task or a URL may hold a secret.

@@ -56,10 +56,11 @@ what waits; an ID can be answered once.`,
 	}
 	cmd.PersistentFlags().StringVar(&ref, "run", "", "the `RUN` to steer, if several are live")
 	_ = cmd.RegisterFlagCompletionFunc("run", a.data.completeRuns(math.MaxInt))
-	cmd.AddCommand(statusCommand(a, &ref), rulesCommand(a, &ref), bodyCommand(a, &ref))
+	cmd.AddCommand(statusCommand(a, &ref))
 	for _, verb := range ctlVerbs() {
 		cmd.AddCommand(verbCommand(a, verb, &ref))
 	}
+	cmd.AddCommand(rulesCommand(a, &ref), bodyCommand(a, &ref))
 	return cmd
 }
 

@@ -146,17 +146,13 @@ func programExit(c console, run *launch.Run, last session.Snapshot, withUI bool)
 	return exitError
 }
 
-// shimCommand is what a supervised program's library starts as its browser.
-func shimCommand(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use: shim.Command, Hidden: true, DisableFlagParsing: true,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			launched := shim.Launch{Args: args, Library: a.Getenv(shim.LibraryVariable)}
-			if _, asked := launched.Flag("--version"); asked {
-				_, err := fmt.Fprintln(a.Stdout, "tabstep", buildVersion())
-				return err
-			}
-			return shim.Run(cmd.Context(), a.Getenv("TABSTEP_CDP_URL"), launched, a.Stderr)
-		},
+// runShim is what a supervised program's library starts as its browser. It takes
+// Chromium's arguments, and is no command for users.
+func runShim(ctx context.Context, a *app, args []string) error {
+	launched := shim.Launch{Args: args, Library: a.Getenv(shim.LibraryVariable)}
+	if _, asked := launched.Flag("--version"); asked {
+		_, err := fmt.Fprintln(a.Stdout, "tabstep", buildVersion())
+		return err
 	}
+	return shim.Run(ctx, a.Getenv("TABSTEP_CDP_URL"), launched, a.Stderr)
 }

@@ -29,7 +29,7 @@ func forkCommand(a *app) *cobra.Command {
 	var at string
 	var from forkPoint
 	cmd := &cobra.Command{
-		Use:   "fork RUN --at STEP [-- PROGRAM [ARG…]]",
+		Use:   "fork RUN --at STEP",
 		Short: "Rebuild a stored run's browser before a step, and go on live",
 		Long: `Rebuild a stored run's browser just before STEP, from its tape and without any
 request, then go on live as a new branch of that run. The server is not rewound.
@@ -39,8 +39,8 @@ A --script starts at its own first action. With neither --script nor --model,
 the run's own model goes on, at the same --base-url unless the run was imported.
 If it had no model, its steps from STEP on are offered again.
 
-The fork of an "exec" run starts its program again, or the PROGRAM that you name,
-and goes live at the model call that led to STEP.
+The fork of an "exec" run starts its program again, or the one that you name after
+"--", and goes live at the model call that led to STEP.
 
 The fork keeps the checks, system prompt, model options, budget and guards of the
 branch that was last live, or of RUN:BRANCH, unless a flag replaces them. A next
@@ -52,7 +52,8 @@ one that differs from your settings, must be confirmed with --allow. No other
 policy flag is stored with a run.`,
 		Example: `  tabstep fork last --at 13 --hint "Skip the warranty"
   tabstep fork last --at 13 --script other-way.json --approve none
-  tabstep fork last --at end --hint "Now cancel the order"`,
+  tabstep fork last --at end --hint "Now cancel the order"
+  tabstep fork last --at 12 -- python agent.py`,
 		Args:              runAndCommand,
 		ValidArgsFunction: a.data.completeRuns(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -34,7 +34,7 @@ func TestImportsRunDownward(t *testing.T) {
 	keptIn := map[string][]string{
 		"database/sql":                       {"store"},
 		"github.com/mattn/go-sqlite3":        {"store"},
-		"github.com/go-rod/rod":              {"rodscreen", "internal/keys"},
+		"github.com/go-rod/rod":              {"rodscreen", "internal/keys", "internal/devices"},
 		"github.com/charmbracelet/bubbletea": {"tui"},
 		"github.com/charmbracelet/bubbles":   {"tui"},
 		"github.com/charmbracelet/lipgloss":  {"tui"},

@@ -92,7 +92,7 @@ func TestTheManPageCompletionsAndVersion(t *testing.T) {
 	s := newShell(t)
 	wantText(t, s.ok("man"), ".TH TABSTEP 1", `.SS \&tabstep fork RUN \-\-at STEP`, `\-\-hold\-writes`)
 	wantText(t, s.ok("completion", "bash"), "__start_tabstep")
-	wantText(t, s.ok("__complete", "run", "--approve", ""), "all\nrisky\nnone\n")
+	wantText(t, s.ok("__complete", "run", "--approve", ""), "all\nrisky\nwrites\nnone\n")
 	wantText(t, s.ok("help", "settings"), "max_steps", "TABSTEP_HOME")
 	if version := s.ok("--version"); !regexp.MustCompile(`^tabstep \S+\n$`).MatchString(version) {
 		t.Errorf("--version printed %q", version)

@@ -49,8 +49,6 @@ Without a command, tabstep opens the list of runs.`,
 		exportCommand(a), importCommand(a), removeCommand(a), pruneCommand(a))
 	addGroup(root, "Set-up", doctorCommand(a), manualCommand(a), settingsTopic())
 
-	root.AddCommand(shimCommand(a))
-
 	root.SetIn(a.Stdin)
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)

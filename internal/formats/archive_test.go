@@ -145,7 +145,7 @@ func TestNoSecretLeavesWithTheTape(t *testing.T) {
 	id, err := Import(t.Context(), library, saved(t, exported(t, libraryWith(t, sample), "run1", Options{Tape: true})))
 	check(t, err)
 	sample.Secrets = nil
-	sample.Tape[0].Meta = []byte(`{"at":1700004711.5,"url":"/?p={{PASSWORD}}\u0026pin={{PIN}}","echo":"{{PASSWORD}}"}`)
+	sample.Tape[0].Meta = []byte(`{"at":1700004711.5,"url":"/?p={{PASSWORD}}&pin={{PIN}}","echo":"{{PASSWORD}}"}`)
 	sample.Tape[0].Body = []byte("\xff<p>{{PASSWORD}}</p>")
 	checkWhole(t, library, id, sample)
 }
