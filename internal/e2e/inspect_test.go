@@ -76,7 +76,7 @@ func TestAFaultIsFoundWithoutTheSite(t *testing.T) {
 	term.Press("total * 7", ptytest.Enter)
 	term.WaitFor("  21")
 	term.Press("total", "\t")
-	term.WaitFor(`after step 3 "NaN"`)
+	term.WaitFor(`after step 3: "NaN"`)
 	term.Press(ptytest.Escape)
 	term.WaitFor(`= total is then "NaN"`)
 	term.Press("q")

@@ -112,9 +112,9 @@ func (e consoleEntry) write(s *widget.Text) {
 			style = s.Bad
 		}
 		if e.watch && value.Step == 0 {
-			sign = s.Muted.Render("  at the start")
+			sign = s.Muted.Render("  at the start:")
 		} else if e.watch {
-			sign = s.Muted.Render(fmt.Sprintf("  after step %d", value.Step))
+			sign = s.Muted.Render(fmt.Sprintf("  after step %d:", value.Step))
 		}
 		s.Item(sign, style, text)
 	}
