@@ -54,6 +54,13 @@ func browserSurfaces(d *driver) {
 	d.ok(click("Save as"), "nothing was saved")
 	d.ok(`{"action": "file_upload", "name": "Open", "paths": ["picked.txt"]}`)
 	d.ok(`{"action": "wait", "until": "inside the file"}`)
+
+	d.route("/staging", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("WWW-Authenticate", `Basic realm="staging"`)
+		http.Error(w, "sign in", http.StatusUnauthorized)
+	}))
+	d.open(`<a href="/staging">Staging</a>`)
+	d.fails(click("Staging"), "asks for a user name and password", "they go in the URL")
 }
 
 func pdfText(d *driver) {

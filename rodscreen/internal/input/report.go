@@ -106,7 +106,8 @@ func (r *reporter) navigations(frame *session.Frame) (sentences []string, loaded
 
 func (r *reporter) failureOf(url string) string {
 	for _, request := range slices.Backward(r.activity.Requests) {
-		if request.URL == url && request.Failure != "" && request.Status < 400 {
+		wantsLogin := strings.Contains(request.Failure, "INVALID_AUTH_CREDENTIALS")
+		if request.URL == url && request.Failure != "" && (request.Status < 400 || wantsLogin) {
 			return page.DescribeNetError(request.Failure)
 		} else if request.URL == url && request.Status != 0 {
 			return fmt.Sprintf("HTTP %d", request.Status)
