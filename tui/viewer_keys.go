@@ -87,6 +87,8 @@ func decideKeys() []viewerBinding {
 func steerKeys() []viewerBinding {
 	going := func(v *viewer) bool { return v.run.AtLiveEdge() && !v.run.Finished() }
 	return []viewerBinding{
+		// The console reads this key itself, ahead of the model.
+		{shown: "ctrl+c", help: "Emergency stop, in every pane, dialog and text field. Quits a replay"},
 		{keys: "c", help: "Continue until something risky or a breakpoint; leave a pause or a stop",
 			footer:  when("continue", func(v *viewer) bool { return going(v) && (v.run.Halted() || !needsOwnAnswer(v)) }),
 			refusal: whyNotContinue, do: act(continueRun)},
@@ -180,8 +182,6 @@ func cardKeys() []viewerBinding {
 
 func anywhereKeys() []viewerBinding {
 	return []viewerBinding{
-		// The console reads this key itself, ahead of the model.
-		{shown: "ctrl+c", help: "Emergency stop, in every pane, dialog and text field. Quits a replay"},
 		{keys: "esc", help: "Back: out of a dialog, a zoom, or history", footer: escapeWord, do: set(back)},
 		{keys: "ctrl+z", help: "Suspend", do: act(func(v *viewer) tea.Cmd { return v.suspend() })},
 		{keys: "ctrl+l", help: "Draw the screen again", do: set((*viewer).redraw)},
