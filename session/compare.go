@@ -155,17 +155,22 @@ func (f *finding) compareText(aspect, recorded, rebuilt string) {
 		return
 	}
 	fidelity := FidelityDiverged
-	if aspect != "URL" && clockReading.ReplaceAllString(recorded, "0") == clockReading.ReplaceAllString(rebuilt, "0") {
+	if aspect != "URL" && equalButForClocks(recorded, rebuilt) {
 		fidelity, aspect, f.clock = FidelityClose, "a clock in the "+aspect, true
 	} else {
 		f.unexplained = true
 	}
 	was, is := strings.Split(recorded, "\n"), strings.Split(rebuilt, "\n")
-	for len(was) > 0 && len(is) > 0 && was[0] == is[0] {
+	// A difference that matters is named before a clock.
+	for len(was) > 0 && len(is) > 0 && (was[0] == is[0] || fidelity == FidelityDiverged && aspect != "URL" && equalButForClocks(was[0], is[0])) {
 		was, is = was[1:], is[1:]
 	}
 	first := func(lines []string) string { return quote(shorten(strings.TrimSpace(append(lines, "")[0]))) }
 	f.add(fidelity, fmt.Sprintf("%s was %s and is %s", aspect, first(was), first(is)))
+}
+
+func equalButForClocks(a, b string) bool {
+	return clockReading.ReplaceAllString(a, "0") == clockReading.ReplaceAllString(b, "0")
 }
 
 func describeTabs(tabs []Tab) string {

@@ -81,10 +81,14 @@ func networkLines() []line {
 		alone("Stop to silence, worst", "StopToSilence worst-ms", ms, atMost(50)),
 		alone("Rewind a step, wizard", "Rewind/wizard ms/step", ms, atMost(100)),
 		alone("Rewind a step, cart", "Rewind/cart ms/step", ms, atMost(100)),
+		alone("Rewind 200 pages deep", "RewindDepth 200-pages-ms", ms, atMost(1.5)).beside("10 pages deep", "RewindDepth 10-pages-ms"),
+		alone("Rewind 200 steps on one page", "RewindOnePage plain-ms", ms, atMost(0.2)).beside("recording them", "RewindOnePage recording-ms"),
+		alone("Rewind them with a spinner", "RewindOnePage spinner-ms", ms, atMost(1.2)).beside("without", "RewindOnePage plain-ms"),
+		alone("Rewind 15 s of polling", "RewindPolling polling-ms", ms, target{}).beside("a still page", "RewindPolling still-ms"),
 	}
 	for _, page := range []string{"storefront", "swagger"} {
 		name := "TapeOverhead/" + page
-		lines = append(lines, alone("Taped page load, "+page, name+" taped-ms", ms, atMost(1.15)).beside("no tape", name+" untaped-ms"))
+		lines = append(lines, alone("Taped page load, "+page, name+" taped-ms", ms, atMost(1.1)).beside("no tape", name+" untaped-ms"))
 	}
 	return lines
 }

@@ -48,6 +48,9 @@ func benchmarks() []benchmark {
 		{here, "Inspect", 3},
 		{network, "StopToSilence", 20},
 		{network, "Rewind", 3},
+		{network, "RewindDepth", 5},
+		{network, "RewindOnePage", 3},
+		{network, "RewindPolling", 3},
 		{network, "TapeOverhead", 11},
 	}
 }

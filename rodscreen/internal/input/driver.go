@@ -9,6 +9,7 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"github.com/tabstep/tabstep/internal/guest"
+	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
 	"github.com/tabstep/tabstep/rodscreen/internal/dom"
 	"github.com/tabstep/tabstep/rodscreen/internal/page"
 	"github.com/tabstep/tabstep/session"
@@ -153,8 +154,20 @@ func (d *Driver) visit(ctx context.Context, url string) (*stages, error) {
 	if errors.As(err, new(session.Miss)) {
 		return a, fmt.Errorf("the start page: %v; check the URL, and that its server is running", err) //nolint:errorlint // this is no Miss
 	} else if err == nil {
-		// The blank page is no place to go back to.
-		a.tab.Root.Start(a.browser.Life, proto.PageResetNavigationHistory{})
+		forgetBlankPage(ctx, a.tab)
 	}
 	return a, err
+}
+
+// forgetBlankPage takes the tab's first, blank page out of its history. The
+// browser refuses that until it has finished committing the new document.
+func forgetBlankPage(ctx context.Context, t *page.Tab) {
+	const patience = time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for chrome.IsRefusal(t.Root.Start(ctx, proto.PageResetNavigationHistory{}).Wait(nil)) {
+		if chrome.Sleep(ctx, page.PollInterval) != nil {
+			return
+		}
+	}
 }

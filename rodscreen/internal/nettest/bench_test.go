@@ -1,10 +1,12 @@
 package nettest
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -13,7 +15,7 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
-// BenchmarkRewind rewinds 20 steps, with the comparison of every frame.
+// BenchmarkRewind rewinds 20 steps on one page.
 func BenchmarkRewind(b *testing.B) {
 	for page, steps := range map[string][]string{"wizard": wizardSteps(), "cart": slices.Repeat([]string{click("Add")}, 20)} {
 		b.Run(page, func(b *testing.B) {
@@ -30,6 +32,67 @@ func BenchmarkRewind(b *testing.B) {
 			b.ReportMetric(b.Elapsed().Seconds()*1000/float64(b.N*len(steps)), "ms/step")
 		})
 	}
+}
+
+// timeRewinds rewinds each run to a step in turn, and reports the median times under their names.
+func timeRewinds(b *testing.B, names []string, runs []*run, steps []session.StepID) {
+	times := make([][]float64, len(runs))
+	for b.Loop() {
+		for i, r := range runs {
+			began := time.Now()
+			if comparison := r.rewind(steps[i]); comparison.Fidelity == session.FidelityDiverged {
+				b.Fatal(comparison.Differences)
+			}
+			times[i] = append(times[i], time.Since(began).Seconds()*1000)
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	for i, name := range names {
+		b.ReportMetric(median(times[i]), name+"-ms")
+	}
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// BenchmarkRewindDepth rewinds to the 10th and the 200th page of one run.
+func BenchmarkRewindDepth(b *testing.B) {
+	s := serve(b)
+	s.HandleFunc("/page", func(w http.ResponseWriter, r *http.Request) {
+		n, _ := strconv.Atoi(r.FormValue("n"))
+		_, _ = fmt.Fprintf(w, `<!doctype html><a href="?n=%d">Next</a><h1>Page %d</h1><script>localStorage.seen = %[2]d</script>`, n+1, n)
+	})
+	r := open(b, s.at("shop", "/page?n=0"), setup{})
+	r.do(slices.Repeat([]string{click("Next")}, 201)...)
+	timeRewinds(b, []string{"10-pages", "200-pages"}, []*run{r, r}, []session.StepID{11, 201})
+}
+
+// BenchmarkRewindOnePage rewinds 200 steps on one page, without and with a spinner.
+func BenchmarkRewindOnePage(b *testing.B) {
+	s := serve(b)
+	addSpinner(s)
+	var runs []*run
+	var recording time.Duration
+	for _, path := range []string{"/counter", "/counter?spinner"} {
+		r := open(b, s.at("shop", path), setup{})
+		began := time.Now()
+		r.do(slices.Repeat([]string{click("Add")}, 200)...)
+		recording = cmp.Or(recording, time.Since(began))
+		r.do(look)
+		runs = append(runs, r)
+	}
+	timeRewinds(b, []string{"plain", "spinner"}, runs, []session.StepID{201, 201})
+	b.ReportMetric(recording.Seconds()*1000, "recording-ms")
+}
+
+// BenchmarkRewindPolling rewinds across 15 seconds of waiting, on a page that polls and on one that does not.
+func BenchmarkRewindPolling(b *testing.B) {
+	s := serve(b)
+	addSpinner(s)
+	runs := []*run{open(b, s.at("shop", "/counter"), setup{}), open(b, s.at("shop", "/polling.html"), setup{})}
+	for _, r := range runs {
+		r.do(`{"action":"wait","value":15}`, look)
+	}
+	timeRewinds(b, []string{"still", "polling"}, runs, []session.StepID{2, 2})
 }
 
 // addStorefront serves a page of 30 uncached parts, each after a network's delay.
@@ -74,7 +137,6 @@ func BenchmarkTapeOverhead(b *testing.B) {
 					times[i] = append(times[i], step.Ended.Sub(step.Started).Seconds()*1000)
 				}
 			}
-			median := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(median(times[0]), "taped-ms")
 			b.ReportMetric(median(times[1]), "untaped-ms")

@@ -199,3 +199,34 @@ func TestOtherTabsOfAnAttachedBrowserLoadWhileOursIsStuck(t *testing.T) {
 	s.await(1, "GET /never")
 	userOpens("/during-the-navigation")
 }
+
+func TestARewindWhosePageCrashesFailsAndKeepsTheOldPage(t *testing.T) {
+	s := serve(t)
+	addSpinner(s)
+	browser, address := usersBrowser(t)
+	// With this time-out, a rewind that waited for the dead page would outlast the test.
+	r := open(t, s.at("shop", "/counter"), setup{options: rodscreen.Options{CDP: address, FreshContext: true, PageTimeout: 2 * patience}})
+	last := r.do(click("Add"), click("Add"), click("Add"))
+	pages := func() map[proto.TargetTargetID]bool {
+		targets, _ := proto.TargetGetTargets{}.Call(browser.Browser().In(t.Context()))
+		found := map[proto.TargetTargetID]bool{}
+		for _, info := range targets.TargetInfos {
+			found[info.TargetID] = strings.HasSuffix(info.URL, "/counter")
+		}
+		return found
+	}
+	old := pages()
+	r.screen.opened = func() {
+		for id, ours := range pages() {
+			if ours && !old[id] {
+				attached, _ := proto.TargetAttachToTarget{TargetID: id, Flatten: true}.Call(browser.Browser().In(t.Context()))
+				browser.Session(attached.SessionID).Start(t.Context(), proto.PageCrash{})
+			}
+		}
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	mentions(t, fmt.Sprint(r.Send(ctx, session.Command{Verb: session.Rewind, Step: last.ID})), "crashed", "the page is as it was")
+	r.do(click("Add"))
+	r.shows("4")
+}

@@ -109,3 +109,17 @@ func TestASocketThatSignedInIsReopenedByItsPageAndOthersAreSwapped(t *testing.T)
 	s.heardExactly(4, "ORDER")
 	s.heardExactly(1, "GET /sockets.html")
 }
+
+func TestARecordedReplyIsGivenTheIDThatTheRebuiltPageAskedWith(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	s.HandleFunc("/asking", func(w http.ResponseWriter, _ *http.Request) {
+		// The browser draws an object URL itself, so the id differs in every rebuild.
+		_, _ = io.WriteString(w, `<!doctype html><p id="out"></p><script>
+			const socket = new WebSocket("/socket/", "shop"), id = URL.createObjectURL(new Blob()).slice(-36);
+			socket.onopen = () => socket.send(new TextEncoder().encode("ask " + id));
+			socket.onmessage = ({ data }) => data.includes(id) && out.append("answered");</script>`)
+	})
+	r := open(t, s.at("shop", "/asking"), setup{})
+	r.rewindExactly(s, r.do(until("answered"), look).ID)
+}

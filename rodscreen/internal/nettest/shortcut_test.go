@@ -25,7 +25,7 @@ func TestARewindStartsFromTheLastCheckpoint(t *testing.T) {
 	r.do(click("Next"), click("Away"), click("Away"), click("Next"), click("Next"), click("Next"))
 	r.rewindByShortcut(s, r.do(click("Mark")).ID)
 	r.shows("chapter 7, visit 6, trail 124567, read=6, script loaded")
-	mentions(t, r.text(), "from n=6", "began at 1 in 1970")
+	mentions(t, r.text(), "entry 7, from n=6", "began at 1 in 1970")
 
 	// Entries of one origin share a blank document, and the other origin's storage is there too.
 	for _, want := range []string{"chapter 6, visit 7", "chapter 5, visit 8", "chapter 4, visit 9", "chapter 3, visit 2, trail 33, read=2"} {

@@ -109,9 +109,10 @@ func (e *Exchange) rank(request Request, timeless string, window Window) int {
 		repeatable && !request.Scripted(),
 		same && fresh && e.At > window.To,
 		same && fresh,
-		repeatable && e.Uses < maxRepeats,
+		// A page that is early reads the clock of another request, whose answer would be stale.
 		alike && fresh && current,
 		alike && fresh && e.At > window.To,
+		repeatable && e.Uses < maxRepeats,
 		alike && fresh,
 		fresh && current,
 		alike && past && e.Uses < maxRepeats,

@@ -81,7 +81,7 @@ type Chunk struct {
 	read func() ([]byte, error)
 }
 
-// Socket is what one WebSocket received.
+// Socket is what one WebSocket received and sent.
 type Socket struct {
 	ID string
 	Request
@@ -288,6 +288,9 @@ func (r *Recording) loadCookies(entries []storedEntry) {
 	}
 }
 
+// longestPaired bounds the sent messages in which the page's script looks for ids.
+const longestPaired = 32 << 10
+
 func (r *Recording) loadSockets(entries []storedEntry) {
 	byID := map[string]*Socket{}
 	for _, entry := range entries {
@@ -296,6 +299,8 @@ func (r *Recording) loadSockets(entries []storedEntry) {
 			r.sockets = append(r.sockets, byID[entry.ID])
 		} else if socket := byID[entry.ID]; socket != nil && entry.Kind == tapeformat.KindSignal {
 			socket.Signals = append(socket.Signals, Signal{entry.At, entry.Signal, string(entry.Body)})
+		} else if socket != nil && entry.Kind == tapeformat.KindSent && len(entry.Body) <= longestPaired {
+			socket.Signals = append(socket.Signals, Signal{entry.At, "sent " + entry.Signal, string(entry.Body)})
 		}
 	}
 }

@@ -49,8 +49,8 @@ func Read(refs []session.TapeRef) (*Recording, error) {
 	entries := make([]storedEntry, len(refs))
 	for i, ref := range refs {
 		entry, err := readMeta(ref, i)
-		// A rewind plays no part of what the page sent, and no checkpoint but the one that it starts from.
-		if kind := entry.Kind; err == nil && kind != tapeformat.KindRequest && kind != tapeformat.KindSent && kind != tapeformat.KindCheckpoint {
+		// A rewind needs no request's body, and no checkpoint but the one that it starts from.
+		if kind := entry.Kind; err == nil && kind != tapeformat.KindRequest && kind != tapeformat.KindCheckpoint {
 			entry.Body, err = ref.Body()
 		}
 		if err != nil {

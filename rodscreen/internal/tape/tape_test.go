@@ -61,6 +61,10 @@ func TestMatch(t *testing.T) {
 			[]Entry{answer("past", 1, "GET /k?1.000000000 XHR"), answer("other", 11, "GET /k?all XHR"), answer("later", 31, "GET /k?31.00000000 XHR")},
 			[]string{"GET /k?12.00000000 XHR", "GET /k?13.00000000 XHR"}, "later past",
 		},
+		"a new answer before a used one with the very same time": {
+			[]Entry{answer("a", 11, "GET /k?11.00000000 XHR"), answer("b", 15, "GET /k?15.00000000 XHR")},
+			[]string{"GET /k?10.00000000 XHR", "GET /k?11.00000000 XHR"}, "a b",
+		},
 		"another method or path is a miss": {
 			[]Entry{answer("a", 11, "GET /n XHR")},
 			[]string{"POST /n XHR", "GET /m XHR"}, "- -",
@@ -101,7 +105,7 @@ func TestMatch(t *testing.T) {
 
 func TestCookiesJoinTheirOwnHop(t *testing.T) {
 	cookies := func(status, index int, value string) Entry {
-		return Entry{Kind: tapeformat.KindCookies, ID: "chain", Status: status, Index: index, Headers: []Header{{"Set-Cookie", value}}}
+		return Entry{Kind: tapeformat.KindCookies, ID: "chain", Status: status, Index: index, Headers: []Header{{Name: "Set-Cookie", Value: value}}}
 	}
 	first, second := answer("a", 1, "POST /login Document"), answer("b", 2, "GET /sso Document")
 	first.Status, second.Status = 302, 302

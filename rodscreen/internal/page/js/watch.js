@@ -192,7 +192,7 @@
   function restlessElements() {
     const moving = [];
     for (const node of restless) {
-      if (node.isConnected && beats.get(node).count >= 2 && now() - beats.get(node).at < MEMORY) moving.push(node.host ?? (node instanceof Element ? node : node.parentElement));
+      if (node.isConnected && beats.get(node).count >= 2 && now() - beats.get(node).at < MEMORY) moving.push(node instanceof Element ? node : (node.host ?? node.parentElement));
       else restless.delete(node);
     }
     return moving;

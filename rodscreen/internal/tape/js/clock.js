@@ -8,7 +8,9 @@
   const { apply } = Reflect;
 
   const slack = 50; // ms by which a reading may lie beyond the window
+  const headStart = 10000; // ms by which a page may be ahead of its recording, whose frame caught it at work
   const lateness = 1000; // ms after which a timer that `advance` has not reached fires by itself
+  const reactionTime = 50; // ms within which a timer that an input starts is waited for before the next key
   const framesPlayed = 120; // of one chain of animation frames; an endless one is left to the browser
   const overdueLimit = 50; // short timers that one `advance` runs beyond its time
   const turnLength = 1000; // ms of real time in one `advance`
@@ -56,13 +58,17 @@
     else lists.set(key, [item]);
   }
 
+  const byInput = () => /^(key|pointer|mouse|drag|click|input|beforeinput)/.test(page.cause());
+
   // Readings that an earlier window left unused are dropped, so one mismatch does not shift the rest.
   function take(kind) {
     const runs = page.unnoted() ? undefined : queues.get(kind + page.cause());
     const oldest = Math.floor(skips.findLast((skip) => skip.to <= now)?.to ?? from);
     while (runs?.length && (runs.at(-1)[2] <= 0 || (runs.at(-1)[0] < oldest && !starting))) runs.pop();
     const run = runs?.at(-1);
-    if (!run || (run[0] > to + slack && !ahead && !starting)) return undefined;
+    // Clocks are read too freely for a later reading to be this one's. What an input causes comes with that input.
+    const early = kind === "d:" || kind === "p:" || byInput() ? slack : headStart;
+    if (!run || (run[0] > to + early && !ahead && !starting)) return undefined;
     run[2]--;
     now = Math.max(now, Math.min(run[0], to));
     return run;
@@ -85,7 +91,7 @@
     agenda.add(timer);
     timer.handle = native.timeout(() => {
       if (timer.short || (timer.taken !== undefined && timer.time <= to)) fire(timer);
-    }, timer.delay + (timer.short ? 0 : lateness));
+    }, timer.delay + (timer.short || timer.reaction ? 0 : lateness));
   }
 
   function fire(item) {
@@ -130,7 +136,9 @@
   function startTimer(repeats, callback, delay, args) {
     const short = !repeats && delay < page.shortTimer;
     const set = short ? null : (take(`t${delay}:`)?.[1] ?? Math.floor(now));
-    const timer = { repeats, callback, delay, args, short, set };
+    // Such a timer, as of a mask that moves the caret, must fire in the middle of an action.
+    const reaction = !repeats && delay <= reactionTime && byInput();
+    const timer = { repeats, callback, delay, args, short, set, reaction };
     timer.fire = () => {
       native.clear(timer.handle);
       if (repeats) plan(timer, timer.time);

@@ -67,6 +67,24 @@
     for (const socket of sockets) socket.retire(String(address));
   }
 
+  // A page whose tasks run in another order draws its random ids in another order, and would
+  // not know the recorded replies to its requests. So each message that it sends is paired
+  // with the recorded one of the same shape, and the replies are given the page's own ids.
+  const randomId = /[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}/g;
+  const shapeOf = (message) => message.replace(randomId, "").replace(/\d+/g, "");
+  const ownIds = new Map();
+  const withOwnIds = (message) => (ownIds.size ? message.replace(randomId, (id) => ownIds.get(id) ?? id) : message);
+
+  function pairIds(data, recorded) {
+    if (!recorded.length || data instanceof Blob || (data.byteLength ?? data.length) > 1 << 15) return;
+    const bytes = ArrayBuffer.isView(data) ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : data instanceof ArrayBuffer && new Uint8Array(data);
+    const message = bytes ? String.fromCharCode(...bytes) : String(data);
+    const [ids, shape] = [message.match(randomId), shapeOf(message)];
+    const at = ids ? recorded.findIndex((other) => other.shape === shape && other.ids.length === ids.length) : -1;
+    if (at < 0) return;
+    recorded.splice(at, 1)[0].ids.forEach((id, i) => id.length === ids[i].length && ownIds.set(id, ids[i]));
+  }
+
   disguise("WebSocket", (socket, Native, address, protocols) => {
     const url = resolve(address);
     url.protocol = url.protocol.replace("http", "ws");
@@ -77,6 +95,7 @@
     const id = sockets.length;
     // Enough of what the page has sent to tell whether all of it was heartbeats.
     const about = { id, tapeId: "", url: url.href, sent: [], sentMore: false, listens: false };
+    const recordedSends = [];
     let droppedAt = Infinity;
     let revived = false;
 
@@ -86,11 +105,12 @@
         Object.assign(socket, { readyState: OPEN, protocol });
         socket.emit(new Event("open"));
       },
-      text(data) {
+      text: (data) => handle.message(withOwnIds(data)),
+      message(data) {
         if (socket.readyState === OPEN) socket.emit(new MessageEvent("message", { data, origin: url.origin }));
       },
-      bytes: (buffer) => handle.text(socket.binaryType === "blob" ? new Blob([buffer]) : buffer),
-      binary: (data) => handle.bytes(Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0)).buffer),
+      bytes: (buffer) => handle.message(socket.binaryType === "blob" ? new Blob([buffer]) : buffer),
+      binary: (data) => handle.bytes(Uint8Array.from(withOwnIds(atob(data)), (byte) => byte.charCodeAt(0)).buffer),
       error() {
         failed = true;
         if (socket.readyState !== CLOSED) socket.emit(new Event("error"));
@@ -122,6 +142,7 @@
     socket.listening = (type) => (about.listens ||= type === "close");
 
     function noteSent(data) {
+      pairIds(data, recordedSends);
       const [longest, most] = [200, 200];
       if (typeof data !== "string" || data.length > longest) about.sentMore = true;
       else if (about.sent.length < most && !about.sent.includes(data)) about.sent.push(data);
@@ -136,7 +157,15 @@
         about.tapeId = tapeId || about.tapeId;
         droppedAt = signals?.find(({ kind }) => kind === "dropped")?.at ?? droppedAt;
         const refusal = socket.readyState === CONNECTING ? [{ at: 0, kind: "error" }, { at: 0, kind: "close" }] : [];
-        for (const { at, kind, data } of signals ?? refusal) replay.at(at, () => handle[kind](data));
+        for (const { at, kind, data } of signals ?? refusal) {
+          if (kind in handle) {
+            replay.at(at, () => handle[kind](data));
+            continue;
+          }
+          const sent = kind === "sent binary" ? atob(data) : data;
+          const ids = sent.match(randomId);
+          if (ids) recordedSends.push({ shape: shapeOf(sent), ids });
+        }
       });
       page.report({ socket: asked, url: url.href });
     }
@@ -146,7 +175,7 @@
       real = new Native(url.href, protocols);
       real.binaryType = "arraybuffer";
       real.onopen = () => (unsent.splice(0).forEach((data) => real.send(data)), handle.open(real.protocol));
-      real.onmessage = ({ data }) => (typeof data === "string" ? handle.text(data) : handle.bytes(data));
+      real.onmessage = ({ data }) => (typeof data === "string" ? handle.message(data) : handle.bytes(data));
       real.onerror = handle.error;
       real.onclose = (event) => handle.close("", event);
     }
