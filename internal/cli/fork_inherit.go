@@ -60,9 +60,14 @@ func sameURL(written, stored string) bool {
 	return err == nil && normal == stored
 }
 
-// inheritServer gives the run's own model its --base-url again.
+// keepsProvider reports whether the command line names no agent, or a model of the run's provider.
+func (s *settings) keepsProvider(run session.Run) bool {
+	return s.Script == "" && (!s.given("model") || launch.Provider(s.Model) == launch.Provider(run.Agent))
+}
+
+// inheritServer keeps the run's --base-url for its own model, and for another of the same provider.
 func (s *settings) inheritServer(library *recorder.Library, run session.Run) error {
-	if s.namesAgent() || s.given("base-url") {
+	if !s.keepsProvider(run) || s.given("base-url") {
 		return nil
 	}
 	address, err := launch.ModelServer(library, run)

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tabstep/tabstep/internal/launch"
 	"github.com/tabstep/tabstep/internal/textfile"
 	"github.com/tabstep/tabstep/session"
 )
@@ -135,8 +134,7 @@ func (s *settings) inheritChecks(from session.Branch, imported bool) (inherited,
 // inherit gives a fork its run's settings and checks, and returns what to tell the user of that.
 func (s *settings) inherit(from forkPoint, imported bool) (notes []string, err error) {
 	source := from.source()
-	sameProvider := s.Script == "" && (!s.given("model") || launch.Provider(s.Model) == launch.Provider(from.run().Agent))
-	inherited, err := s.inheritSettings(source, sameProvider, imported)
+	inherited, err := s.inheritSettings(source, s.keepsProvider(from.run()), imported)
 	if err != nil {
 		return nil, err
 	}

@@ -122,9 +122,11 @@ func TestAForkAsksBeforeItTakesAnAllowListThatMayGrantMore(t *testing.T) {
 func TestAForkGoesOnAtItsRunsOwnServer(t *testing.T) {
 	s := newShell(t)
 	own, usual := modeltest.NewChat(t, modeltest.Follow()), modeltest.NewChat(t, modeltest.Follow())
-	s.env["OPENAI_BASE_URL"] = usual.URL
+	s.env["OPENAI_BASE_URL"], s.env["OLLAMA_HOST"] = usual.URL, usual.URL
 	s.ok("run", "a task", "--backend", "fake", "--model", "openai/m", "--base-url", own.URL)
-	for _, c := range []struct{ flags, calls string }{{"", "2 0"}, {"", "3 0"}, {"--model openai/other", "3 1"}, {"", "3 2"}} {
+	for _, c := range []struct{ flags, calls string }{
+		{"", "2 0"}, {"--model openai/other", "3 0"}, {"", "4 0"}, {"--model ollama/m", "4 1"}, {"--model openai/m", "4 2"},
+	} {
 		s.ok(append([]string{"fork", "last", "--at", "1"}, strings.Fields(c.flags)...)...)
 		if calls := fmt.Sprint(len(own.Requests()), len(usual.Requests())); calls != c.calls {
 			t.Errorf("after a fork with %q the servers had %s calls, want %s", c.flags, calls, c.calls)
