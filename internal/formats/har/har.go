@@ -47,6 +47,7 @@ type (
 		head
 		Query    []pair    `json:"queryString"`
 		PostData *postData `json:"postData,omitempty"`
+		Comment  string    `json:"comment,omitempty"`
 	}
 	postData struct {
 		MIME     string `json:"mimeType"`
@@ -127,6 +128,9 @@ func newEntry(sent *traffic.Request) entry {
 	}
 	if body := newContent(sent.RequestBody); body.Size > 0 || body.Comment != "" {
 		made.Request.PostData = &postData{body.MIME, body.Text, body.Encoding, body.Comment}
+	}
+	if sent.Edited {
+		made.Request.Comment = "The operator edited the body. This is what was sent, and not what the page made."
 	}
 	for _, each := range sent.Messages {
 		body := newContent(each.Body)
