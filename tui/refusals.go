@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tabstep/tabstep/internal/outcome"
 	"github.com/tabstep/tabstep/session"
 	"github.com/tabstep/tabstep/tui/internal/dialog"
 	"github.com/tabstep/tabstep/tui/internal/format"
@@ -13,6 +14,12 @@ import (
 
 func whyNotLive(v *viewer) string {
 	return format.Unless(v.run.Live, "this is a replay, which touches nothing")
+}
+
+func hasAgent(v *viewer) bool { return v.run.Agent != outcome.OperatorAgent }
+
+func whyNotInstruct(v *viewer) string {
+	return cmp.Or(whyNotLive(v), format.Unless(hasAgent(v), "this run has no agent; t takes a step"))
 }
 
 func whyNotReplay(v *viewer) string { return format.Unless(!v.run.Live, "only a replay plays") }

@@ -46,6 +46,9 @@ func editWord(v *viewer) string {
 }
 
 func instructWord(v *viewer) string {
+	if !hasAgent(v) {
+		return ""
+	}
 	if v.run.Finished() {
 		return format.Unless(!v.run.AtLiveEdge(), "next task")
 	}

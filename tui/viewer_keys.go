@@ -85,7 +85,10 @@ func decideKeys() []viewerBinding {
 }
 
 func steerKeys() []viewerBinding {
-	going := func(v *viewer) bool { return v.run.AtLiveEdge() && !v.run.Finished() }
+	// With no agent, there is only a stop to leave.
+	going := func(v *viewer) bool {
+		return v.run.AtLiveEdge() && !v.run.Finished() && (hasAgent(v) || v.run.State == session.StateStopped)
+	}
 	return []viewerBinding{
 		// The console reads this key itself, ahead of the model.
 		{shown: "ctrl+c", help: "Emergency stop, in every pane, dialog and text field. Quits a replay"},
@@ -93,7 +96,7 @@ func steerKeys() []viewerBinding {
 			footer:  when("continue", func(v *viewer) bool { return going(v) && (v.run.Halted() || !needsOwnAnswer(v)) }),
 			refusal: whyNotContinue, do: act(continueRun)},
 		{keys: "i", help: "Instruct the agent; after the end, give it the next task",
-			footer: instructWord, refusal: whyNotLive, do: opens(dialog.NewInstruct)},
+			footer: instructWord, refusal: whyNotInstruct, do: opens(dialog.NewInstruct)},
 		{keys: "r", help: "Rewind to before the selected step; in a replay, fork there",
 			footer: rewindWord, refusal: whyNotRewind, do: opens(dialog.NewRewind)},
 		{keys: "C", help: "After a rewind, give the page the newest values of cookies that a server has since replaced",

@@ -6,11 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tabstep/tabstep/internal/launch"
+	"github.com/tabstep/tabstep/internal/outcome"
 	"github.com/tabstep/tabstep/session"
 )
-
-// operatorAgent is the agent's name in a run that has none.
-const operatorAgent = "operator"
 
 func recordCommand(a *app) *cobra.Command {
 	s := newSettings()
@@ -49,7 +47,7 @@ func planRecord(a *app, s *settings, task string) (*plan, error) {
 	}
 	// What config.toml sets for agents does not apply to the operator's own steps.
 	s.Approve.word, s.HoldMessages, s.Notify = string(session.ApproveRisky), false, ""
-	p, err := a.planner.plan(s, launch.Agent{Agent: launch.IdleAgent{}, Name: operatorAgent, Task: "Recorded by hand"}, task)
+	p, err := a.planner.plan(s, launch.Agent{Agent: launch.IdleAgent{}, Name: outcome.OperatorAgent, Task: "Recorded by hand"}, task)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"github.com/tabstep/tabstep/internal/launch"
+	"github.com/tabstep/tabstep/internal/outcome"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -27,7 +28,7 @@ func (r reporter) report(run *launch.Run, asJSON bool) error {
 				return err
 			}
 			// A run with no agent is paused after every step, and has nothing to resume.
-			if run.AgentName != operatorAgent || event.State != session.StatePaused {
+			if run.AgentName != outcome.OperatorAgent || event.State != session.StatePaused {
 				r.advise(event)
 			}
 		}

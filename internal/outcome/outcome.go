@@ -9,6 +9,9 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
+// OperatorAgent is the agent's name in a run that has none.
+const OperatorAgent = "operator"
+
 // Summary returns the run's summary, for a place that also lists its checks: a
 // failed check is left out of it, so that it is said once.
 func Summary(run *session.Recording) string {
