@@ -66,6 +66,7 @@ func (m *manualSteps) recordHappened(action Action, target *Target, at time.Time
 		}
 	}
 	m.state.apply(pauseRequested)
+	m.secrets.learnOpened(action, m.page.frame)
 	a := m.path.newAttempt(nil, Proposal{Action: action})
 	step := &a.step
 	step.Target, step.DecidedBy, step.Status, step.Started = target, Observed, OK, at
