@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -149,8 +150,9 @@ func (s *Session) setBreakpoint(command Command) error {
 	if err != nil {
 		return err
 	}
-	if command.Verb == ClearBreak && !read(s.state, func(st *liveState) bool { return slices.Contains(st.breakpoints, breakpoint) }) {
-		return fmt.Errorf("there is no breakpoint %q; `tabstep ctl status` lists those that are set", breakpoint)
+	set := read(s.state, func(st *liveState) []Breakpoint { return st.breakpoints })
+	if command.Verb == ClearBreak && !slices.Contains(set, breakpoint) {
+		return fmt.Errorf("there is no breakpoint %q; those that are set: %s", breakpoint, choices(set, func(b Breakpoint) string { return string(b) }))
 	}
 	return s.recordThen(fmt.Sprintf("%s %s", command.Verb, breakpoint), func(st *liveState) {
 		st.breakpoints = slices.DeleteFunc(slices.Clone(st.breakpoints), func(other Breakpoint) bool { return other == breakpoint })
@@ -158,6 +160,15 @@ func (s *Session) setBreakpoint(command Command) error {
 			st.breakpoints = append(st.breakpoints, breakpoint)
 		}
 	})
+}
+
+// choices lists what a command could have named, for its error.
+func choices[T any](items []T, name func(T) string) string {
+	var names []string
+	for _, item := range items {
+		names = append(names, name(item))
+	}
+	return cmp.Or(shorten(strings.Join(names, ", ")), "none")
 }
 
 func (s *Session) addNote(command Command) error {

@@ -151,7 +151,7 @@ func TestAlwaysCoversOnlyWhatItsRuleSays(t *testing.T) {
 		if !r.holds(test.covered) || len(r.now().Rules) != 0 {
 			t.Errorf("%s still stands", first.Write.Rule)
 		}
-		r.refuses(session.Command{Verb: session.Forget, ID: "r1"}, "ctl rules")
+		r.refuses(session.Command{Verb: session.Forget, ID: "r1"}, `no rule "r1"; those that stand: `)
 	}
 }
 

@@ -23,6 +23,11 @@ func (d *questions) respond(ctx context.Context, command Command, agent Agent) e
 	var err error
 	d.state.update(func(st *liveState) {
 		q := st.questions.find(command.ID)
+		if q == nil {
+			waiting := choices(st.questions.waiting, func(other *question) string { return fmt.Sprintf("%s (a %s)", other.ID, other.Kind) })
+			err = fmt.Errorf("nothing waits under the id %q: it was answered or withdrawn, or never existed; waiting now: %s", command.ID, waiting)
+			return
+		}
 		if err = checkAnswer(q, command, st.run); err != nil {
 			return
 		}
@@ -48,11 +53,9 @@ func (d *questions) respond(ctx context.Context, command Command, agent Agent) e
 	return d.life.awaitResult(ctx, reply.done)
 }
 
-// checkAnswer says why command cannot answer q now. q is nil if it was not found.
+// checkAnswer says why command cannot answer q now.
 func checkAnswer(q *question, command Command, run runState) error {
 	switch {
-	case q == nil:
-		return fmt.Errorf("nothing waits under the id %q: it was answered or withdrawn, or never existed; see what waits with `tabstep ctl status`", command.ID)
 	case q.body != nil && (command.Verb == AskAgain || command.Verb == Edit && command.Body == nil):
 		return errors.New("a held request can only be approved or vetoed, or have its body edited")
 	case !q.ofStep && q.body == nil && (command.Verb == Edit || command.Verb == AskAgain):

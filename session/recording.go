@@ -26,7 +26,7 @@ func (r Recording) Step(id StepID) *Step {
 }
 
 func (r Recording) noStep(id StepID) error {
-	return fmt.Errorf("this run has no step %d; `tabstep show %s` lists its steps", id, r.ID)
+	return fmt.Errorf("this run has no step %d; it has %s, numbered from 1", id, countOf(len(r.Steps), "step"))
 }
 
 // Path returns the steps from the first up to and including id.

@@ -49,7 +49,7 @@ func (s *ruleSet) find(scope ruleScope) (rule Rule, found bool) {
 func (s *ruleSet) remove(id string) (Rule, string, error) {
 	index := slices.IndexFunc(s.shown, func(rule Rule) bool { return rule.ID == id })
 	if index < 0 {
-		return Rule{}, "", fmt.Errorf("there is no rule %q; `tabstep ctl rules` lists those that stand", id)
+		return Rule{}, "", fmt.Errorf("there is no rule %q; those that stand: %s", id, choices(s.shown, func(rule Rule) string { return rule.ID }))
 	}
 	rule, key := s.shown[index], s.keys[index]
 	s.shown, s.keys = slices.Delete(slices.Clone(s.shown), index, index+1), slices.Delete(s.keys, index, index+1)
