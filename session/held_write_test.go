@@ -337,3 +337,11 @@ func TestAHeldWriteThatItsPageCancelsIsRecordedAsNotSent(t *testing.T) {
 	}
 	wantText(t, fmt.Sprint(events), "its page cancelled it")
 }
+
+func TestARecordingThatEndsWithAHeldWriteSaysSo(t *testing.T) {
+	r := start(t, session.Config{Agent: agentOf(t), NoAgent: true, HoldWrites: true})
+	r.in(session.StatePaused)
+	r.offer(post("orders", formType, "item=kettle"))
+	r.send(session.Command{Verb: session.Quit})
+	wantText(t, r.ends(session.RunDone, "").Summary, "orders was still held at the end, and not sent")
+}

@@ -59,7 +59,8 @@ func (o *outcomes) conclude(cause, closeErr error) error {
 	case failure != nil:
 		edit = outcome(RunFailed, failure.Error(), nil)
 	case o.config.NoAgent && o.state.recording().Opening != 0:
-		edit = outcome(RunDone, "the operator ended the recording", nil)
+		unsent := joinUnsent(read(o.state, func(st *liveState) []string { return st.heldAtQuit }))
+		edit = outcome(RunDone, joinNonEmpty("; ", "the operator ended the recording", unsent), nil)
 	default:
 		edit = outcome(RunStopped, errQuit.Error(), nil)
 	}

@@ -14,6 +14,8 @@ type liveState struct {
 	run       runState
 	questions questionQueue
 	briefing  briefing
+	// heldAtQuit names the writes that a quit has kept from being sent.
+	heldAtQuit []string
 
 	// These are shown as the Snapshot's fields of the same meaning.
 	notice      string

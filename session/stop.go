@@ -24,7 +24,15 @@ func (l *stopLatch) stop() (wasRunning bool) {
 }
 
 // quit ends the run; nothing leaves the page afterwards.
-func (l *stopLatch) quit() { l.abort(errQuit) }
+func (l *stopLatch) quit() {
+	// The end withdraws every question, so what is held must be noted first.
+	l.state.with(func(st *liveState) {
+		if st.heldAtQuit == nil {
+			st.heldAtQuit = st.questions.heldWrites()
+		}
+	})
+	l.abort(errQuit)
+}
 
 func (l *stopLatch) abort(cause error) {
 	l.life.end(cause)

@@ -31,19 +31,29 @@ func (p *livePage) unsentWrites() string {
 		}
 	}
 	p.state.with(func(st *liveState) {
-		for _, q := range st.questions.waiting {
-			if q.Write != nil {
-				clauses = append(clauses, fmt.Sprintf("%s %s was still held at the end, and not sent", q.Write.Method, shorten(q.Write.URL)))
-			}
-		}
+		clauses = append(clauses, st.questions.heldWrites()...)
 		for _, refused := range st.briefing.refusals {
 			if refused.write {
 				clauses = append(clauses, refused.sentence)
 			}
 		}
 	})
+	return joinUnsent(clauses)
+}
+
+// heldWrites returns a clause of the run's summary for each write that is held.
+func (u *questionQueue) heldWrites() (clauses []string) {
+	for _, q := range u.waiting {
+		if q.Write != nil {
+			clauses = append(clauses, fmt.Sprintf("%s %s was still held at the end, and not sent", q.Write.Method, shorten(q.Write.URL)))
+		}
+	}
+	return clauses
+}
+
+func joinUnsent(clauses []string) string {
 	if len(clauses) > maxRefusals {
-		clauses = append(clauses[:maxRefusals], "more writes were not sent")
+		clauses = append(clauses[:maxRefusals:maxRefusals], "more writes were not sent")
 	}
 	return joinNonEmpty("; ", clauses...)
 }
