@@ -17,11 +17,11 @@ func rewrite(change func(string) string, texts ...*string) {
 
 // rewritten returns a copy with change applied to each free text.
 func (a Action) rewritten(change func(string) string) Action {
-	rewrite(change, &a.Selector, &a.Name, &a.Row, &a.Value, &a.Until, &a.Answer, &a.Reason)
+	rewrite(change, &a.Selector, &a.Name, &a.Row, &a.Frame, &a.Value, &a.Until, &a.Answer, &a.Reason)
 	a.Paths = mapped(a.Paths, change)
 	if a.To != nil {
 		a.To = new(*a.To)
-		rewrite(change, &a.To.Selector, &a.To.Name, &a.To.Row)
+		rewrite(change, &a.To.Selector, &a.To.Name, &a.To.Row, &a.To.Frame)
 	}
 	return a
 }

@@ -255,3 +255,11 @@ func TestAPasswordLearntLateIsMaskedInARewindsFindings(t *testing.T) {
 		t.Errorf("the password shows in %s", all)
 	}
 }
+
+func TestASecretInTheNameOfAFrameIsMasked(t *testing.T) {
+	const frame = "pay.test/hunter2222"
+	mask := session.NewMask([]session.Secret{{Name: "KEY", Value: "hunter2222"}})
+	masked := mask.Step(&session.Step{Action: session.Action{Frame: frame, To: &session.Place{Frame: frame}}}).Action
+	wantText(t, masked.Frame, "pay.test/{{KEY}}")
+	wantText(t, masked.To.Frame, "pay.test/{{KEY}}")
+}
