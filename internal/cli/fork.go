@@ -102,6 +102,7 @@ func (f *forker) run(ctx context.Context, from forkPoint) error {
 	if err != nil {
 		return unstartedFork{err}
 	}
+	p.Config.NewestCookies = from.newestCookies
 	if stored := from.stored; stored.URL != "" && launch.RanOnShop(library, stored.Run) {
 		closeShop, err := launch.ReopenShop(stored.URL)
 		if err != nil {
@@ -153,7 +154,6 @@ func (f *forker) plan(ctx context.Context, library *recorder.Library, from forkP
 		return nil, err
 	}
 	p.Config.Run.ID, p.Config.ForkHint, p.forkNotes = stored.ID, from.hint, notes
-	p.Config.NewestCookies = from.newestCookies
 	if from.step != nil {
 		p.Config.ForkAt = from.step.ID
 	} else {
