@@ -43,8 +43,9 @@ The fork of an "exec" run starts its program again, or the one that you name aft
 "--", and goes live at the model call that led to STEP.
 
 The fork keeps the checks, system prompt, model options, budget and guards of the
-branch that was last live, or of RUN:BRANCH, unless a flag replaces them. A next
-task keeps no checks, and the fork of an imported run no --expect-js.
+branch that was last live, or of RUN:BRANCH, unless a flag replaces them. It drops
+a --max-steps that ended the run. A next task keeps no checks, and the fork of an
+imported run no --expect-js.
 
 It keeps the run's allow and deny lists: --allow replaces the one, --deny
 adds to the other, and --deny= empties it. The allow list of an imported run, or

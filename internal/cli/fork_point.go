@@ -49,6 +49,16 @@ func (p forkPoint) checked() session.Branch {
 	return branchOf(p.stored, p.step.Branch)
 }
 
+// stepsOn counts the steps that the agent took on a branch itself.
+func (p forkPoint) stepsOn(branch session.BranchID) (count int) {
+	for _, step := range p.stored.Steps {
+		if step.Branch == branch && !step.Manual {
+			count++
+		}
+	}
+	return count
+}
+
 // startsTask reports whether the hint is a follow-up task.
 func (p forkPoint) startsTask() bool { return p.step == nil && strings.TrimSpace(p.hint) != "" }
 

@@ -134,6 +134,11 @@ func (s *settings) inheritChecks(from session.Branch, imported bool) (inherited,
 // inherit gives a fork its run's settings and checks, and returns what to tell the user of that.
 func (s *settings) inherit(from forkPoint, imported bool) (notes []string, err error) {
 	source := from.source()
+	// A fork is not held to the step limit that ended its run.
+	reached := fmt.Sprint("max-steps=", from.stepsOn(source.ID))
+	source.Settings = slices.DeleteFunc(slices.Clone(source.Settings), func(setting string) bool {
+		return setting == reached && source.Status == session.RunNeedsHuman
+	})
 	inherited, err := s.inheritSettings(source, s.keepsProvider(from.run()), imported)
 	if err != nil {
 		return nil, err

@@ -91,6 +91,7 @@ func (s *settler) stopTracing() {
 // wait returns once the page has done what the action set off.
 func (s *settler) wait(ctx context.Context) error {
 	began := time.Now()
+	lastExcused := began
 	for since, mayObserve := began, s.reports; ; {
 		if err := s.followNewTab(ctx); err != nil {
 			return err
@@ -104,8 +105,10 @@ func (s *settler) wait(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		// A large body takes seconds to reach the gate.
-		if excused || slices.ContainsFunc(s.trace.Activity(s.tab).Requests, s.context.BeforeGate) {
+		if excused {
+			lastExcused = time.Now()
+		}
+		if excused || s.awaitsLargeWrite(lastExcused) {
 			since = time.Now()
 		} else if quiet, err := s.quietFor(ctx, "pulse(1)"); err != nil {
 			return err
@@ -125,6 +128,14 @@ func (s *settler) wait(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// awaitsLargeWrite reports whether a write is slow to reach the gate, as a large body
+// is. Only one made soon after from counts, or a page that keeps writing would never settle.
+func (s *settler) awaitsLargeWrite(from time.Time) bool {
+	return slices.ContainsFunc(s.trace.Activity(s.tab).Requests, func(r *page.Request) bool {
+		return time.Since(r.Started) > requestLimit/2 && r.Started.Sub(from) < settleLimit && s.context.BeforeGate(r)
+	})
 }
 
 // observeEarly observes during the quiet period instead of after it, which is most of

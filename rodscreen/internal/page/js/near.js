@@ -11,7 +11,7 @@ function snapshotNearViewport(styleNames, scale, hasFrames, listenersOf) {
   const roots = [document, ...watch.shadowRoots()];
   if (roots.some((root) => root.mode === "closed")) return null;
   const queryAll = (css) => roots.flatMap((root) => [...root.querySelectorAll(css)]);
-  const parentOf = (node) => node.assignedSlot ?? node.parentNode?.host ?? node.parentNode;
+  const parentOf = (node) => node.assignedSlot ?? (node.parentNode instanceof ShadowRoot ? node.parentNode.host : node.parentNode);
   const fieldsAndLabels = queryAll("input, textarea, select, [contenteditable], label[for]");
 
   // Choosing the nodes.
