@@ -167,6 +167,9 @@ func (v *rebuildCheck) compareFinalPage(ctx context.Context) error {
 		v.allowForChangingText()
 	}
 	if v.final.fidelity == FidelityDiverged {
+		v.allowForPointer()
+	}
+	if v.final.fidelity == FidelityDiverged {
 		return v.allowForLoading(ctx)
 	}
 	return nil
@@ -196,6 +199,21 @@ func (v *rebuildCheck) allowForChangingText() {
 	if v.reference.VisibleText() != v.frame.VisibleText() && found.fidelity != FidelityDiverged {
 		found.addUnexplained(FidelityClose, "a part that keeps changing was recorded at another moment: "+v.final.differences[0])
 		slices.Reverse(found.differences)
+		v.final = found
+	}
+}
+
+// allowForPointer finds a page close if it differs only in the look of an element that a
+// person was about to click. Their pointer was over it, and a rebuilt page has none.
+func (v *rebuildCheck) allowForPointer() {
+	target := v.plan.target
+	if !target.Manual || target.Target == nil {
+		return
+	}
+	found := compareFrames(v.mask().Frame(v.reference), v.frame, append(slices.Clone(v.moving), target.Target.Box))
+	if found.fidelity == FidelityClose && found.pixels {
+		// The pixels are compared last.
+		found.differences[len(found.differences)-1] = "the pixels differ in " + target.Target.String() + ", which was under the operator's pointer"
 		v.final = found
 	}
 }

@@ -40,10 +40,7 @@ func (r *rebuilder) plan(ctx context.Context, recording Recording, target StepID
 	if plan.opening, err = r.textOf(ctx, recording.Opening); err != nil {
 		return nil, err
 	}
-	if plan.latest, err = r.latestFrame(ctx, plan, path); err == nil {
-		plan.latest, err = r.withoutHover(ctx, plan, path)
-	}
-	if err != nil {
+	if plan.latest, err = r.latestFrame(ctx, plan, path); err != nil {
 		return nil, err
 	}
 	refs, err := r.tapeRefs()
@@ -77,28 +74,6 @@ func (r *rebuilder) latestFrame(ctx context.Context, plan *rebuildPlan, path []*
 		return nil, err
 	}
 	return frame, nil
-}
-
-// withoutHover returns the frame after the last step in place of plan.latest, if they
-// differ only in the look of an element that a person was about to click. Their
-// pointer was over it, and a rebuilt page has none.
-func (r *rebuilder) withoutHover(ctx context.Context, plan *rebuildPlan, path []*Step) (*Frame, error) {
-	id, latest := plan.recording.Opening, plan.latest
-	if len(path) > 0 {
-		id = path[len(path)-1].After
-	}
-	if !plan.target.Manual || plan.target.Target == nil || latest == nil || latest.Picture == nil || id == 0 || id == latest.ID {
-		return latest, nil
-	}
-	earlier, err := r.config.Recorder.Frame(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	found := compareFrames(earlier, latest, []Box{plan.target.Target.Box})
-	if found.pixels && !found.unexplained && !found.clock {
-		return earlier, nil
-	}
-	return latest, nil
 }
 
 // textOf returns a recorded frame, perhaps without its picture.
