@@ -31,7 +31,7 @@ func (c *Client) askOllama(ctx context.Context) {
 	defer cancel()
 	address := strings.TrimSuffix(c.settings.BaseURL.String(), "/v1") + "/api/show"
 	exchange := &llm.Exchange{Settings: c.settings}
-	failure := exchange.Post(ctx, address, "Authorization", "Bearer ", []byte(`{"model":`+plainjson.Text(c.settings.Name)+"}"))
+	failure := exchange.Post(ctx, address, c.settings.KeyHeader("Authorization", "Bearer "), []byte(`{"model":`+plainjson.Text(c.settings.Name)+"}"))
 	if failure != nil && failure.Transient {
 		return
 	}

@@ -130,8 +130,8 @@ func (a *Agent) Ask(ctx context.Context, report func(string), parts []session.Pa
 	}
 	var answer strings.Builder
 	for _, block := range reply.Content {
-		answer.WriteString(block.Text)
+		answer.WriteString(readBlock(block).Text)
 	}
-	turn.Reply = transcript(rawContent(reply))
+	turn.Reply = transcript(reply.Content)
 	return turn, answer.String(), nil
 }

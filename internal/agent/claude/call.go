@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	anthropic "github.com/anthropics/anthropic-sdk-go/v2"
-
 	"github.com/tabstep/tabstep/internal/agent/computer"
 	"github.com/tabstep/tabstep/internal/agent/llm"
 	"github.com/tabstep/tabstep/internal/plainjson"
@@ -42,27 +40,27 @@ func (c *call) finish(ctx context.Context) (problem string, err error) {
 			continue
 		}
 		switch reply.StopReason {
-		case anthropic.StopReasonToolUse, anthropic.StopReasonEndTurn, anthropic.StopReasonStopSequence:
+		case stopToolUse, stopEndTurn, stopSequence:
 			return c.keep(reply), nil
-		case anthropic.StopReasonPauseTurn:
+		case stopPauseTurn:
 			if problem := c.keep(reply); problem != "" || slices.ContainsFunc(c.added.reply(), replyBlock.isCall) {
 				return problem, nil
 			}
 			if len(c.added.Messages) > maxPauses {
 				return "Your turn paused again and again, and nothing was done. Go on with the task.", nil
 			}
-		case anthropic.StopReasonMaxTokens:
+		case stopMaxTokens:
 			if c.agent.settings.MaxOutput != 0 || limit >= llm.RaisedMaxOutput {
 				c.appendReply(nil)
 				return llm.CutOff, nil
 			}
 			limit *= 2
-		case anthropic.StopReasonModelContextWindowExceeded:
+		case stopContextFull:
 			if err := c.shrink(); err != nil {
 				return "", err
 			}
-		case anthropic.StopReasonRefusal:
-			details := strings.Trim(string(reply.StopDetails.Category)+": "+llm.Clip(reply.StopDetails.Explanation, 300), ": ")
+		case stopRefusal:
+			details := strings.Trim(reply.StopDetails.Category+": "+llm.Clip(reply.StopDetails.Explanation, 300), ": ")
 			return "", llm.Declined(details)
 		default:
 			return "", fmt.Errorf("the model stopped for a reason that this version does not know, %.40q, so nothing was done", reply.StopReason)
@@ -70,7 +68,7 @@ func (c *call) finish(ctx context.Context) (problem string, err error) {
 	}
 }
 
-func (c *call) ask(ctx context.Context, limit int) (*anthropic.Message, error) {
+func (c *call) ask(ctx context.Context, limit int) (*response, error) {
 	c.turn.Sent = c.sent()
 	reply, err := c.agent.send(ctx, c.report, c.turn, request{
 		MaxTokens: limit, System: []block{textBlock(c.setup.system)}, Tools: c.setup.tools(), Messages: c.past.with(c.added).messages,
@@ -78,8 +76,8 @@ func (c *call) ask(ctx context.Context, limit int) (*anthropic.Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.turn.Reply = transcript(rawContent(reply))
-	tokens := llm.TokensIn([]byte(reply.RawJSON()))
+	c.turn.Reply = transcript(reply.Content)
+	tokens := reply.tokens
 	c.added.Tokens = tokens.Input + tokens.CacheRead + tokens.CacheWrite + tokens.Output
 	return reply, nil
 }
@@ -129,8 +127,8 @@ func (c *call) shrink() error {
 }
 
 // keep adds the reply to the conversation, unless the API would refuse it there for ever.
-func (c *call) keep(reply *anthropic.Message) (problem string) {
-	blocks := slices.DeleteFunc(rawContent(reply), func(raw json.RawMessage) bool {
+func (c *call) keep(reply *response) (problem string) {
+	blocks := slices.DeleteFunc(reply.Content, func(raw json.RawMessage) bool {
 		read := readBlock(raw)
 		return read.Type == "" || read.Type == "text" && strings.TrimSpace(read.Text) == ""
 	})
@@ -146,7 +144,7 @@ func (c *call) appendReply(blocks []json.RawMessage) {
 	c.added.Messages = append(c.added.Messages, message{Role: llm.Assistant, Verbatim: orPlaceholder(blocks)})
 }
 
-func usable(blocks []json.RawMessage, stop anthropic.StopReason) error {
+func usable(blocks []json.RawMessage, stop string) error {
 	calls, hasText := map[string]bool{}, false
 	for _, raw := range blocks {
 		read := readBlock(raw)
@@ -160,9 +158,9 @@ func usable(blocks []json.RawMessage, stop anthropic.StopReason) error {
 		calls[read.ID] = true
 	}
 	switch {
-	case len(calls) > 0 || stop == anthropic.StopReasonPauseTurn:
+	case len(calls) > 0 || stop == stopPauseTurn:
 		return nil
-	case stop == anthropic.StopReasonToolUse:
+	case stop == stopToolUse:
 		return errors.New("it holds no call")
 	case !hasText:
 		return errors.New("it was empty")

@@ -8,15 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	anthropic "github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
-
 	"github.com/tabstep/tabstep/internal/agent/llm"
 	"github.com/tabstep/tabstep/internal/plainjson"
 	"github.com/tabstep/tabstep/session"
 )
 
 const (
+	apiVersion = "2026-10-21"
 	// cachedMessages of ours get a cache marker: the newest to write the cache,
 	// and the one before to find it again after a batch of any length.
 	cachedMessages = 2
@@ -28,6 +26,28 @@ type request struct {
 	Tools     []tool
 	Messages  []message
 }
+
+// response is a reply of the Messages API. Its blocks are kept as they came.
+type response struct {
+	Content     []json.RawMessage `json:"content"`
+	StopReason  string            `json:"stop_reason"`
+	StopDetails struct {
+		Category    string `json:"category"`
+		Explanation string `json:"explanation"`
+	} `json:"stop_details"`
+	tokens llm.Tokens
+}
+
+// The reasons for which a reply ends.
+const (
+	stopToolUse     = "tool_use"
+	stopEndTurn     = "end_turn"
+	stopSequence    = "stop_sequence"
+	stopPauseTurn   = "pause_turn"
+	stopMaxTokens   = "max_tokens"
+	stopContextFull = "model_context_window_exceeded"
+	stopRefusal     = "refusal"
+)
 
 func (a *Agent) maxOutput() int { return cmp.Or(a.settings.MaxOutput, llm.DefaultMaxOutput) }
 
@@ -88,12 +108,12 @@ func cached(blocks []block) []block {
 }
 
 // send gets one reply, with back-off, and adds what it used to turn.
-func (a *Agent) send(ctx context.Context, report func(string), turn *session.Turn, r request) (*anthropic.Message, error) {
+func (a *Agent) send(ctx context.Context, report func(string), turn *session.Turn, r request) (*response, error) {
 	body, err := a.encode(r)
 	if err != nil {
 		return nil, err
 	}
-	var reply *anthropic.Message
+	var reply *response
 	err = a.settings.Retry(ctx, report, func() (err error) {
 		reply, err = a.post(ctx, turn, body)
 		return err
@@ -114,48 +134,32 @@ func (a *Agent) send(ctx context.Context, report func(string), turn *session.Tur
 	return reply, nil
 }
 
-func (a *Agent) post(ctx context.Context, turn *session.Turn, body []byte) (*anthropic.Message, error) {
+// post makes one call. The vendor's SDK is not used for it: compiling that takes longer than all the rest of tabstep.
+func (a *Agent) post(ctx context.Context, turn *session.Turn, body []byte) (*response, error) {
+	header := a.settings.KeyHeader("X-Api-Key", "")
+	if a.options.Bearer {
+		header = a.settings.KeyHeader("Authorization", "Bearer ")
+	}
+	header.Set("Anthropic-Version", cmp.Or(a.options.Version, apiVersion))
+	header.Set("Accept", "application/json")
 	exchange := &llm.Exchange{Settings: a.settings}
-	// The SDK refuses a large max_tokens unless it has a time-out. The exchange's own comes first.
-	options := []option.RequestOption{
-		option.WithBaseURL(a.settings.BaseURL.String()), option.WithHTTPClient(exchange),
-		option.WithMaxRetries(0), option.WithRequestTimeout(2 * a.settings.Timeout()),
-	}
-	switch {
-	case a.options.Bearer:
-		options = append(options, option.WithAuthToken(a.settings.Key))
-	case a.settings.Key != "":
-		options = append(options, option.WithAPIKey(a.settings.Key))
-	}
-	if a.options.Version != "" {
-		options = append(options, option.WithHeader("anthropic-version", a.options.Version))
-	}
-	// The service alone reads no environment variable and no profile.
-	service := anthropic.NewMessageService(options...)
-	reply, err := service.New(ctx, anthropic.MessageNewParams{}, option.WithRequestBody("application/json", body))
+	failure := exchange.Post(ctx, a.settings.BaseURL.String()+"/v1/messages", header, body)
 	turn.Usage = turn.Usage.Plus(exchange.Usage())
-	if err == nil && (reply == nil || reply.StopReason == "") {
-		err = errors.New("no message")
-	}
-	if failure := exchange.Failure(err); failure != nil {
+	if failure != nil {
 		return nil, failure
 	}
-	return reply, nil
-}
-
-// rawContent returns the reply's blocks as they came.
-func rawContent(reply *anthropic.Message) []json.RawMessage {
-	var raw struct {
-		Content []json.RawMessage `json:"content"`
+	reply := &response{tokens: llm.TokensIn(exchange.Body)}
+	// A field of another shape counts as missing.
+	if err := json.Unmarshal(exchange.Body, reply); reply.StopReason == "" {
+		return nil, exchange.Failure(cmp.Or(err, errors.New("no message")))
 	}
-	_ = json.Unmarshal([]byte(reply.RawJSON()), &raw) // content of another shape is no content
-	return raw.Content
+	return reply, nil
 }
 
 // TokenVariable holds a bearer token, which gateways take in place of a key.
 const TokenVariable = "ANTHROPIC_AUTH_TOKEN"
 
-// BasePath removes from a base URL's path what the SDK appends to it.
+// BasePath removes from a base URL's path what a call appends to it.
 func BasePath(path string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(path, "/messages"), "/v1")
 }

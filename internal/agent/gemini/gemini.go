@@ -119,7 +119,7 @@ func (p *protocol) Send(ctx context.Context, conversation computer.Request) (com
 	var exchange *llm.Exchange
 	err = p.settings.Retry(ctx, conversation.Report, func() error {
 		exchange = &llm.Exchange{Settings: p.settings}
-		if failure := exchange.Post(ctx, address, "X-Goog-Api-Key", "", body); failure != nil {
+		if failure := exchange.Post(ctx, address, p.settings.KeyHeader("X-Goog-Api-Key", ""), body); failure != nil {
 			return failure
 		}
 		return nil

@@ -24,8 +24,8 @@ const (
 	minKeyLength = 4
 )
 
-// Exchange is the HTTP client of one SDK call. It keeps the answer, because
-// compatible servers report errors in more shapes than an SDK knows.
+// Exchange is the HTTP client of one call to a model. It keeps the answer, because
+// compatible servers report errors in more shapes than a client library knows.
 type Exchange struct {
 	Settings Settings
 	// Body is the answer, once Do has returned one.
@@ -61,22 +61,28 @@ func (e *Exchange) Do(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// Post sends a JSON body, for an API that has no client library here. The
-// key, if there is one, goes in the named header after the prefix.
-func (e *Exchange) Post(ctx context.Context, address, keyHeader, keyPrefix string, body []byte) *Failure {
+// Post sends a JSON body, for an API that has no client library here.
+func (e *Exchange) Post(ctx context.Context, address string, header http.Header, body []byte) *Failure {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
 	if err != nil {
 		return e.Failure(err)
 	}
+	request.Header = header
 	request.Header.Set("Content-Type", "application/json")
-	if e.Settings.Key != "" {
-		request.Header.Set(keyHeader, keyPrefix+e.Settings.Key)
-	}
 	response, err := e.Do(request)
 	if err == nil {
 		err = response.Body.Close()
 	}
 	return e.Failure(err)
+}
+
+// KeyHeader returns a header with the key, if there is one, under a name and after a prefix.
+func (s Settings) KeyHeader(name, prefix string) http.Header {
+	header := http.Header{}
+	if s.Key != "" {
+		header.Set(name, prefix+s.Key)
+	}
+	return header
 }
 
 // Usage returns what the answer says that the call consumed. One that reports an error may be billed too.
@@ -153,8 +159,8 @@ func (f *Failure) Mentions(words ...string) bool {
 // Names reports whether a term stands anywhere in the message, however long that is.
 func (f *Failure) Names(term string) bool { return strings.Contains(f.whole, term) }
 
-// Failure classifies the exchange, given the SDK's own error. It returns nil if a reply came.
-func (e *Exchange) Failure(sdkErr error) *Failure {
+// Failure classifies the exchange, given the client's own error. It returns nil if a reply came.
+func (e *Exchange) Failure(clientErr error) *Failure {
 	failure := &Failure{Host: e.Settings.BaseURL.Host, Status: e.status}
 	reported, hasError := readServerError(e.Body)
 	switch {
@@ -162,7 +168,7 @@ func (e *Exchange) Failure(sdkErr error) *Failure {
 		failure.TimedOut, failure.Message = true, fmt.Sprintf("no reply came within %s", e.Settings.Timeout())
 		failure.Fix = "check the server, or raise --model-timeout"
 	case e.status == 0:
-		cause := cmp.Or(e.err, sdkErr)
+		cause := cmp.Or(e.err, clientErr)
 		if wrapped, ok := errors.AsType[*url.Error](cause); ok {
 			cause = wrapped.Err // the URL may hold credentials
 		}
@@ -175,7 +181,7 @@ func (e *Exchange) Failure(sdkErr error) *Failure {
 		failure.Message = cmp.Or(Paragraphs(reported.Message, reported.Metadata.Raw), strings.TrimSpace(string(e.Body)), http.StatusText(e.status))
 		failure.Param = reported.Param
 		e.advise(failure, reported)
-	case sdkErr != nil:
+	case clientErr != nil:
 		failure.Message = "this is not a model's reply: " + string(e.Body)
 		failure.Fix = "check that --base-url names the API itself"
 	default:
