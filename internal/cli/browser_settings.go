@@ -29,9 +29,9 @@ import (
 //go:embed zones.txt
 var zoneNames string
 
-// browserSettings returns what the flags say of the browser, over what a
+// chosenBrowser returns what the flags say of the browser, over what a
 // script's own device does. size is the device's viewport, if one is named.
-func (s *settings) browserSettings(scripts session.BrowserSettings) (chosen *session.BrowserSettings, size viewport, err error) {
+func (s *browserSettings) chosenBrowser(scripts session.BrowserSettings) (chosen *session.BrowserSettings, size viewport, err error) {
 	if s.forked != nil {
 		return nilIfZero(*s.forked), size, nil
 	}
@@ -60,9 +60,9 @@ func nilIfZero(browser session.BrowserSettings) *session.BrowserSettings {
 
 // adoptBrowser gives a fork its run's settings. A flag may replace only what the
 // browser trusts and grants, and an imported run's word is not taken for those.
-func (s *settings) adoptBrowser(run session.Run, imported bool) error {
+func (s forkSettings) adoptBrowser(run session.Run, imported bool) error {
 	s.forked = nil
-	fromFlags, _, err := s.browserSettings(session.BrowserSettings{})
+	fromFlags, _, err := s.chosenBrowser(session.BrowserSettings{})
 	if err != nil {
 		return badUsage(err)
 	}

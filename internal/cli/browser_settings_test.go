@@ -24,7 +24,7 @@ func browserFlagsOf(t *testing.T, args ...string) *settings {
 
 func TestBrowserFlagsAreReadAsPeopleWriteThem(t *testing.T) {
 	s := browserFlagsOf(t, "--device=iphone-x landscape", "--locale=de_ch.UTF-8", "--timezone=america/new york", "--geolocation=-33.9, 151.2", "--grant=MIDI,camera")
-	got, size, err := s.browserSettings(session.BrowserSettings{})
+	got, size, err := s.chosenBrowser(session.BrowserSettings{})
 	if err != nil || size != (viewport{812, 375}) || !got.Touch || got.Scale != 3 || !strings.Contains(got.UserAgent, "iPhone") ||
 		got.Locale != "de-CH" || got.Timezone != "America/New_York" || got.Geolocation.Latitude != -33.9 || strings.Join(got.Grants, " ") != "camera midi" {
 		t.Errorf("got %+v at %v (%v)", got, size, err)
@@ -34,7 +34,7 @@ func TestBrowserFlagsAreReadAsPeopleWriteThem(t *testing.T) {
 		"--timezone=Local": "no time zone", "--locale=german": "such as en-GB", "--geolocation=91,0": "LAT,LON", "--geolocation=NaN,0": "LAT,LON",
 		"--grant=usb": "geolocation, notifications", "--ca-cert=absent.pem": "can be read", "--ca-cert=zones.txt": "holds no certificate",
 	} {
-		if _, _, err := browserFlagsOf(t, flag).browserSettings(session.BrowserSettings{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := browserFlagsOf(t, flag).chosenBrowser(session.BrowserSettings{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %s", flag, err, want)
 		}
 	}
@@ -69,10 +69,10 @@ func TestAForkKeepsItsRunsBrowserSettings(t *testing.T) {
 	} {
 		s := browserFlagsOf(t, strings.Fields(test.flags)...)
 		var got string
-		if err := s.adoptBrowser(run, test.imported); err != nil {
+		if err := s.forFork().adoptBrowser(run, test.imported); err != nil {
 			got = err.Error()
 		} else {
-			kept, _, _ := s.browserSettings(session.BrowserSettings{})
+			kept, _, _ := s.chosenBrowser(session.BrowserSettings{})
 			got = kept.Locale + " [" + strings.Join(kept.Grants, " ") + "] " + kept.CACerts
 		}
 		if !strings.Contains(got, test.want) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -64,7 +63,7 @@ func flagFor(key string) string     { return strings.ReplaceAll(key, "_", "-") }
 
 func configKeys() []string {
 	var keys []string
-	for field := range reflect.TypeFor[settings]().Fields() {
+	for _, field := range settingFields() {
 		if key := field.Tag.Get("toml"); key != "" && key != "-" {
 			keys = append(keys, key)
 		}

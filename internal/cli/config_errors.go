@@ -90,7 +90,7 @@ func exampleFor(key toml.Key) string {
 	if key[0] == "prices" && len(key) == 3 {
 		return "a number such as 1.25, without quotes or a currency sign"
 	}
-	for field := range reflect.TypeFor[settings]().Fields() {
+	for _, field := range settingFields() {
 		if field.Tag.Get("toml") != key[0] {
 			continue
 		}

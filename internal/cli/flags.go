@@ -87,13 +87,13 @@ func (f flagSet) texts(value *[]string, name, usage string) {
 	f.StringArrayVar(value, name, nil, usage+" (repeatable)")
 }
 
-func (s *settings) defineAgent(f flagSet) {
+func (s *agentSettings) defineAgent(f flagSet) {
 	f.text(&s.URL, "url", "the `URL` to start at")
 	f.text(&s.Model, "model", "the model, as `PROVIDER/NAME`: "+agent.ModelForms())
 	f.text(&s.Script, "script", "take actions from a `FILE` instead of a model")
 }
 
-func (s *settings) defineModel(f flagSet) {
+func (s *modelSettings) defineModel(f flagSet) {
 	f.text(&s.BaseURL, "base-url", "the model server's `URL`, in place of the provider's")
 	f.text(&s.SystemPrompt, "system-prompt", "a `FILE` with your own rules for the model")
 	f.on(&s.Verify, "verify", "have a separate model call judge the page before done is accepted")
@@ -109,14 +109,14 @@ func (s *settings) defineModel(f flagSet) {
 	f.on(&s.AllowKeyboard, "allow-keyboard", "give the computer toolset its keyboard even with --approve none")
 }
 
-func (s *settings) defineBudgets(f flagSet) {
+func (s *budgetSettings) defineBudgets(f flagSet) {
 	f.setting(&s.MaxTokens, "max-tokens", "pause after `N` tokens in this run")
 	f.setting(&s.MaxCost, "max-cost", "pause after `USD` in this run; needs a price in config.toml")
 	f.setting(&s.MaxDayTokens, "max-day-tokens", "pause after `N` tokens today, over all runs")
 	f.setting(&s.MaxDayCost, "max-day-cost", "pause after `USD` today, over all runs")
 }
 
-func (s *settings) defineApproval(f flagSet) {
+func (s *approvalSettings) defineApproval(f flagSet) {
 	f.setting(&s.Approve, "approve", "`WHICH` steps wait for you: all, risky, writes (only what leaves the browser) or none")
 	f.setting(&s.HoldWrites, "hold-writes", "hold POST, PUT, PATCH and DELETE for you (on unless --approve none; =false turns it off)")
 	f.Lookup("hold-writes").NoOptDefVal = "true"
@@ -126,7 +126,7 @@ func (s *settings) defineApproval(f flagSet) {
 	f.setting(&s.SlowMo, "slow-mo", "pause for a `DURATION` between steps, for watching")
 }
 
-func (s *settings) definePolicy(f flagSet) {
+func (s *policySettings) definePolicy(f flagSet) {
 	f.names(&s.Allow, "allow", "let requests go only to this `HOST` and its subdomains; * alone is no list")
 	f.names(&s.Deny, "deny", "never let a request go to this `HOST` or its subdomains")
 	f.names(&s.Site, "site", "a `HOST` that may be visited without asking; * is any public host")
@@ -135,7 +135,7 @@ func (s *settings) definePolicy(f flagSet) {
 	f.on(&s.JavaScript, "javascript", "allow the agent to run JavaScript in the page")
 }
 
-func (s *settings) defineBrowser(f flagSet) {
+func (s *browserSettings) defineBrowser(f flagSet) {
 	f.setting(&s.Backend, "backend", "the `BACKEND` that drives the page: cdp, playwright-mcp, devtools-mcp or fake")
 	f.text(&s.Browser, "browser", "the `PATH` of Chrome, Chromium or Edge (default: the first one found)")
 	f.on(&s.Headful, "headful", "show the browser's window")
@@ -156,7 +156,7 @@ func (s *settings) defineBrowser(f flagSet) {
 	f.setting(&s.MaxTapeMB, "max-tape-mb", "keep at most `N` MiB of responses; media is left out first")
 }
 
-func (s *settings) defineGuards(f flagSet) {
+func (s *guardSettings) defineGuards(f flagSet) {
 	f.setting(&s.MaxSteps, "max-steps", "pause after `N` steps; 0 is no limit")
 	f.setting(&s.MaxTime, "max-time", "pause after a `DURATION`, not counting waits for you")
 	f.setting(&s.GuardRepeats, "guard-repeats", "the agent is stuck after the same action `N` times with no change; 0 is off")
@@ -165,18 +165,18 @@ func (s *settings) defineGuards(f flagSet) {
 	f.setting(&s.GuardPixels, "guard-pixels", "the `SHARE` of pixels up to which a page counts as unchanged")
 }
 
-func (s *settings) defineChecks(f flagSet) {
+func (s *checkSettings) defineChecks(f flagSet) {
 	f.texts(&s.ExpectText, "expect-text", "the page must show this `TEXT`")
 	f.texts(&s.ExpectURL, "expect-url", "the URL must contain this `TEXT`")
 	f.texts(&s.ExpectJS, "expect-js", "this JavaScript `EXPRESSION` must be truthy")
 }
 
-func (s *settings) defineDisplay(f flagSet) {
+func (s *displaySettings) defineDisplay(f flagSet) {
 	f.setting(&s.Graphics, "graphics", "`HOW` to draw the page: auto, sixel, kitty, iterm2, blocks or none")
 	f.setting(&s.KeepAlive, "keep-alive", "keep a run that has lost its terminal open to attach for a `DURATION`")
 }
 
-func (s *settings) defineOutput(f flagSet) {
+func (s *displaySettings) defineOutput(f flagSet) {
 	f.on(&s.NoTUI, "no-tui", "print plain lines; implied without a terminal")
 	f.on(&s.JSON, "json", "print JSON, one value a line")
 }

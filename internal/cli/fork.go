@@ -124,17 +124,17 @@ func (f *forker) plan(ctx context.Context, library *recorder.Library, from forkP
 	} else if live {
 		return nil, fmt.Errorf("run %s is live; give it its next task with `tabstep ctl say TEXT --run %[1]s`", stored.ID)
 	}
-	if err := s.adopt(stored.Run); err != nil {
+	if err := s.forFork().adopt(stored.Run); err != nil {
 		return nil, badUsage(err)
 	}
 	imported, err := f.data.wasImported(ctx, stored.ID)
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(s.inheritPolicy(stored.Run, imported), s.inheritServer(library, from.run())); err != nil {
+	if err := cmp.Or(s.forFork().inheritPolicy(stored.Run, imported), s.forFork().inheritServer(library, from.run())); err != nil {
 		return nil, err
 	}
-	notes, err := s.inherit(from, imported)
+	notes, err := s.forFork().inherit(from, imported)
 	if err != nil {
 		return nil, err
 	}

@@ -11,9 +11,14 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
+// forkSettings completes a command's settings from the run that it forks.
+type forkSettings struct{ *settings }
+
+func (s *settings) forFork() forkSettings { return forkSettings{s} }
+
 // inheritPolicy keeps a fork within its run's allow and deny lists, unless the
 // command line says otherwise, and to its browser settings.
-func (s *settings) inheritPolicy(run session.Run, imported bool) error {
+func (s forkSettings) inheritPolicy(run session.Run, imported bool) error {
 	if err := s.adoptBrowser(run, imported); err != nil {
 		return err
 	}
@@ -37,7 +42,7 @@ func (s *settings) inheritPolicy(run session.Run, imported bool) error {
 }
 
 // adopt takes over what is fixed for a run's life.
-func (s *settings) adopt(run session.Run) error {
+func (s forkSettings) adopt(run session.Run) error {
 	size := viewport{run.Width, run.Height}
 	switch {
 	case !canFork(run):
@@ -61,12 +66,12 @@ func sameURL(written, stored string) bool {
 }
 
 // keepsProvider reports whether the command line names no agent, or a model of the run's provider.
-func (s *settings) keepsProvider(run session.Run) bool {
+func (s forkSettings) keepsProvider(run session.Run) bool {
 	return s.Script == "" && (!s.given("model") || launch.Provider(s.Model) == launch.Provider(run.Agent))
 }
 
 // inheritServer keeps the run's --base-url for its own model, and for another of the same provider.
-func (s *settings) inheritServer(library *recorder.Library, run session.Run) error {
+func (s forkSettings) inheritServer(library *recorder.Library, run session.Run) error {
 	if !s.keepsProvider(run) || s.given("base-url") {
 		return nil
 	}

@@ -36,10 +36,8 @@ func forOneProvider(name string) bool {
 // the fields, since the flags of a copy still point at the original.
 func (s *settings) values() map[string]string {
 	values := map[string]string{}
-	for field, value := range reflect.ValueOf(s).Elem().Fields() {
-		if !field.IsExported() {
-			continue
-		}
+	for _, field := range settingFields() {
+		value := reflect.ValueOf(s).Elem().FieldByIndex(field.Index)
 		switch name := flagFor(field.Tag.Get("toml")); value := value.Addr().Interface().(type) {
 		case fmt.Stringer:
 			values[name] = value.String()
@@ -71,7 +69,7 @@ func (s *settings) kept() []string {
 	return kept
 }
 
-func (s *settings) systemPrompt() (string, error) {
+func (s *modelSettings) systemPrompt() (string, error) {
 	if s.inheritedPrompt != "" || s.SystemPrompt == "" {
 		return s.inheritedPrompt, nil
 	}
@@ -85,7 +83,7 @@ func (s *settings) systemPrompt() (string, error) {
 // inheritSettings takes over a branch's settings, where no flag replaces them,
 // and returns them in words. Those of an imported run also give way to the
 // user's own configuration, and cannot grant the keyboard.
-func (s *settings) inheritSettings(from session.Branch, sameProvider, imported bool) (inherited []string, err error) {
+func (s forkSettings) inheritSettings(from session.Branch, sameProvider, imported bool) (inherited []string, err error) {
 	own, defaults := s.values(), newSettings().values()
 	for _, setting := range from.Settings {
 		name, value, _ := strings.Cut(setting, "=")
@@ -108,7 +106,7 @@ func (s *settings) inheritSettings(from session.Branch, sameProvider, imported b
 
 // inheritChecks takes over a branch's checks, of each kind that no flag replaces,
 // and returns them as flags. Scripts from an imported run are returned apart.
-func (s *settings) inheritChecks(from session.Branch, imported bool) (inherited, untrusted []string) {
+func (s forkSettings) inheritChecks(from session.Branch, imported bool) (inherited, untrusted []string) {
 	expects := from.Expects
 	if expects == nil {
 		// A run from before branches kept what they expect has only its results.
@@ -132,7 +130,7 @@ func (s *settings) inheritChecks(from session.Branch, imported bool) (inherited,
 }
 
 // inherit gives a fork its run's settings and checks, and returns what to tell the user of that.
-func (s *settings) inherit(from forkPoint, imported bool) (notes []string, err error) {
+func (s forkSettings) inherit(from forkPoint, imported bool) (notes []string, err error) {
 	source := from.source()
 	// A fork is not held to the step limit that ended its run.
 	reached := fmt.Sprint("max-steps=", from.stepsOn(source.ID))

@@ -121,7 +121,7 @@ func (pl planner) inspection(s *settings, view *recorder.View) (inspect.Run, err
 		return inspect.Run{}, usagef("the page is rebuilt from the tape, and %s; record without --no-tape, and export with --tape", stored.TapeGaps)
 	}
 	s.CDP, s.StorageState = "", ""
-	if err := s.adopt(stored.Run); err != nil {
+	if err := s.forFork().adopt(stored.Run); err != nil {
 		return inspect.Run{}, badUsage(err)
 	}
 	p, err := pl.plan(s, launch.Agent{Agent: launch.IdleAgent{}}, "")

@@ -34,7 +34,7 @@ const defaultWidth, defaultHeight = 1280, 720
 
 // plan turns settings into a run of the chosen agent.
 func (pl planner) plan(s *settings, chosen launch.Agent, task string) (*plan, error) {
-	browser, deviceSize, badBrowser := s.browserSettings(chosen.Device)
+	browser, deviceSize, badBrowser := s.chosenBrowser(chosen.Device)
 	size := cmp.Or(s.Viewport, deviceSize, viewport{chosen.Width, chosen.Height}, viewport{defaultWidth, defaultHeight})
 	if s.Backend.word == launch.BackendFake {
 		size = viewport{fakescreen.Width, fakescreen.Height}
@@ -89,7 +89,7 @@ func (pl planner) plan(s *settings, chosen launch.Agent, task string) (*plan, er
 }
 
 // findBrowser reports a missing browser before a run is recorded for it.
-func (s *settings) findBrowser() error {
+func (s *browserSettings) findBrowser() error {
 	if s.Backend.word == launch.BackendFake || s.CDP != "" {
 		return nil
 	}
@@ -115,7 +115,7 @@ func (s *settings) refuseUnheldWrites() error {
 }
 
 // refuseEmptyChecks catches what an unset shell variable leaves: a check that cannot fail.
-func (s *settings) refuseEmptyChecks() error {
+func (s *checkSettings) refuseEmptyChecks() error {
 	for _, check := range s.checks() {
 		if strings.TrimSpace(check.Want) == "" {
 			return fmt.Errorf("--expect-%s is empty, so it would test nothing; give it a value, or leave it out", check.Kind)
@@ -162,7 +162,7 @@ func parseBreakpoints(texts []string) ([]session.Breakpoint, error) {
 }
 
 // allowList reads a lone "*" as no list, which is how a flag lifts that of config.toml or a forked run.
-func (s *settings) allowList() []string {
+func (s *policySettings) allowList() []string {
 	if slices.Equal(s.Allow, []string{"*"}) {
 		return nil
 	}
@@ -170,7 +170,7 @@ func (s *settings) allowList() []string {
 }
 
 // guards translates 0, which turns a guard off here and is a default to the session.
-func (s *settings) guards() session.Guards {
+func (s *guardSettings) guards() session.Guards {
 	return session.Guards{
 		Repeats:  cmp.Or(int(s.GuardRepeats), -1),
 		Stalls:   cmp.Or(int(s.GuardStalls), -1),
@@ -187,14 +187,14 @@ func (s *settings) limits() session.Limits {
 	}
 }
 
-func (s *settings) tapeLimit() int64 {
+func (s *browserSettings) tapeLimit() int64 {
 	if s.NoTape || s.MaxTapeMB == 0 {
 		return -1
 	}
 	return min(int64(s.MaxTapeMB), math.MaxInt64>>20) << 20
 }
 
-func (s *settings) checks() []session.Check {
+func (s *checkSettings) checks() []session.Check {
 	var checks []session.Check
 	add := func(kind session.CheckKind, wants []string) {
 		for _, want := range wants {

@@ -136,10 +136,10 @@ func inheritModel(ctx context.Context, a *app, s *settings, from forkPoint, own 
 	if err != nil {
 		return err
 	}
-	if err := s.inheritServer(library, own); err != nil {
+	if err := s.forFork().inheritServer(library, own); err != nil {
 		return err
 	}
-	if _, err := s.inherit(from, imported); err != nil {
+	if _, err := s.forFork().inherit(from, imported); err != nil {
 		return err
 	}
 	if !s.given("model") && launch.IsModel(own.Agent) {
