@@ -9,7 +9,7 @@ import (
 // Drain implements [session.Drainer].
 func (s *Screen) Drain(ctx context.Context) []session.Request {
 	if live := s.current(); live != nil {
-		return live.Context.Drain(ctx)
+		return live.Context.Traffic.Drain(ctx)
 	}
 	return nil
 }

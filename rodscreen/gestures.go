@@ -27,5 +27,5 @@ func (s *Screen) Gestures(ctx context.Context) <-chan session.Gesture {
 // StorageState returns the cookies and localStorage of the live page's context,
 // in the form that [Options.StorageState] reads. It works while the screen is frozen.
 func (s *Screen) StorageState(ctx context.Context) ([]byte, error) {
-	return onLive(s, func(live *input.Driver) ([]byte, error) { return live.Context.StorageState(ctx) })
+	return onLive(s, func(live *input.Driver) ([]byte, error) { return live.Context.Storage.State(ctx) })
 }

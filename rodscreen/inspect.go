@@ -26,7 +26,7 @@ func (openDevTools) ProtoReq() string { return "Target.openDevTools" }
 
 // OpenDevTools opens DevTools on the rebuilt page's active tab.
 func (r *rebuild) OpenDevTools(ctx context.Context) error {
-	t, err := r.context.Front(ctx)
+	t, err := r.context.Tabs.Front(ctx)
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (r *rebuild) OpenDevTools(ctx context.Context) error {
 func (r *rebuild) AwaitClose(ctx context.Context) {
 	const interval = 200 * time.Millisecond
 	isOpen := func(t *page.Tab) bool { return !t.Status().Closed }
-	for r.context.Fatal(ctx) == nil && slices.ContainsFunc(r.context.AllTabs(), isOpen) && chrome.Sleep(ctx, interval) == nil {
+	for r.context.Health.Fatal(ctx) == nil && slices.ContainsFunc(r.context.Tabs.All(), isOpen) && chrome.Sleep(ctx, interval) == nil {
 		continue
 	}
 }

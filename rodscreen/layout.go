@@ -23,7 +23,7 @@ type Placement struct {
 // be called at any time after Open.
 func (s *Screen) Layout(ctx context.Context) ([]Placement, error) {
 	return onLive(s, func(live *input.Driver) ([]Placement, error) {
-		found, err := live.Context.Layout(ctx)
+		found, err := live.Context.Observer.Layout(ctx)
 		var placements []Placement
 		for _, placement := range found {
 			placements = append(placements, Placement(placement))

@@ -38,7 +38,7 @@ type rebuild struct {
 
 // unlessCrashed ends work at once if a renderer crashes, since every call to that would wait for its time-out.
 func (r *rebuild) unlessCrashed(parent context.Context, work func(context.Context) error) error {
-	ctx, done := r.context.UntilCrash(parent)
+	ctx, done := r.context.Health.UntilCrash(parent)
 	defer done()
 	err := work(ctx)
 	if errors.Is(context.Cause(ctx), page.ErrCrashed) {
@@ -83,7 +83,7 @@ func (r *rebuild) playIdle(ctx context.Context, to tapeformat.Time) (active bool
 }
 
 func (r *rebuild) forgetSnapshots() {
-	for _, t := range r.context.AllTabs() {
+	for _, t := range r.context.Tabs.All() {
 		t.Invalidate()
 	}
 }
@@ -123,11 +123,11 @@ func (r *rebuild) Observe(ctx context.Context) (*session.Frame, error) {
 		read := r.recording.ReadUntil(r.observed) - r.observed
 		r.player.Extend(r.observed + min(read, read*tapeformat.Time(r.looks-1)/2))
 		return r.player.Play(ctx, true)
-	}, r.context.Observe)
+	}, r.context.Observer.Observe)
 }
 
 func (r *rebuild) Glance(ctx context.Context) (*session.Frame, error) {
-	return r.look(ctx, func(context.Context) error { return nil }, r.context.Glance)
+	return r.look(ctx, func(context.Context) error { return nil }, r.context.Observer.Glance)
 }
 
 func (r *rebuild) look(ctx context.Context, prepare func(context.Context) error, read func(context.Context) (*session.Frame, error)) (frame *session.Frame, err error) {
@@ -136,8 +136,8 @@ func (r *rebuild) look(ctx context.Context, prepare func(context.Context) error,
 			return err
 		}
 		// Reading would last until the time-out: the tape's answer to this navigation comes later.
-		if t := r.context.ActiveTab(); t != nil && r.player.HoldsNavigation(t.MainFrame()) {
-			frame = t.FallbackFrame(ctx, nil, r.context.Explain(ctx, t, chrome.ErrTimeout))
+		if t := r.context.Tabs.Active(); t != nil && r.player.HoldsNavigation(t.MainFrame()) {
+			frame = t.FallbackFrame(ctx, nil, r.context.Health.Explain(ctx, t, chrome.ErrTimeout))
 			return nil
 		}
 		frame, err = read(ctx)
@@ -146,7 +146,9 @@ func (r *rebuild) look(ctx context.Context, prepare func(context.Context) error,
 	return frame, err
 }
 
-func (r *rebuild) MovingParts(ctx context.Context) []session.Box { return r.context.MovingParts(ctx) }
+func (r *rebuild) MovingParts(ctx context.Context) []session.Box {
+	return r.context.Observer.MovingParts(ctx)
+}
 
 func (r *rebuild) Misses() []string { return r.player.TakeMisses() }
 
@@ -167,15 +169,15 @@ func (r *rebuild) Finish(ctx context.Context) (handover session.Handover, err er
 		}
 		r.looks, r.observed, r.finished = 0, r.player.Cursor(), true
 		handover.Unanswered = r.player.PrepareToGoLive(ctx)
-		replaced, err = r.context.ReplacedCookies(ctx, r.undone.NewestCookies(r.recording))
-		return cmp.Or(r.context.Fatal(ctx), err)
+		replaced, err = r.context.Storage.ReplacedCookies(ctx, r.undone.NewestCookies(r.recording))
+		return cmp.Or(r.context.Health.Fatal(ctx), err)
 	})
 	for _, cookie := range replaced {
 		handover.StaleCookies = append(handover.StaleCookies, cookie.Name)
 	}
 	handover.StaleCookies, handover.Connections = slices.Compact(handover.StaleCookies), r.context.Network.Reconnected
 	handover.UseNewestCookies = func(ctx context.Context) error {
-		if err := r.context.SetCookies(ctx, replaced); err != nil {
+		if err := r.context.Storage.SetCookies(ctx, replaced); err != nil {
 			return fmt.Errorf("set the newest cookies: %w", err)
 		}
 		encoded, _ := json.Marshal(replaced) // all of it was read from JSON
@@ -187,7 +189,7 @@ func (r *rebuild) Finish(ctx context.Context) (handover session.Handover, err er
 
 func (r *rebuild) Adopt(ctx context.Context) error {
 	s := r.screen
-	err := r.unlessCrashed(ctx, r.context.Fatal)
+	err := r.unlessCrashed(ctx, r.context.Health.Fatal)
 	if err == nil && !r.finished {
 		_, err = r.Finish(ctx)
 	}

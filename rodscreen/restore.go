@@ -102,7 +102,7 @@ func (r *rebuild) openStartPage(ctx context.Context, url string) error {
 	}
 	ends = append(ends, r.observed)
 	r.player.Enter(ends[0])
-	if _, err := r.context.OpenTab(ctx, true); err != nil {
+	if _, err := r.context.Tabs.Open(ctx, true); err != nil {
 		return err
 	}
 	if err := r.screen.network.CopyUserCookies(ctx, r.context.ID); err != nil {

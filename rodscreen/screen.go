@@ -186,10 +186,10 @@ func (s *Screen) openFirstContext(ctx context.Context, url string) error {
 		return err
 	}
 	// A start URL never replaces what a user has open.
-	if tabs := c.AllTabs(); len(tabs) > 0 && url == "" {
-		return c.Activate(ctx, tabs[0])
+	if tabs := c.Tabs.All(); len(tabs) > 0 && url == "" {
+		return c.Tabs.Activate(ctx, tabs[0])
 	}
-	if _, err := c.OpenTab(ctx, true); err != nil {
+	if _, err := c.Tabs.Open(ctx, true); err != nil {
 		return err
 	}
 	return first.Load(ctx, url)
@@ -211,7 +211,7 @@ func (s *Screen) makeLive(next *input.Driver) (previous *input.Driver) {
 func (s *Screen) Observe(ctx context.Context) (*session.Frame, error) {
 	return onLive(s, func(live *input.Driver) (*session.Frame, error) {
 		live.Context.AwaitArrival(ctx)
-		return live.Context.Observe(ctx)
+		return live.Context.Observer.Observe(ctx)
 	})
 }
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// appearance describes a control that has no name, as in "at (120, 40) 24x24 red circle".
-func (n *Node) appearance() string {
+// appearanceOf describes a control that has no name, as in "at (120, 40) 24x24 red circle".
+func appearanceOf(n *Node) string {
 	face := n.Face()
 	box := face.Box.Round()
 	text := fmt.Sprintf("%dx%d", box.Width, box.Height)
@@ -19,17 +19,17 @@ func (n *Node) appearance() string {
 		return text
 	}
 	// A wrapper looks like the one thing that it holds.
-	for inner := face.shownElements(); face.paintColor() == "" && len(inner) == 1; inner = face.shownElements() {
+	for inner := shownElements(face); paintColor(face) == "" && len(inner) == 1; inner = shownElements(face) {
 		face = inner[0]
 	}
-	return collapse(text + " " + face.paintColor() + " " + face.shape())
+	return collapse(text + " " + paintColor(face) + " " + shapeOf(face))
 }
 
-func (n *Node) isSVGShape() bool {
+func isSVGShape(n *Node) bool {
 	return n.Is("circle", "ellipse", "rect", "polygon", "polyline", "path", "line")
 }
 
-func (n *Node) shape() string {
+func shapeOf(n *Node) string {
 	even := math.Abs(n.Box.W-n.Box.H) <= 1
 	radius, _ := strconv.ParseFloat(strings.TrimRight(n.style(styleRadius), "px%"), 64)
 	round := radius >= n.Box.W/2 || radius >= 50 && strings.HasSuffix(n.style(styleRadius), "%")
@@ -38,9 +38,9 @@ func (n *Node) shape() string {
 		return "triangle"
 	case n.Tag == "path" || n.Is("svg", "use", "img"):
 		return "icon"
-	case n.isSVGShape() && n.Tag != "rect":
+	case isSVGShape(n) && n.Tag != "rect":
 		return n.Tag
-	case n.paintColor() == "":
+	case paintColor(n) == "":
 		return ""
 	case even && round:
 		return "circle"
@@ -51,9 +51,9 @@ func (n *Node) shape() string {
 }
 
 // paintColor names the colour that fills the element, or returns "" if none does.
-func (n *Node) paintColor() string {
+func paintColor(n *Node) string {
 	css := n.style(styleBackground)
-	if n.isSVGShape() {
+	if isSVGShape(n) {
 		css = n.style(styleFill)
 	}
 	if rgb, opaque := parseColor(css); opaque {

@@ -4,8 +4,8 @@ import (
 	"slices"
 )
 
-// layer is the paint order of the node, or of the nearest ancestor that has one.
-func (n *Node) layer() int {
+// layerOf is the paint order of the node, or of the nearest ancestor that has one.
+func layerOf(n *Node) int {
 	if laid := n.Closest(func(at *Node) bool { return at.layout != nil }); laid != nil {
 		return laid.layout.paint
 	}
@@ -13,13 +13,13 @@ func (n *Node) layer() int {
 }
 
 // paintedAbove reports whether n is painted above other, wherever they overlap.
-func (n *Node) paintedAbove(other *Node) bool {
+func paintedAbove(n, other *Node) bool {
 	for other.Doc != n.Doc {
 		if other = other.Doc.Owner; other == nil {
 			return false
 		}
 	}
-	return n.layout.paint > other.layer() && !other.Contains(n) && !n.Contains(other)
+	return n.layout.paint > layerOf(other) && !other.Contains(n) && !n.Contains(other)
 }
 
 // layers returns the visible elements that start a paint layer of their own.
@@ -27,7 +27,7 @@ func (p *Page) layers() []*Node {
 	var layers []*Node
 	for _, n := range p.Nodes {
 		if n.layout != nil && n.Parent != nil && n.Tag != "#text" && !n.Is("#document", "html") &&
-			n.layout.paint != n.Parent.layer() && !n.Visible().Empty() {
+			n.layout.paint != layerOf(n.Parent) && !n.Visible().Empty() {
 			layers = append(layers, n)
 		}
 	}
@@ -42,12 +42,12 @@ func (p *Page) Suspects() []*Node {
 	var suspects []*Node
 	for _, n := range p.Controls {
 		area := n.Visible()
-		if area.Empty() || n.InDropDown() {
+		if area.Empty() || InDropDown(n) {
 			continue
 		}
 		center, face := area.Center(), n.Face()
-		overlaps := func(layer *Node) bool { return layer.Visible().Holds(center) && layer.paintedAbove(face) }
-		if modal || n.Closest(func(at *Node) bool { return at.Has("inert") }) != nil || slices.ContainsFunc(layers, overlaps) || n.underSVGShape(center) {
+		overlaps := func(layer *Node) bool { return layer.Visible().Holds(center) && paintedAbove(layer, face) }
+		if modal || n.Closest(func(at *Node) bool { return at.Has("inert") }) != nil || slices.ContainsFunc(layers, overlaps) || underSVGShape(n, center) {
 			suspects = append(suspects, n)
 		}
 	}
@@ -56,16 +56,16 @@ func (p *Page) Suspects() []*Node {
 
 // underSVGShape reports whether a later shape of the same drawing may lie over
 // the point. The shapes of a drawing share one paint layer.
-func (n *Node) underSVGShape(point Point) bool {
+func underSVGShape(n *Node, point Point) bool {
 	const mostNodes = 1000 // a map's thousands of shapes would cost a hit test each
 	drawing := n.closestTag("svg")
-	return drawing != nil && drawing.last-drawing.order <= mostNodes && drawing.first(func(at *Node) bool { return at.order > n.last && at.isSVGShape() && at.Visible().Holds(point) }) != nil
+	return drawing != nil && drawing.last-drawing.order <= mostNodes && drawing.first(func(at *Node) bool { return at.order > n.last && isSVGShape(at) && at.Visible().Holds(point) }) != nil
 }
 
 // Hides reports whether n, which a hit test found at one point of other, is
 // known to cover the rest of other too.
-func (n *Node) Hides(other *Node) bool {
-	return !n.Contains(other) && (!n.isSVGShape() || n.Tag == "rect") && n.Visible().Encloses(other.Visible())
+func Hides(n, other *Node) bool {
+	return !n.Contains(other) && (!isSVGShape(n) || n.Tag == "rect") && n.Visible().Encloses(other.Visible())
 }
 
 // Modal returns the uppermost dialog that shows in the source's documents, or nil.

@@ -79,7 +79,7 @@ func TestReadingRealSnapshots(t *testing.T) {
 		<a href="http://shop.test/2">Next</a><a href="http://shop.test/2">Next</a><p><i><button>Twin</button><button>Twin</button></i>`)
 	var rows []string
 	for _, n := range page.Controls {
-		rows = append(rows, fmt.Sprint(n.Row(), " ", n.Ambiguous()))
+		rows = append(rows, fmt.Sprint(RowOf(n), " ", Ambiguous(n)))
 	}
 	same("rows", rows, "Ann false", "Bob false", "Kettle | $9 false", "Pot | $9 false", " false", " false", " true", " true")
 

@@ -14,7 +14,7 @@ var paymentField = regexp.MustCompile(`(?i)(^|\s)cc-|card.?(num|no\b)|credit.?ca
 	`security.?code|expir(y|ation)|\bexp.?(date|month|year)|(account|routing).?(num|no\b)|sort.?code|卡号|安全码|有效期|银行账`)
 
 // IsPayment reports whether the field asks for a card's or an account's details.
-func (n *Node) IsPayment() bool {
+func IsPayment(n *Node) bool {
 	if !n.TakesText() && !n.IsPicker() && n.Tag != "select" {
 		return false
 	}
@@ -22,7 +22,7 @@ func (n *Node) IsPayment() bool {
 	return paymentField.MatchString(strings.ReplaceAll(words, "_", " "))
 }
 
-func (n *Node) form() *Node {
+func formOf(n *Node) *Node {
 	if !n.Is("input", "button", "select", "textarea") {
 		return nil
 	}
@@ -32,9 +32,9 @@ func (n *Node) form() *Node {
 	return n.closestTag("form")
 }
 
-// activated returns the link or button that a click on n sets off, or n.
-func (n *Node) activated() *Node {
-	found := n.Closest(func(at *Node) bool { return at.Is("a", "button", "input") || at.labelsControl() })
+// activatedBy returns the link or button that a click on n sets off, or n.
+func activatedBy(n *Node) *Node {
+	found := n.Closest(func(at *Node) bool { return at.Is("a", "button", "input") || labelsControl(at) })
 	switch {
 	case found == nil:
 		return n
@@ -45,23 +45,23 @@ func (n *Node) activated() *Node {
 }
 
 // SubmitsOnClick reports whether a click on the element submits a form.
-func (n *Node) SubmitsOnClick() bool {
-	button := n.activated()
+func SubmitsOnClick(n *Node) bool {
+	button := activatedBy(n)
 	kind := strings.ToLower(button.Attr("type"))
 	submits := button.Tag == "button" && kind != "button" && kind != "reset" || button.Tag == "input" && (kind == "submit" || kind == "image")
-	return submits && button.form() != nil
+	return submits && formOf(button) != nil
 }
 
 // SubmitsOnEnter reports whether Enter in the element submits a form.
-func (n *Node) SubmitsOnEnter() bool {
-	return n.SubmitsOnClick() || n.Tag == "input" && n.Role != "button" && n.form() != nil
+func SubmitsOnEnter(n *Node) bool {
+	return SubmitsOnClick(n) || n.Tag == "input" && n.Role != "button" && formOf(n) != nil
 }
 
-// Link returns where a link leads or where a control's form is sent, or "".
-func (n *Node) Link() string {
-	element := n.activated()
+// LinkOf returns where a link leads or where a control's form is sent, or "".
+func LinkOf(n *Node) string {
+	element := activatedBy(n)
 	address, isLink := element.lookUp("href")
-	if form := element.form(); form != nil {
+	if form := formOf(element); form != nil {
 		if address = firstOf(element.Attr("formaction"), form.Attr("action")); address == "" {
 			return n.Doc.URL
 		}
@@ -80,8 +80,8 @@ func (n *Node) Link() string {
 }
 
 // linksToOwnPage reports whether a link only moves within its document, or runs a script.
-func (n *Node) linksToOwnPage() bool {
-	there, _, _ := strings.Cut(n.Link(), "#")
+func linksToOwnPage(n *Node) bool {
+	there, _, _ := strings.Cut(LinkOf(n), "#")
 	here, _, _ := strings.Cut(n.Doc.URL, "#")
 	return there == here || strings.HasPrefix(there, "javascript:")
 }
@@ -94,8 +94,8 @@ func (p *Page) FormValues() []string {
 		values = slices.Clone(p.Main.partial.FormValues)
 	}
 	for _, n := range p.Nodes {
-		if n.Doc.partial == nil && (n.Is("input", "textarea", "select") || n.isEditingHost()) {
-			content := n.ownValue()
+		if n.Doc.partial == nil && (n.Is("input", "textarea", "select") || isEditingHost(n)) {
+			content := ownValue(n)
 			if n.InputType() == "hidden" {
 				content = n.value
 			}
@@ -105,8 +105,8 @@ func (p *Page) FormValues() []string {
 	return values
 }
 
-// Select returns the select element that an option belongs to, or nil.
-func (n *Node) Select() *Node {
+// SelectOf returns the select element that an option belongs to, or nil.
+func SelectOf(n *Node) *Node {
 	if n.Tag != "option" {
 		return nil
 	}
@@ -114,10 +114,10 @@ func (n *Node) Select() *Node {
 }
 
 // InDropDown reports whether n is an option in a list that the browser draws itself.
-func (n *Node) InDropDown() bool { return n.layout == nil && n.Select() != nil }
+func InDropDown(n *Node) bool { return n.layout == nil && SelectOf(n) != nil }
 
-// Options returns a select element's options.
-func (n *Node) Options() []*Node {
+// OptionsOf returns a select element's options.
+func OptionsOf(n *Node) []*Node {
 	var options []*Node
 	for node := range n.Descendants() {
 		if node.Tag == "option" {
@@ -128,21 +128,21 @@ func (n *Node) Options() []*Node {
 }
 
 // OptionValue returns what a form sends for the option.
-func (n *Node) OptionValue() string {
+func OptionValue(n *Node) string {
 	if value, has := n.lookUp("value"); has {
 		return value
 	}
 	return n.Name()
 }
 
-// Option returns the option with that label or value, or nil.
-func (n *Node) Option(want string) *Node {
-	options := n.Options()
+// FindOption returns the option with that label or value, or nil.
+func FindOption(n *Node, want string) *Node {
+	options := OptionsOf(n)
 	for _, matches := range []func(*Node) bool{
 		func(option *Node) bool { return option.Name() == collapse(want) },
-		func(option *Node) bool { return option.OptionValue() == want },
+		func(option *Node) bool { return OptionValue(option) == want },
 		func(option *Node) bool { return strings.EqualFold(option.Name(), collapse(want)) },
-		func(option *Node) bool { return strings.EqualFold(option.OptionValue(), strings.TrimSpace(want)) },
+		func(option *Node) bool { return strings.EqualFold(OptionValue(option), strings.TrimSpace(want)) },
 	} {
 		if i := slices.IndexFunc(options, matches); i >= 0 {
 			return options[i]
@@ -203,5 +203,5 @@ func (p *Page) OptionAt(point Point) *Node {
 	if p.OpenSelect == nil {
 		return nil
 	}
-	return p.OpenSelect.first(func(n *Node) bool { return n.InDropDown() && n.Visible().Holds(point) })
+	return p.OpenSelect.first(func(n *Node) bool { return InDropDown(n) && n.Visible().Holds(point) })
 }

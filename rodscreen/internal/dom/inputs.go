@@ -25,7 +25,7 @@ func (p *Page) Inputs(ref func(*Node) string) []session.Input {
 		}
 		input := session.Input{Ref: ref(n), Handle: n.Handle(), Name: cmp.Or(n.Attr("name"), n.Attr("id")), Value: n.value, Kind: session.InputHidden}
 		if n.InputType() != "hidden" {
-			input.Label, input.Kind = n.Name(), n.inputKind()
+			input.Label, input.Kind = n.Name(), inputKindOf(n)
 		}
 		if n.Tag == "select" || n.IsToggle() && !n.Checked() {
 			input.Value = n.Value()
@@ -44,7 +44,7 @@ func (n *Node) Handle() string {
 	return fmt.Sprint(n.Key.Session, " ", n.Key.Loader, " ", n.Key.Backend)
 }
 
-func (n *Node) inputKind() session.InputKind {
+func inputKindOf(n *Node) session.InputKind {
 	if n.IsPassword() {
 		return session.InputPassword
 	} else if n.Tag != "input" || !n.TakesText() {

@@ -9,16 +9,16 @@ import (
 
 // markItems makes controls of the like items within n, which listens for the
 // mouse on their behalf. It reports whether there are any.
-func (n *Node) markItems(holdsControl bool) bool {
+func markItems(n *Node, holdsControl bool) bool {
 	list := n
-	for children := list.shownElements(); len(children) == 1 && !children[0].Interactive; children = list.shownElements() {
+	for children := shownElements(list); len(children) == 1 && !children[0].Interactive; children = shownElements(list) {
 		list = children[0]
 	}
 	if body := slices.IndexFunc(list.Children, func(child *Node) bool { return child.Tag == "tbody" }); body >= 0 {
 		list = list.Children[body]
 	}
-	items := list.shownElements()
-	if len(items) < 2 || slices.ContainsFunc(list.Children, (*Node).isShownText) {
+	items := shownElements(list)
+	if len(items) < 2 || slices.ContainsFunc(list.Children, isShownText) {
 		return false
 	}
 	// Other elements count only if they are clearly repeats, not the parts of one card.
@@ -28,15 +28,15 @@ func (n *Node) markItems(holdsControl bool) bool {
 	}
 	marked := false
 	for _, item := range cellsOfGrid(items) {
-		ownLines := item.renderedLines(func(at *Node) bool { return at.Interactive })
-		if !item.Interactive && item.mayBeClickable() && (len(ownLines) > 0 || !holdsControl) {
+		ownLines := renderedLines(item, func(at *Node) bool { return at.Interactive })
+		if !item.Interactive && mayBeClickable(item) && (len(ownLines) > 0 || !holdsControl) {
 			item.Role, item.Interactive, marked = RoleClickable, true, true
 		}
 	}
 	return marked
 }
 
-func (n *Node) shownElements() []*Node {
+func shownElements(n *Node) []*Node {
 	var elements []*Node
 	for _, child := range n.Children {
 		if child.IsElement() && child.shown && !child.Box.Empty() && child.Doc == n.Doc {
@@ -46,7 +46,7 @@ func (n *Node) shownElements() []*Node {
 	return elements
 }
 
-func (n *Node) isShownText() bool { return n.Tag == "#text" && strings.TrimSpace(n.ownText()) != "" }
+func isShownText(n *Node) bool { return n.Tag == "#text" && strings.TrimSpace(ownText(n)) != "" }
 
 // areRepeats reports whether the elements have one tag and one first class. In
 // something that the cursor marks as a single control, they need to have a class.
@@ -67,7 +67,7 @@ func areRepeats(items []*Node, needClass bool) bool {
 func cellsOfGrid(rows []*Node) []*Node {
 	var cells []*Node
 	for _, row := range rows {
-		for _, cell := range row.shownElements() {
+		for _, cell := range shownElements(row) {
 			if row.Tag != "tr" || len([]rune(cell.RenderedText())) > 3 {
 				return rows
 			}
@@ -80,15 +80,15 @@ func cellsOfGrid(rows []*Node) []*Node {
 	return cells
 }
 
-// Item returns n, or the near ancestor that it is the handle or the label of,
+// ItemOf returns n, or the near ancestor that it is the handle or the label of,
 // if that has siblings like itself. Otherwise it returns nil.
-func (n *Node) Item() *Node {
+func ItemOf(n *Node) *Node {
 	const levels = 3
 	var repeated *Node
 	for at, level := n, 0; level <= levels && at.Parent != nil && !at.Is("body", "html"); at, level = at.Parent, level+1 {
 		if at.Is("li", "tr") || at.Attr("draggable") == "true" || at.Role == "listitem" || at.Role == "option" {
 			return at
-		} else if repeated == nil && len(at.fellows()) > 1 {
+		} else if repeated == nil && len(fellows(at)) > 1 {
 			repeated = at
 		}
 	}
@@ -96,21 +96,21 @@ func (n *Node) Item() *Node {
 }
 
 // fellows returns n and its siblings of the same tag that flow with it.
-func (n *Node) fellows() []*Node {
-	return slices.DeleteFunc(n.Parent.shownElements(), func(other *Node) bool {
+func fellows(n *Node) []*Node {
+	return slices.DeleteFunc(shownElements(n.Parent), func(other *Node) bool {
 		return other.Tag != n.Tag || other.style(stylePosition) == "fixed" || other.style(stylePosition) == "absolute"
 	})
 }
 
-// Placement says where in its list n's item is, as in `item 2 of 3 in ul#done,
+// PlacementOf says where in its list n's item is, as in `item 2 of 3 in ul#done,
 // after "Ann"`. It is empty if n is in no list.
-func (n *Node) Placement() string {
-	item := n.Item()
+func PlacementOf(n *Node) string {
+	item := ItemOf(n)
 	if item == nil {
 		return ""
 	}
-	items := item.fellows()
-	at, list := slices.Index(items, item), item.Parent.Kind()+item.Parent.authorID()
+	items := fellows(item)
+	at, list := slices.Index(items, item), item.Parent.Kind()+authorID(item.Parent)
 	if label := firstOf(item.Parent.Attr("aria-label")); label != "" {
 		list = item.Parent.Kind() + " " + Quote(Shorten(label, longestRow))
 	}
@@ -129,10 +129,10 @@ func (n *Node) Placement() string {
 // DropPoint returns where to let go of dragged so that it lands before or after
 // n. Many lists swap two items as soon as the pointer enters the second, so
 // within one list the pointer stops in the last item that has to be passed.
-func (n *Node) DropPoint(dragged *Node, after bool) Point {
-	item := cmp.Or(n.Item(), n)
-	items := item.fellows()
-	at, from := slices.Index(items, item), slices.Index(items, dragged.Item())
+func DropPoint(n, dragged *Node, after bool) Point {
+	item := cmp.Or(ItemOf(n), n)
+	items := fellows(item)
+	at, from := slices.Index(items, item), slices.Index(items, ItemOf(dragged))
 	switch {
 	case at >= 0 && from >= 0 && from < at && !after:
 		item, after = items[at-1], true

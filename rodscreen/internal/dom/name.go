@@ -12,14 +12,14 @@ const longestName = 200
 // Name returns the accessible name, or the text of an element that has no role.
 func (n *Node) Name() string {
 	if n.name == nil {
-		n.name = new(Shorten(n.computeName(), longestName))
+		n.name = new(Shorten(computeName(n), longestName))
 	}
 	return *n.name
 }
 
-func (n *Node) computeName() string {
+func computeName(n *Node) string {
 	if n.Tag == "#text" {
-		return collapse(n.ownText())
+		return collapse(ownText(n))
 	}
 	var labels []*Node
 	for _, id := range strings.Fields(n.Attr("aria-labelledby")) {
@@ -27,18 +27,18 @@ func (n *Node) computeName() string {
 			labels = append(labels, label)
 		}
 	}
-	if name := firstOf(n.textAlternative(labels...), n.Attr("aria-label"), n.textAlternative(n.Doc.labels[n]...), n.nativeName()); name != "" {
+	if name := firstOf(textAlternative(n, labels...), n.Attr("aria-label"), textAlternative(n, n.Doc.labels[n]...), nativeName(n)); name != "" {
 		return name
 	}
-	if n.namedByContent() {
-		if name := n.textAlternative(n); name != "" {
+	if namedByContent(n) {
+		if name := textAlternative(n, n); name != "" {
 			return name
 		}
 	}
 	return firstOf(n.Attr("title"), n.Attr("placeholder"), n.Attr("aria-placeholder"), n.Attr("data-placeholder"))
 }
 
-func (n *Node) nativeName() string {
+func nativeName(n *Node) string {
 	switch n.InputType() {
 	case "submit":
 		return firstOf(n.value, "Submit")
@@ -57,14 +57,14 @@ func (n *Node) nativeName() string {
 	case "fieldset", "table", "svg":
 		for _, child := range n.Children {
 			if child.Is("legend", "caption", "title") {
-				return n.textAlternative(child)
+				return textAlternative(n, child)
 			}
 		}
 	}
 	return ""
 }
 
-func (n *Node) namedByContent() bool {
+func namedByContent(n *Node) bool {
 	if n.Tag == "input" {
 		return false
 	}
@@ -79,23 +79,23 @@ func (n *Node) namedByContent() bool {
 }
 
 // textAlternative returns what a screen reader would say for the nodes, without n's own value.
-func (n *Node) textAlternative(nodes ...*Node) string {
+func textAlternative(n *Node, nodes ...*Node) string {
 	var text strings.Builder
 	for _, node := range nodes {
 		for _, child := range node.Children {
-			n.writeAlternative(&text, child, !node.shown || node.Tag == "option")
+			writeAlternative(n, &text, child, !node.shown || node.Tag == "option")
 		}
 		text.WriteByte(' ')
 	}
 	return collapse(text.String())
 }
 
-func (n *Node) writeAlternative(text *strings.Builder, at *Node, evenHidden bool) {
+func writeAlternative(n *Node, text *strings.Builder, at *Node, evenHidden bool) {
 	switch {
 	case text.Len() > 8*longestName || at == n || at.Doc != n.Doc:
 		return
 	case at.Tag == "#text":
-		if at.shown || evenHidden || strings.TrimSpace(at.text) == "" || at.forScreenReaders() {
+		if at.shown || evenHidden || strings.TrimSpace(at.text) == "" || forScreenReaders(at) {
 			text.WriteString(at.text)
 		}
 		return
@@ -107,25 +107,25 @@ func (n *Node) writeAlternative(text *strings.Builder, at *Node, evenHidden bool
 	case at.Attr("aria-hidden") == "true" || at.Is("script", "style", "select", "textarea", "input", "template", "noscript"):
 		return
 	}
-	if at.breaksLine() {
+	if breaksLine(at) {
 		text.WriteByte(' ')
 		defer text.WriteByte(' ')
 	}
-	if own := firstOf(at.Attr("aria-label"), at.nativeName()); own != "" && (at.layout != nil || evenHidden) {
+	if own := firstOf(at.Attr("aria-label"), nativeName(at)); own != "" && (at.layout != nil || evenHidden) {
 		text.WriteString(" " + own + " ")
 		return
 	}
 	for _, child := range at.Children {
-		n.writeAlternative(text, child, evenHidden)
+		writeAlternative(n, text, child, evenHidden)
 	}
 }
 
 // forScreenReaders reports whether a text is laid out in a box too small to see.
-func (n *Node) forScreenReaders() bool {
+func forScreenReaders(n *Node) bool {
 	return n.layout != nil && n.style(styleVisibility) == "visible"
 }
 
-func (n *Node) breaksLine() bool {
+func breaksLine(n *Node) bool {
 	display := n.style(styleDisplay)
 	return n.Tag == "br" || n.IsElement() && display != "" && !strings.HasPrefix(display, "inline") && !strings.HasPrefix(display, "ruby")
 }
@@ -135,12 +135,12 @@ func (n *Node) String() string {
 	description, row := n.Kind()+` "`+Shorten(n.Name(), 80)+`"`, ""
 	switch {
 	case n.Name() == "" && n.Role == "":
-		return n.Tag + n.authorID()
+		return n.Tag + authorID(n)
 	case n.Name() == "":
-		description, row = strings.TrimSpace(n.Role+" "+n.authorID()), n.nearbyLine()
+		description, row = strings.TrimSpace(n.Role+" "+authorID(n)), nearbyLine(n)
 	}
 	if n.Interactive {
-		row = cmp.Or(n.Row(), row)
+		row = cmp.Or(RowOf(n), row)
 	}
 	if row != "" {
 		description += ` beside "` + row + `"`
@@ -149,10 +149,10 @@ func (n *Node) String() string {
 }
 
 // nearbyLine returns the one short line of text that a nameless control stands in, or "".
-func (n *Node) nearbyLine() string {
+func nearbyLine(n *Node) string {
 	const levels, longest = 3, 80
 	for around, level := n.Parent, 0; n.Interactive && around != nil && around.IsElement() && level < levels; around, level = around.Parent, level+1 {
-		if lines := around.renderedLines(func(at *Node) bool { return at.Interactive && at.Role != RoleClickable }); len(lines) > 0 {
+		if lines := renderedLines(around, func(at *Node) bool { return at.Interactive && at.Role != RoleClickable }); len(lines) > 0 {
 			if len(lines) > 1 || len([]rune(lines[0])) > longest {
 				break
 			}
@@ -166,7 +166,7 @@ func (n *Node) nearbyLine() string {
 func (n *Node) Kind() string { return cmp.Or(n.Role, strings.TrimPrefix(n.Tag, "#")) }
 
 // authorID returns the element's id, name attribute or first classes, whichever it has.
-func (n *Node) authorID() string {
+func authorID(n *Node) string {
 	if id := n.Attr("id"); id != "" {
 		return "#" + Shorten(collapse(id), 40)
 	}

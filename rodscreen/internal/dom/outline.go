@@ -25,7 +25,7 @@ type Outline struct {
 }
 
 // Offered reports whether n is a control that an agent should be told of.
-func (n *Node) Offered() bool {
+func Offered(n *Node) bool {
 	// Pages often put a transparent native control on top of a styled one.
 	transparentByDesign := n.Is("input", "select") && !n.TakesText() && (n.Parent == nil || !n.Parent.transparent)
 	return n.Interactive && n.Rendered() && !n.Covered && (!n.Face().transparent || transparentByDesign)
@@ -87,7 +87,7 @@ func (w *outliner) endText() {
 }
 
 func (w *outliner) addText(n *Node, depth int) {
-	text := n.ownText()
+	text := ownText(n)
 	blank := strings.TrimSpace(text) == ""
 	if !blank && !w.wants(n) {
 		return
@@ -112,21 +112,21 @@ func (w *outliner) visit(n *Node, depth int, named bool) {
 	start := -1
 	switch {
 	case n.Interactive:
-		if n.Offered() && w.wants(n) {
+		if Offered(n) && w.wants(n) {
 			w.endText()
 			w.add(depth, w.page.Line(n, w.Ref(n)))
 			depth++
 		}
-		named = named || n.Covered || n.Tag == "textarea" || n.Value() != "" || n.nameCoversText() && !n.hasItems
+		named = named || n.Covered || n.Tag == "textarea" || n.Value() != "" || nameCoversText(n) && !n.hasItems
 	case n.widgetInput != nil:
-		named = named || n.widgetInput.Offered()
-	case !n.transparent && w.wants(n) && n.IsPane():
+		named = named || Offered(n.widgetInput)
+	case !n.transparent && w.wants(n) && IsPane(n):
 		w.endText()
 		w.add(depth, w.page.paneLine(n, w.Ref(n)))
 		depth++
 	case w.ControlsOnly || n.transparent || named:
-	case n.labelsControl():
-		named = n.labelled().Offered() && n.labelled().Name() == n.labelled().textAlternative(n)
+	case labelsControl(n):
+		named = Offered(n.labelled()) && n.labelled().Name() == textAlternative(n.labelled(), n)
 	case (n.Role == "heading" || n.Role == "img" || n.Role == "progressbar") && w.wants(n) && n.Name() != "":
 		w.endText()
 		w.add(depth, n.Role+" "+Quote(n.Name()))
@@ -148,8 +148,8 @@ func (w *outliner) visit(n *Node, depth int, named bool) {
 }
 
 // nameCoversText reports whether a control's name says all that its text does.
-func (n *Node) nameCoversText() bool {
-	return n.namedByContent() && !strings.HasSuffix(n.Name(), "…") && (n.Role != RoleClickable || n.Name() == n.textAlternative(n))
+func nameCoversText(n *Node) bool {
+	return namedByContent(n) && !strings.HasSuffix(n.Name(), "…") && (n.Role != RoleClickable || n.Name() == textAlternative(n, n))
 }
 
 // separate ends the running text around a block, and marks the end of a table's cell.
@@ -157,7 +157,7 @@ func (w *outliner) separate(n *Node) (after func()) {
 	switch {
 	case n.style(styleDisplay) == "table-cell":
 		return func() { w.text.WriteString(" | ") }
-	case n.breaksLine():
+	case breaksLine(n):
 		w.endText()
 		return w.endText
 	}
@@ -180,13 +180,13 @@ func (p *Page) paneLine(n *Node, ref string) string {
 		kind, name = n.Role, n.Name()
 	}
 	if name != "" {
-		return fmt.Sprintf("%s %s [%s] hides %s:", kind, Quote(name), ref, n.Overflow())
+		return fmt.Sprintf("%s %s [%s] hides %s:", kind, Quote(name), ref, OverflowOf(n))
 	}
-	return collapse(fmt.Sprintf("%s [%s] %s hides %s:", kind, ref, n.authorID(), n.Overflow()))
+	return collapse(fmt.Sprintf("%s [%s] %s hides %s:", kind, ref, authorID(n), OverflowOf(n)))
 }
 
 // shownName returns the name for the tree. A plain element keeps the line breaks of its text.
-func (n *Node) shownName() string {
+func shownName(n *Node) string {
 	if n.Role != RoleClickable || n.Name() == "" {
 		return n.Name()
 	}
@@ -203,13 +203,13 @@ func (n *Node) shownName() string {
 // Line describes a control, as in `textbox "Name" [E2] value="Ada" required`.
 func (p *Page) Line(n *Node, ref string) string {
 	words := []string{n.Kind()}
-	name := n.shownName()
+	name := shownName(n)
 	if name != "" {
 		words = append(words, Quote(name))
 	}
 	words = append(words, "["+ref+"]")
-	if name == "" && n.authorID() != "" {
-		words = append(words, n.authorID())
+	if name == "" && authorID(n) != "" {
+		words = append(words, authorID(n))
 	}
 	if value := n.Value(); value != "" {
 		words = append(words, "value="+Quote(Shorten(value, longestName)))
@@ -218,27 +218,27 @@ func (p *Page) Line(n *Node, ref string) string {
 	if n == p.Focus {
 		words = append(words, "focused")
 	}
-	if row := n.Row(); row != "" {
+	if row := RowOf(n); row != "" {
 		words = append(words, "row="+Quote(row))
 	}
 	if n.Name() == "" && n.Rendered() {
-		words = append(words, n.appearance())
+		words = append(words, appearanceOf(n))
 	}
-	if n.IsPane() {
-		words = append(words, "hides "+n.Overflow().String())
+	if IsPane(n) {
+		words = append(words, "hides "+OverflowOf(n).String())
 	}
-	if n.Role == "link" && n.Link() != "" && (!n.linksToOwnPage() || n.Name() == "") {
-		words = append(words, "-> "+Shorten(relative(n.Link(), p.Main.URL), 80))
+	if n.Role == "link" && LinkOf(n) != "" && (!linksToOwnPage(n) || n.Name() == "") {
+		words = append(words, "-> "+Shorten(relative(LinkOf(n), p.Main.URL), 80))
 	}
 	if n.Tag == "select" && n.Role == "combobox" && n != p.OpenSelect {
-		words = append(words, "options: "+n.ListOptions(12))
+		words = append(words, "options: "+ListOptions(n, 12))
 	}
 	return strings.Join(words, " ")
 }
 
 // ListOptions names a select element's first options.
-func (n *Node) ListOptions(most int) string {
-	options := n.Options()
+func ListOptions(n *Node, most int) string {
+	options := OptionsOf(n)
 	var labels []string
 	for _, option := range options[:min(most, len(options))] {
 		labels = append(labels, Quote(Shorten(option.Name(), 60)))

@@ -108,10 +108,10 @@ func (p *Page) visit(n *Node, from inherited) {
 	if id := n.Attr("id"); id != "" {
 		n.Doc.ids[id] = append(n.Doc.ids[id], n)
 	}
-	within := n.applyLayout(from)
+	within := applyLayout(n, from)
 	for _, child := range n.Children {
 		forChild := within
-		forChild.hidden = within.hidden || n.Tag == "details" && !n.Has("open") && !child.isOrHoldsSummary()
+		forChild.hidden = within.hidden || n.Tag == "details" && !n.Has("open") && !isOrHoldsSummary(child)
 		if child.Doc != n.Doc {
 			p.visitDocument(child.Doc, forChild)
 		} else {
@@ -120,16 +120,16 @@ func (p *Page) visit(n *Node, from inherited) {
 	}
 	n.last = len(p.Nodes) - 1
 	if n.Box.Empty() && n.IsElement() {
-		n.spanChildren(from)
+		spanChildren(n, from)
 	}
 }
 
-func (n *Node) isOrHoldsSummary() bool {
-	return n.Tag == "summary" || n.Tag == "slot" && slices.ContainsFunc(n.Children, (*Node).isOrHoldsSummary)
+func isOrHoldsSummary(n *Node) bool {
+	return n.Tag == "summary" || n.Tag == "slot" && slices.ContainsFunc(n.Children, isOrHoldsSummary)
 }
 
 // applyLayout gives n its box and clip, and returns what its children inherit.
-func (n *Node) applyLayout(from inherited) inherited {
+func applyLayout(n *Node, from inherited) inherited {
 	n.clip, n.transparent = from.flow, from.transparent
 	if n.layout == nil {
 		return from
@@ -147,14 +147,14 @@ func (n *Node) applyLayout(from inherited) inherited {
 		n.clip = from.fixed
 	}
 	n.transparent = from.transparent || n.style(styleOpacity) == "0"
-	within := inherited{n.clipChildren(), from.absolute, from.fixed, from.hidden || n.hidesChildren(), n.transparent}
+	within := inherited{clipChildren(n), from.absolute, from.fixed, from.hidden || hidesChildren(n), n.transparent}
 	if position != "static" {
 		within.absolute = within.flow
 	}
 	return within
 }
 
-func (n *Node) hidesChildren() bool {
+func hidesChildren(n *Node) bool {
 	escapes := func(at *Node) bool {
 		return at.style(stylePosition) == "fixed" || at.style(stylePosition) == "absolute" && n.style(stylePosition) == "static"
 	}
@@ -162,8 +162,8 @@ func (n *Node) hidesChildren() bool {
 	return collapsed || n.style(styleContentVisibility) == "hidden"
 }
 
-func (n *Node) clipChildren() Rect {
-	across, down := n.overflowStyles()
+func clipChildren(n *Node) Rect {
+	across, down := overflowStyles(n)
 	// The overflow of html and body belongs to the viewport.
 	if n.Is("html", "body") || n.style(styleDisplay) == "inline" {
 		return n.clip
@@ -180,7 +180,7 @@ func (n *Node) clipChildren() Rect {
 
 // spanChildren gives a box to an element that has none of its own, such as a
 // link around a floated image or one with display: contents.
-func (n *Node) spanChildren(from inherited) {
+func spanChildren(n *Node, from inherited) {
 	if overflow := n.style(styleOverflow); overflow != "" && overflow != "visible" {
 		return
 	}

@@ -51,20 +51,20 @@ func (d *Document) Overflow() Overflow {
 	return overflowOf(Rect{d.View.X - d.Scroll.X, d.View.Y - d.Scroll.Y, d.Size.X, d.Size.Y}, d.View)
 }
 
-// Overflow returns what a scrolling element or a frame hides. It is zero for any other node.
-func (n *Node) Overflow() Overflow {
+// OverflowOf returns what a scrolling element or a frame hides. It is zero for any other node.
+func OverflowOf(n *Node) Overflow {
 	if !n.shown || !n.IsElement() || n.Is("html", "textarea", "input", "select") || n.Tag == "body" && n.Parent.style(styleOverflow) == "visible" {
 		return Overflow{}
 	}
 	if content := n.Content(); content != nil {
 		return content.Overflow()
 	}
-	across, down := n.overflowStyles()
+	across, down := overflowStyles(n)
 	scrolls := func(style string) bool { return style == "auto" || style == "scroll" }
 	if !scrolls(across) && !scrolls(down) {
 		return Overflow{}
 	}
-	hidden := overflowOf(n.contentExtent(n.Box), n.Box)
+	hidden := overflowOf(contentExtent(n, n.Box), n.Box)
 	if !scrolls(across) {
 		hidden.Left, hidden.Right = 0, 0
 	}
@@ -75,9 +75,9 @@ func (n *Node) Overflow() Overflow {
 }
 
 // IsPane reports whether the element can be scrolled to show more.
-func (n *Node) IsPane() bool { return n.Overflow() != Overflow{} }
+func IsPane(n *Node) bool { return OverflowOf(n) != Overflow{} }
 
-func (n *Node) overflowStyles() (across, down string) {
+func overflowStyles(n *Node) (across, down string) {
 	across, down, differ := strings.Cut(n.style(styleOverflow), " ")
 	if !differ {
 		down = across
@@ -86,10 +86,10 @@ func (n *Node) overflowStyles() (across, down string) {
 }
 
 // contentExtent returns extent, grown to hold what scrolls with n's content.
-func (n *Node) contentExtent(extent Rect) Rect {
+func contentExtent(n *Node, extent Rect) Rect {
 	for _, child := range n.Children {
 		position := child.style(stylePosition)
-		escapes := position == "fixed" || position == "absolute" && child.clip != n.clipChildren()
+		escapes := position == "fixed" || position == "absolute" && child.clip != clipChildren(n)
 		if child.Doc != n.Doc || child.IsElement() && escapes {
 			continue
 		}
@@ -97,7 +97,7 @@ func (n *Node) contentExtent(extent Rect) Rect {
 			extent = extent.union(child.Box)
 		}
 		if overflow := child.style(styleOverflow); overflow == "" || overflow == "visible" {
-			extent = child.contentExtent(extent)
+			extent = contentExtent(child, extent)
 		}
 	}
 	return extent
@@ -110,7 +110,7 @@ func (p *Page) PaneToScroll(delta Point) *Node {
 	score := func(n *Node) float64 {
 		area := n.Visible()
 		size := area.W * area.H
-		if n.floats() && area.Holds(p.Main.View.Center()) {
+		if floats(n) && area.Holds(p.Main.View.Center()) {
 			size += p.Main.View.W * p.Main.View.H
 		}
 		return size
@@ -120,13 +120,13 @@ func (p *Page) PaneToScroll(delta Point) *Node {
 		if n.transparent || n.Visible().Empty() {
 			continue
 		}
-		hidden := n.Overflow()
+		hidden := OverflowOf(n)
 		onAxis := vertical && hidden.Above+hidden.Below > 0 || !vertical && hidden.Left+hidden.Right > 0
 		if onAxis && (best == nil || score(n) >= score(best)) {
 			best = n
 		}
 	}
-	inDialog := best != nil && best.floats() && best.Visible().Holds(p.Main.View.Center())
+	inDialog := best != nil && floats(best) && best.Visible().Holds(p.Main.View.Center())
 	// A page that is at its end is not swapped for a small pane, such as a menu.
 	page := p.Main.Overflow()
 	pageScrolls := vertical && page.Above+page.Below > 0 || !vertical && page.Left+page.Right > 0
@@ -138,6 +138,6 @@ func (p *Page) PaneToScroll(delta Point) *Node {
 }
 
 // floats reports whether n stays in place when the page scrolls.
-func (n *Node) floats() bool {
+func floats(n *Node) bool {
 	return n.Closest(func(at *Node) bool { return at.style(stylePosition) == "fixed" }) != nil
 }

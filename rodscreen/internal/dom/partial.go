@@ -93,7 +93,7 @@ func (p *Page) ControlsLeftOut() int {
 
 // onlyReadIn reports whether n is missing from other just because that is a
 // partial reading of the same document.
-func (n *Node) onlyReadIn(other *Page, scrolled bool) bool {
+func onlyReadIn(n *Node, other *Page, scrolled bool) bool {
 	if n.Parent == nil || other.Node(n.Key) != nil {
 		return false
 	}

@@ -15,33 +15,33 @@ func classify(n *Node, inControl bool) bool {
 		return true
 	}
 	if n.IsElement() {
-		n.Role = n.declaredRole()
-		n.Interactive = isControlRole(n.Role) && !n.InDropDown()
+		n.Role = declaredRole(n)
+		n.Interactive = isControlRole(n.Role) && !InDropDown(n)
 	}
 	holdsControl := false
-	pointer := !inControl && !n.Interactive && n.startsPointerCursor()
+	pointer := !inControl && !n.Interactive && startsPointerCursor(n)
 	for _, child := range n.Children {
 		leaf := n.Interactive && n.Role != "listbox" && n.Role != "combobox" && n.Role != "treeitem"
-		holdsControl = classify(child, child.Doc == n.Doc && (inControl || leaf || n.labelsControl() || n.widgetInput != nil)) || holdsControl
+		holdsControl = classify(child, child.Doc == n.Doc && (inControl || leaf || labelsControl(n) || n.widgetInput != nil)) || holdsControl
 	}
-	if n.Interactive || inControl || !n.mayBeClickable() {
+	if n.Interactive || inControl || !mayBeClickable(n) {
 		return holdsControl || n.Interactive
 	}
-	n.hasItems = n.listens && n.markItems(holdsControl)
+	n.hasItems = n.listens && markItems(n, holdsControl)
 	// A listener on a container usually serves the controls within it.
-	if pointer || !holdsControl && n.hasInputHint() {
+	if pointer || !holdsControl && hasInputHint(n) {
 		n.Role, n.Interactive = RoleClickable, true
 	}
 	return holdsControl || n.Interactive || n.hasItems
 }
 
-func (n *Node) labelsControl() bool { return n.Tag == "label" && n.labelled() != nil }
+func labelsControl(n *Node) bool { return n.Tag == "label" && n.labelled() != nil }
 
-func (n *Node) mayBeClickable() bool {
-	return n.IsElement() && n.shown && !n.Is("html", "body", "option", "optgroup") && !n.IsFrame() && !n.labelsControl() && n.widgetInput == nil
+func mayBeClickable(n *Node) bool {
+	return n.IsElement() && n.shown && !n.Is("html", "body", "option", "optgroup") && !n.IsFrame() && !labelsControl(n) && n.widgetInput == nil
 }
 
-func (n *Node) startsPointerCursor() bool {
+func startsPointerCursor(n *Node) bool {
 	if n.style(styleCursor) != "pointer" || n.Parent == nil {
 		return false
 	}
@@ -49,7 +49,7 @@ func (n *Node) startsPointerCursor() bool {
 	return styled == nil || styled.style(styleCursor) != "pointer"
 }
 
-func (n *Node) hasInputHint() bool {
+func hasInputHint(n *Node) bool {
 	// An application's root listens for every event, whatever it shows.
 	if n.Box.W >= n.Doc.View.W*0.9 && n.Box.H >= n.Doc.View.H/2 && n.Tag != "canvas" && len(n.Children) > 0 {
 		return false
@@ -67,8 +67,8 @@ func isControlRole(role string) bool {
 	return false
 }
 
-func (n *Node) declaredRole() string {
-	native := n.nativeRole()
+func declaredRole(n *Node) string {
+	native := nativeRole(n)
 	role, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(n.Attr("role"))), " ")
 	switch {
 	case role == "" || isControlRole(native) && !isControlRole(role):
@@ -81,8 +81,8 @@ func (n *Node) declaredRole() string {
 	return role
 }
 
-func (n *Node) nativeRole() string {
-	if n.isEditingHost() {
+func nativeRole(n *Node) string {
+	if isEditingHost(n) {
 		return "textbox"
 	}
 	switch n.Tag {
@@ -93,7 +93,7 @@ func (n *Node) nativeRole() string {
 	case "button", "summary":
 		return "button"
 	case "input":
-		return n.inputRole()
+		return inputRole(n)
 	case "textarea":
 		return "textbox"
 	case "select":
@@ -119,7 +119,7 @@ func (n *Node) nativeRole() string {
 	return ""
 }
 
-func (n *Node) inputRole() string {
+func inputRole(n *Node) string {
 	switch kind := n.InputType(); kind {
 	case "hidden":
 		return ""
@@ -137,7 +137,7 @@ func (n *Node) inputRole() string {
 	return "textbox"
 }
 
-func (n *Node) isEditingHost() bool {
+func isEditingHost(n *Node) bool {
 	mode, has := n.lookUp("contenteditable")
 	return has && slices.Contains([]string{"", "true", "plaintext-only"}, strings.ToLower(mode))
 }
@@ -145,7 +145,7 @@ func (n *Node) isEditingHost() bool {
 // Receiver returns the element that a click on n acts on: the control around
 // it, a label's control, a widget's input, or else the element itself.
 func (n *Node) Receiver() *Node {
-	found := n.Closest(func(at *Node) bool { return at.Interactive || at.labelsControl() || at.widgetInput != nil })
+	found := n.Closest(func(at *Node) bool { return at.Interactive || labelsControl(at) || at.widgetInput != nil })
 	switch {
 	case found == nil:
 		if element := n.Closest((*Node).IsElement); element != nil {
@@ -179,7 +179,7 @@ func (n *Node) ReadOnly() bool { return n.Is("input", "textarea") && n.Has("read
 
 // TakesText reports whether keys write into the element.
 func (n *Node) TakesText() bool {
-	role := n.nativeRole()
+	role := nativeRole(n)
 	// An editor that is built on EditContext takes keys in an empty, plain element.
 	if role == "" && n.Attr("role") == "textbox" && len(n.Children) == 0 {
 		return true
@@ -211,21 +211,21 @@ func (n *Node) IsPassword() bool {
 // Value returns what a field holds, and never a password.
 func (n *Node) Value() string {
 	if n.widget != nil && !n.IsPassword() {
-		return n.widgetValue()
-	} else if n.isEditingHost() {
-		return n.editedText()
+		return widgetValue(n)
+	} else if isEditingHost(n) {
+		return editedText(n)
 	}
-	return n.ownValue()
+	return ownValue(n)
 }
 
 // ownValue is what [Page.FormValues] digests, so it must not change from release to release.
-func (n *Node) ownValue() string {
+func ownValue(n *Node) string {
 	switch {
 	case n.IsPassword() || n.IsToggle():
 		return ""
 	case n.Tag == "select":
 		var labels []string
-		for _, option := range n.Options() {
+		for _, option := range OptionsOf(n) {
 			if option.selected {
 				labels = append(labels, option.Name())
 			}
@@ -235,7 +235,7 @@ func (n *Node) ownValue() string {
 		return strings.TrimPrefix(n.value, `C:\fakepath\`)
 	case n.Is("input", "textarea") && n.Role != "button":
 		return n.value
-	case n.isEditingHost():
+	case isEditingHost(n):
 		return n.RenderedText()
 	case n.Role == "combobox" && n.first(func(at *Node) bool { return at.Interactive }) == nil:
 		return collapse(n.RenderedText())
@@ -258,8 +258,8 @@ func (n *Node) States() []string {
 	add("unchecked", n.IsToggle() && !n.Checked())
 	add("selected", n.selected || n.Attr("aria-selected") == "true")
 	add("pressed", n.Attr("aria-pressed") == "true")
-	add("expanded", n.expanded() == "true")
-	add("collapsed", n.expanded() == "false")
+	add("expanded", expandedState(n) == "true")
+	add("collapsed", expandedState(n) == "false")
 	add("required", n.Has("required") || n.Attr("aria-required") == "true")
 	add("invalid", n.Attr("aria-invalid") == "true")
 	add("read-only", n.ReadOnly())
@@ -267,7 +267,7 @@ func (n *Node) States() []string {
 	return states
 }
 
-func (n *Node) expanded() string {
+func expandedState(n *Node) string {
 	if details := n.closestTag("details"); n.Tag == "summary" && details != nil {
 		return strconv.FormatBool(details.Has("open"))
 	}
@@ -275,6 +275,6 @@ func (n *Node) expanded() string {
 }
 
 // SameValue reports whether two readings of a field hold the same, be it a password.
-func (n *Node) SameValue(other *Node) bool {
+func SameValue(n, other *Node) bool {
 	return n.Value() == other.Value() && (!n.IsPassword() || n.value == other.value)
 }

@@ -10,8 +10,8 @@ const longestRow = 80
 
 type roleAndName struct{ role, name string }
 
-// namesakes returns the rendered nodes with n's role and name, in document order.
-func (n *Node) namesakes() []*Node {
+// namesakesOf returns the rendered nodes with n's role and name, in document order.
+func namesakesOf(n *Node) []*Node {
 	p := n.Doc.page
 	if !n.Interactive {
 		return p.Alike(n.Kind(), n.Name())
@@ -27,17 +27,17 @@ func (n *Node) namesakes() []*Node {
 	return p.byName[roleAndName{n.Role, n.Name()}]
 }
 
-// Row returns the text around n that tells it from other nodes of the same role
+// RowOf returns the text around n that tells it from other nodes of the same role
 // and name, with " | " between its cells. It is empty if there are no others.
-func (n *Node) Row() string {
+func RowOf(n *Node) string {
 	if n.row == nil {
 		n.row = new("")
-		if others := n.namesakes(); len(others) > 1 && !areSameLinks(others) {
-			if scopes := n.rowScopes(others); len(scopes) > 0 {
-				*n.row = n.textOfRow(scopes[len(scopes)-1])
+		if others := namesakesOf(n); len(others) > 1 && !areSameLinks(others) {
+			if scopes := rowScopes(n, others); len(scopes) > 0 {
+				*n.row = textOfRow(n, scopes[len(scopes)-1])
 			}
 			if *n.row == "" {
-				*n.row = n.textBefore(others)
+				*n.row = textBefore(n, others)
 			}
 		}
 	}
@@ -45,12 +45,12 @@ func (n *Node) Row() string {
 }
 
 // Ambiguous reports whether n's role, name and row also describe another node.
-func (n *Node) Ambiguous() bool {
-	others := n.namesakes()
+func Ambiguous(n *Node) bool {
+	others := namesakesOf(n)
 	if len(others) < 2 || areSameLinks(others) {
 		return false
 	}
-	return n.Row() == "" || len(InRow(others, n.Row())) > 1
+	return RowOf(n) == "" || len(InRow(others, RowOf(n))) > 1
 }
 
 // areSameLinks is SameLinks for a whole list of namesakes. It keeps the answer on the first.
@@ -65,7 +65,7 @@ func areSameLinks(namesakes []*Node) bool {
 // SameLinks reports whether the nodes are all links to one other page, so that any will do.
 func SameLinks(nodes []*Node) bool {
 	first := nodes[0]
-	if first.Role != "link" || !strings.HasPrefix(first.Link(), "http") || first.linksToOwnPage() {
+	if first.Role != "link" || !strings.HasPrefix(LinkOf(first), "http") || linksToOwnPage(first) {
 		return false
 	}
 	return !slices.ContainsFunc(nodes, func(n *Node) bool {
@@ -80,8 +80,8 @@ func InRow(candidates []*Node, row string) []*Node {
 	row = collapse(row)
 	var found []*Node
 	for _, n := range candidates {
-		matches := func(scope *Node) bool { return matchesShortened(n.textOfRow(scope), row) }
-		if slices.ContainsFunc(n.rowScopes(candidates), matches) || matchesShortened(n.textBefore(candidates), row) {
+		matches := func(scope *Node) bool { return matchesShortened(textOfRow(n, scope), row) }
+		if slices.ContainsFunc(rowScopes(n, candidates), matches) || matchesShortened(textBefore(n, candidates), row) {
 			found = append(found, n)
 		}
 	}
@@ -96,8 +96,8 @@ func matchesShortened(text, shown string) bool {
 	return strings.EqualFold(text, shown)
 }
 
-// neighbours returns the nodes just before and after n among others.
-func (n *Node) neighbours(others []*Node) (previous, next *Node) {
+// neighboursOf returns the nodes just before and after n among others.
+func neighboursOf(n *Node, others []*Node) (previous, next *Node) {
 	at, found := slices.BinarySearchFunc(others, n.order, func(other *Node, order int) int { return other.order - order })
 	if at > 0 {
 		previous = others[at-1]
@@ -113,13 +113,13 @@ func (n *Node) neighbours(others []*Node) (previous, next *Node) {
 
 // rowScopes returns the ancestors that hold none of the others, nearest first,
 // up to a table row or a list item.
-func (n *Node) rowScopes(others []*Node) []*Node {
+func rowScopes(n *Node, others []*Node) []*Node {
 	const levels = 8
-	previous, next := n.neighbours(others)
+	previous, next := neighboursOf(n, others)
 	var scopes []*Node
 	for at := n.Parent; len(scopes) < levels && at != nil && at.IsElement() && !at.pruned && !at.Contains(previous) && !at.Contains(next); at = at.Parent {
 		scopes = append(scopes, at)
-		if (at.Is("tr", "li", "article") || at.Role == "row" || at.Role == "listitem") && n.textOfRow(at) != "" {
+		if (at.Is("tr", "li", "article") || at.Role == "row" || at.Role == "listitem") && textOfRow(n, at) != "" {
 			break
 		}
 	}
@@ -127,7 +127,7 @@ func (n *Node) rowScopes(others []*Node) []*Node {
 }
 
 // textOfRow joins the text within the scopes, without n and without buttons.
-func (n *Node) textOfRow(scopes ...*Node) string {
+func textOfRow(n *Node, scopes ...*Node) string {
 	var text strings.Builder
 	var write func(at *Node)
 	write = func(at *Node) {
@@ -135,10 +135,10 @@ func (n *Node) textOfRow(scopes ...*Node) string {
 			return
 		}
 		gap := ""
-		if at.breaksLine() {
+		if breaksLine(at) {
 			gap = "\n"
 		}
-		if own := at.ownText(); own != " " || !strings.HasSuffix(text.String(), " ") {
+		if own := ownText(at); own != " " || !strings.HasSuffix(text.String(), " ") {
 			text.WriteString(gap + own)
 		}
 		for _, child := range at.Children {
@@ -154,8 +154,8 @@ func (n *Node) textOfRow(scopes ...*Node) string {
 }
 
 // textBefore returns the text that leads up to n on its line, for rows that have no element of their own.
-func (n *Node) textBefore(others []*Node) string {
-	previous, next := n.neighbours(others)
+func textBefore(n *Node, others []*Node) string {
+	previous, next := neighboursOf(n, others)
 	own := n
 	for own.Parent != nil && !own.Parent.Contains(previous) && !own.Parent.Contains(next) {
 		own = own.Parent
@@ -172,5 +172,5 @@ func (n *Node) textBefore(others []*Node) string {
 			break
 		}
 	}
-	return n.textOfRow(siblings[start:end]...)
+	return textOfRow(n, siblings[start:end]...)
 }

@@ -17,11 +17,11 @@ func (p *Page) Named(role, name string) []*Node {
 	loose := func(n *Node) bool { return strings.EqualFold(trimLabel(n.Name()), trimLabel(name)) }
 	for _, eligible := range []func(*Node) bool{
 		func(n *Node) bool { return n.Interactive && n.Rendered() },
-		func(n *Node) bool { return n.InDropDown() && n.Select().Rendered() || n.InputType() == "file" },
+		func(n *Node) bool { return InDropDown(n) && SelectOf(n).Rendered() || n.InputType() == "file" },
 		func(n *Node) bool { return n.IsElement() && n.Rendered() },
 	} {
 		for _, matches := range []func(*Node) bool{exact, loose} {
-			if found := p.filter(func(n *Node) bool { return eligible(n) && n.hasRole(role) && matches(n) }); len(found) > 0 {
+			if found := p.filter(func(n *Node) bool { return eligible(n) && hasRole(n, role) && matches(n) }); len(found) > 0 {
 				return innermost(found)
 			}
 		}
@@ -31,7 +31,7 @@ func (p *Page) Named(role, name string) []*Node {
 	}
 	// Only a name that ends in "…" can match here, and a text whatever its length.
 	if found := p.filter(func(n *Node) bool {
-		return (n.Offered() || n.InDropDown()) && n.hasRole(role) && matchesShortened(n.Name(), name)
+		return (Offered(n) || InDropDown(n)) && hasRole(n, role) && matchesShortened(n.Name(), name)
 	}); len(found) > 0 || role != "" && role != "text" {
 		return innermost(found)
 	}
@@ -61,10 +61,10 @@ func (p *Page) textRuns(text string) []*Node {
 // trimLabel drops the punctuation that labels end in.
 func trimLabel(name string) string { return cmp.Or(strings.TrimRight(name, " :：*"), name) }
 
-func (n *Node) hasRole(role string) bool {
+func hasRole(n *Node, role string) bool {
 	return role == "" || role == n.Kind() || role == n.Tag || role == n.InputType() ||
 		role == "textbox" && n.TakesText() || role == "generic" && n.Role == RoleClickable ||
-		role == "text" && n.Role == "" || role == "pane" && n.IsPane()
+		role == "text" && n.Role == "" || role == "pane" && IsPane(n)
 }
 
 func (p *Page) filter(keep func(*Node) bool) []*Node {
@@ -92,7 +92,7 @@ func innermost(nodes []*Node) []*Node {
 func (p *Page) Alike(kind, name string) []*Node {
 	name = collapse(name)
 	return p.filter(func(n *Node) bool {
-		return (n.IsElement() || n.Tag == "#text") && n.Kind() == kind && (n.Rendered() || n.InDropDown() || n.InputType() == "file") && n.Name() == name
+		return (n.IsElement() || n.Tag == "#text") && n.Kind() == kind && (n.Rendered() || InDropDown(n) || n.InputType() == "file") && n.Name() == name
 	})
 }
 
@@ -101,8 +101,8 @@ func (p *Page) Search(query string, most int) []*Node {
 	terms := searchTerms(query)
 	scores := map[*Node]int{}
 	found := p.filter(func(n *Node) bool {
-		if n.Offered() || n.isPlainText() {
-			scores[n] = n.score(strings.ToLower(collapse(query)), terms)
+		if Offered(n) || isPlainText(n) {
+			scores[n] = matchScore(n, strings.ToLower(collapse(query)), terms)
 		}
 		return scores[n] > 0
 	})
@@ -114,11 +114,11 @@ func (p *Page) Search(query string, most int) []*Node {
 	return found[:min(most, len(found))]
 }
 
-func (n *Node) isPlainText() bool {
+func isPlainText(n *Node) bool {
 	if !n.IsElement() || !n.Rendered() || n.transparent || n.Receiver().Interactive {
 		return false
 	}
-	return n.Role == "img" || slices.ContainsFunc(n.Children, func(child *Node) bool { return strings.TrimSpace(child.ownText()) != "" })
+	return n.Role == "img" || slices.ContainsFunc(n.Children, func(child *Node) bool { return strings.TrimSpace(ownText(child)) != "" })
 }
 
 // searchTerms splits a query into words, and Chinese into pairs of characters.
@@ -137,12 +137,12 @@ func searchTerms(query string) []string {
 	return terms
 }
 
-func (n *Node) score(query string, terms []string) int {
+func matchScore(n *Node, query string, terms []string) int {
 	name := strings.ToLower(n.Label())
 	hints := strings.ToLower(strings.Join([]string{
 		n.Attr("id"), n.Attr("name"), n.Attr("class"), n.Attr("placeholder"), n.Attr("title"), n.Attr("href"), n.Value(),
 	}, " "))
-	kinds := strings.Fields(n.Kind() + " " + n.InputType() + " " + n.roleSynonyms())
+	kinds := strings.Fields(n.Kind() + " " + n.InputType() + " " + roleSynonyms(n))
 	score := 0
 	if name != "" && name == query {
 		score += 8
@@ -177,7 +177,7 @@ func (n *Node) Label() string {
 	return Shorten(collapse(n.RenderedText()), longestName)
 }
 
-func (n *Node) roleSynonyms() string {
+func roleSynonyms(n *Node) string {
 	switch {
 	case n.TakesText():
 		return "input field box bar 输入 入框"

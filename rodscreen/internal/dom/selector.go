@@ -28,7 +28,7 @@ func (p *Page) Selector(n *Node) string {
 		if at.Is("body", "html") {
 			return at.Tag + path
 		}
-		path = " > " + at.selectorStep() + path
+		path = " > " + selectorStep(at) + path
 	}
 	return ""
 }
@@ -51,7 +51,7 @@ func (p *Page) ownSelector(n *Node) string {
 		shared := func(other *Node) bool {
 			return other != n && other.Tag == n.Tag && strings.Contains(other.Attr("class"), class)
 		}
-		fit := n.Interactive && n.Name() == "" && n.Row() == "" && plainIdentifier.MatchString(class) && !strings.ContainsAny(class, "0123456789")
+		fit := n.Interactive && n.Name() == "" && RowOf(n) == "" && plainIdentifier.MatchString(class) && !strings.ContainsAny(class, "0123456789")
 		if fit && plainIdentifier.MatchString(n.Tag) && !slices.ContainsFunc(p.Nodes, shared) {
 			return n.Tag + "." + class
 		}
@@ -59,7 +59,7 @@ func (p *Page) ownSelector(n *Node) string {
 	return ""
 }
 
-func (n *Node) selectorStep() string {
+func selectorStep(n *Node) string {
 	if n.ofType > 0 {
 		return fmt.Sprintf("%s:nth-of-type(%d)", n.Tag, n.ofType)
 	}

@@ -13,12 +13,12 @@ import (
 // RenderedText returns the text within n that is not hidden, a line for each
 // block, whether or not it is in the viewport.
 func (n *Node) RenderedText() string {
-	return strings.Join(n.renderedLines(func(*Node) bool { return false }), "\n")
+	return strings.Join(renderedLines(n, func(*Node) bool { return false }), "\n")
 }
 
-func (n *Node) renderedLines(skip func(*Node) bool) []string {
+func renderedLines(n *Node, skip func(*Node) bool) []string {
 	var text strings.Builder
-	n.render(&text, skip)
+	renderText(n, &text, skip)
 	return nonBlankLines(text.String())
 }
 
@@ -32,30 +32,30 @@ func nonBlankLines(text string) []string {
 	return lines
 }
 
-func (n *Node) render(text *strings.Builder, skip func(*Node) bool) {
+func renderText(n *Node, text *strings.Builder, skip func(*Node) bool) {
 	gap := ""
 	switch {
 	case skip(n):
 		return
 	case n.Is("textarea", "select", "input"):
 		if n.shown && !n.transparent && n.Role == "button" {
-			text.WriteString(" " + n.nativeName() + " ")
+			text.WriteString(" " + nativeName(n) + " ")
 		}
 		return
 	case n.style(styleDisplay) == "table-cell" && n.IsElement() || n.Tag == "button":
 		gap = " "
-	case n.breaksLine() || n.IsFrame():
+	case breaksLine(n) || n.IsFrame():
 		gap = "\n"
 	}
-	text.WriteString(gap + n.ownText())
+	text.WriteString(gap + ownText(n))
 	for _, child := range n.Children {
-		child.render(text, skip)
+		renderText(child, text, skip)
 	}
 	text.WriteString(gap)
 }
 
 // ownText returns what a text node or generated content shows, as it is painted.
-func (n *Node) ownText() string {
+func ownText(n *Node) string {
 	switch {
 	case n.Tag == "#text" && strings.TrimSpace(n.text) == "":
 		return " "
@@ -93,16 +93,16 @@ func (p *Page) Article() string {
 
 // TextBoxes returns the text that is painted in the viewport, line by line.
 func (p *Page) TextBoxes() []session.TextBox {
-	opaqueLayers := slices.DeleteFunc(p.layers(), func(n *Node) bool { return !n.opaque() })
+	opaqueLayers := slices.DeleteFunc(p.layers(), func(n *Node) bool { return !isOpaque(n) })
 	var boxes []session.TextBox
 	for _, n := range p.Nodes {
-		if !n.shown || n.transparent || n.layout == nil && !n.InDropDown() || n.Visible().Empty() {
+		if !n.shown || n.transparent || n.layout == nil && !InDropDown(n) || n.Visible().Empty() {
 			continue
 		}
-		for _, line := range n.paintedLines() {
+		for _, line := range paintedLines(n) {
 			seen := line.bounds.Intersect(n.clip)
-			hides := func(layer *Node) bool { return layer.Visible().Encloses(seen) && layer.paintedAbove(n) }
-			if seen.W < 2 || seen.H < 2 || collapse(line.text) == "" || !n.InDropDown() && slices.ContainsFunc(opaqueLayers, hides) {
+			hides := func(layer *Node) bool { return layer.Visible().Encloses(seen) && paintedAbove(layer, n) }
+			if seen.W < 2 || seen.H < 2 || collapse(line.text) == "" || !InDropDown(n) && slices.ContainsFunc(opaqueLayers, hides) {
 				continue
 			}
 			color, _ := parseColor(n.style(styleColor))
@@ -113,16 +113,16 @@ func (p *Page) TextBoxes() []session.TextBox {
 	return boxes
 }
 
-func (n *Node) opaque() bool {
+func isOpaque(n *Node) bool {
 	_, solid := parseColor(n.style(styleBackground))
 	return solid && n.Closest(func(at *Node) bool { return at.style(styleOpacity) != "1" && at.style(styleOpacity) != "" }) == nil
 }
 
 // paintedLines returns the node's lines in viewport pixels. A snapshot has none
 // for what a field shows, so that gets the field's whole box.
-func (n *Node) paintedLines() []line {
+func paintedLines(n *Node) []line {
 	if n.Is("input", "textarea", "select", "option") {
-		return []line{{strings.ReplaceAll(n.fieldText(), "\n", " "), n.Box}}
+		return []line{{strings.ReplaceAll(fieldText(n), "\n", " "), n.Box}}
 	}
 	lines := make([]line, len(n.layout.lines))
 	for i, laid := range n.layout.lines {
@@ -131,12 +131,12 @@ func (n *Node) paintedLines() []line {
 	return lines
 }
 
-func (n *Node) fieldText() string {
+func fieldText(n *Node) string {
 	switch {
 	case n.Tag == "option":
 		return n.Name()
 	case n.Role == "button":
-		return firstOf(n.Value(), n.nativeName())
+		return firstOf(n.Value(), nativeName(n))
 	case n.IsToggle() || n.Tag == "select" && n.Role == "listbox" || n.InputType() == "range" || n.InputType() == "color":
 		return ""
 	case n.Tag == "select":
@@ -153,9 +153,9 @@ func (n *Node) fieldText() string {
 // scrolled between the readings.
 func TextChanges(before, after *Page, ignored []Rect, scrolled bool) (added, removed []string) {
 	lines := func(p, other *Page) []string {
-		return p.Main.Root.renderedLines(func(n *Node) bool {
-			editing := n.isEditingHost() || n.widgetInput != nil && n.widgetInput.IsEditor()
-			return editing || n.Tag == "#text" && slices.ContainsFunc(ignored, n.isWithin) || other.IsPartial() && n.onlyReadIn(other, scrolled)
+		return renderedLines(p.Main.Root, func(n *Node) bool {
+			editing := isEditingHost(n) || n.widgetInput != nil && IsEditor(n.widgetInput)
+			return editing || n.Tag == "#text" && slices.ContainsFunc(ignored, n.isWithin) || other.IsPartial() && onlyReadIn(n, other, scrolled)
 		})
 	}
 	was, is := lines(before, after), lines(after, before)

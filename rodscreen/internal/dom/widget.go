@@ -15,16 +15,16 @@ import (
 // findWidgets links each such input with its face.
 func (p *Page) findWidgets() {
 	for _, n := range p.Nodes {
-		if n.layout == nil || !n.IsElement() || !n.TakesText() || n.isEditingHost() || !n.isWidgetInput() {
+		if n.layout == nil || !n.IsElement() || !n.TakesText() || isEditingHost(n) || !isWidgetInput(n) {
 			continue
 		}
-		if face := n.widgetFace(); face != nil && face.widgetInput == nil {
+		if face := widgetFace(n); face != nil && face.widgetInput == nil {
 			n.widget, face.widgetInput = face, n
 		}
 	}
 }
 
-func (n *Node) isWidgetInput() bool {
+func isWidgetInput(n *Node) bool {
 	if n.style(styleVisibility) != "visible" || n.Attr("aria-hidden") == "true" || n.Attr("tabindex") == "-1" {
 		return false
 	}
@@ -38,7 +38,7 @@ func (n *Node) isWidgetInput() bool {
 }
 
 // widgetFace returns the nearest ancestor that is large enough to be a field, or nil.
-func (n *Node) widgetFace() *Node {
+func widgetFace(n *Node) *Node {
 	const levels, padding = 4, 16
 	var face *Node
 	for at, level := n.Parent, 0; level < levels && at.IsElement() && !at.Is("body", "form"); at, level = at.Parent, level+1 {
@@ -56,7 +56,7 @@ func (n *Node) widgetFace() *Node {
 		if face != nil && at.Box.H > face.Box.H+padding && !wraps || at.first(otherField) != nil {
 			break
 		}
-		if face = at; len(at.renderedLines(func(*Node) bool { return false })) > 0 {
+		if face = at; len(renderedLines(at, func(*Node) bool { return false })) > 0 {
 			break
 		}
 	}
@@ -65,23 +65,23 @@ func (n *Node) widgetFace() *Node {
 
 // IsEditor reports whether the field keeps a document of its own, which may
 // differ from the keys that it is given.
-func (n *Node) IsEditor() bool {
+func IsEditor(n *Node) bool {
 	return n.TakesText() && n.Tag != "input" && (n.Tag != "textarea" || n.widget != nil)
 }
 
 // widgetValue returns what a widget shows. For an editor, that is the lines that it has drawn.
-func (n *Node) widgetValue() string {
+func widgetValue(n *Node) string {
 	if n.Tag != "input" {
-		return n.widget.drawnLines()
+		return drawnLines(n.widget)
 	}
 	hints := strings.Fields(n.Attr("aria-describedby"))
-	chosen := n.widget.renderedLines(func(at *Node) bool { return slices.Contains(hints, at.Attr("id")) })
+	chosen := renderedLines(n.widget, func(at *Node) bool { return slices.Contains(hints, at.Attr("id")) })
 	return cmp.Or(n.value, strings.Join(chosen, ", "))
 }
 
 // drawnLines reads an editor's text by position, since editors reuse their line
 // elements in any order. Line numbers are told from content by the mouse cursor.
-func (n *Node) drawnLines() string {
+func drawnLines(n *Node) string {
 	var texts, content []*Node
 	for at := range n.Descendants() {
 		if at.Tag == "#text" && at.shown && !at.transparent && at.layout != nil && at.Box.H > 0 {
@@ -116,7 +116,7 @@ func (n *Node) drawnLines() string {
 }
 
 // editedText returns an editable element's text with its blank lines and its indentation.
-func (n *Node) editedText() string {
+func editedText(n *Node) string {
 	var text strings.Builder
 	endLine := func() {
 		if text.Len() > 0 && !strings.HasSuffix(text.String(), "\n") {
@@ -129,9 +129,9 @@ func (n *Node) editedText() string {
 		case at.Tag == "br" && at.layout != nil:
 			text.WriteByte('\n')
 		case at.Tag == "#text" && at.shown:
-			text.WriteString(at.laidOutText())
+			text.WriteString(laidOutText(at))
 		case at.IsElement() && at.Doc == n.Doc:
-			if at.breaksLine() {
+			if breaksLine(at) {
 				endLine()
 				defer endLine()
 			}
@@ -145,7 +145,7 @@ func (n *Node) editedText() string {
 }
 
 // laidOutText returns a text node's text without the white space that CSS collapses.
-func (n *Node) laidOutText() string {
+func laidOutText(n *Node) string {
 	if collapsing := n.style(styleSpaceCollapse); collapsing == "preserve" || collapsing == "break-spaces" {
 		return n.layout.text
 	}

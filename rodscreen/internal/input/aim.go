@@ -40,7 +40,7 @@ func (a *aimer) aim(ctx context.Context) (err error) {
 		err = a.enterFrame(ctx)
 	case a.Place().IsZero():
 		a.point = a.tab.Pointer()
-	case a.node.InDropDown(), a.Kind == session.Upload && a.node.InputType() == "file":
+	case dom.InDropDown(a.node), a.Kind == session.Upload && a.node.InputType() == "file":
 	case a.Kind == session.ScrollTo || a.Kind == session.Press || a.Kind == session.HoldKey:
 		if !a.node.Rendered() {
 			return page.Missf("%s is hidden", a.node)

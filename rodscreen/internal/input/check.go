@@ -17,12 +17,12 @@ import (
 // Check tests the page in front. A page that cannot be read fails it, with the reason.
 func (d *Driver) Check(ctx context.Context, check session.Check) (session.Check, error) {
 	c := d.Context
-	t, err := c.Front(ctx)
+	t, err := c.Tabs.Front(ctx)
 	if err != nil {
 		return check, err
 	}
 	if status := t.Status(); status.Closed {
-		return check, c.Explain(ctx, t, page.ErrTabGone)
+		return check, c.Health.Explain(ctx, t, page.ErrTabGone)
 	} else if check.Kind == session.CheckURL {
 		check.Passed, check.Detail = strings.Contains(status.URL, check.Want), "the URL is "+status.URL
 	} else {

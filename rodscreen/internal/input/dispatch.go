@@ -39,10 +39,10 @@ func (a *stages) perform(parent context.Context, mayDelegate bool) (string, erro
 	ctx := parent
 	if !a.worksOnStuckPage() {
 		var done func()
-		ctx, done = c.WhileResponsive(parent, t)
+		ctx, done = c.Health.WhileResponsive(parent, t)
 		defer done()
 		if err := a.aimer.aim(ctx); err != nil {
-			return "", c.ExplainAndRecover(parent, t, err)
+			return "", c.Health.ExplainAndRecover(parent, t, err)
 		}
 	} else if a.Kind == session.Wait || a.Kind == session.Dialog {
 		a.before = t.Snapshot
@@ -65,7 +65,7 @@ func (a *stages) perform(parent context.Context, mayDelegate bool) (string, erro
 // failedAfter explains an error, with what had been done by then.
 func (a *stages) failedAfter(ctx context.Context, done string, err error) error {
 	var miss session.Miss
-	if err = a.context.ExplainAndRecover(ctx, a.tab, err); done != "" && errors.As(err, &miss) {
+	if err = a.context.Health.ExplainAndRecover(ctx, a.tab, err); done != "" && errors.As(err, &miss) {
 		return page.Missf("%s But %s", done, miss)
 	}
 	return err

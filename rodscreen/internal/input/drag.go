@@ -23,7 +23,7 @@ func (a *aimer) aimDrop(ctx context.Context) error {
 	case destination.Visible().Empty():
 		return page.Missf("%s and %s are not both in view; scroll, or use left_mouse_down, scroll and left_mouse_up", a.node, destination)
 	case a.Drop != "":
-		a.drop = destination.DropPoint(a.node, a.Drop == "after")
+		a.drop = dom.DropPoint(destination, a.node, a.Drop == "after")
 	default:
 		a.drop = destination.Visible().Center()
 	}
@@ -68,7 +68,7 @@ func (m *mouse) drag(ctx context.Context) (string, error) {
 // dragover there. A list also gets time to finish sliding its items.
 func (m *mouse) restAtDrop(ctx context.Context) error {
 	moves, pause := 1, time.Duration(0)
-	if m.node.Item() != nil {
+	if dom.ItemOf(m.node) != nil {
 		moves, pause = 4, 70*time.Millisecond
 	}
 	for range moves {
@@ -93,8 +93,8 @@ func (r *reporter) dragResult(after *dom.Page) (sentence string, moved bool) {
 		return "It is no longer on the page.", true
 	}
 	from, to := was.Face().Box.Center(), is.Face().Box.Center()
-	switch place := is.Placement(); {
-	case place != was.Placement() && place != "":
+	switch place := dom.PlacementOf(is); {
+	case place != dom.PlacementOf(was) && place != "":
 		return "It is now " + place + ".", true
 	case from != to:
 		return fmt.Sprintf("It is now at (%.0f, %.0f).", to.X, to.Y), true

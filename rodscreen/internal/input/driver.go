@@ -56,16 +56,16 @@ func (d *Driver) assemble(t *page.Tab, order session.Order) *stages {
 // prepare brings the order's tab to the front.
 func (d *Driver) prepare(ctx context.Context, order session.Order) (*stages, error) {
 	c := d.Context
-	c.KeepFrame(nil)
-	t, err := c.TabFor(ctx, order.Action)
+	c.Observer.KeepFrame(nil)
+	t, err := c.Tabs.For(ctx, order.Action)
 	if err != nil {
 		return nil, err
 	}
-	if t != c.ActiveTab() && order.Action.Kind != session.CloseTab {
-		if dialog := c.ActiveTab().Status().Dialog; dialog != nil && !c.Browser.Options.Pinned {
-			return nil, c.Explain(ctx, c.ActiveTab(), page.ErrDialog)
+	if t != c.Tabs.Active() && order.Action.Kind != session.CloseTab {
+		if dialog := c.Tabs.Active().Status().Dialog; dialog != nil && !c.Browser.Options.Pinned {
+			return nil, c.Health.Explain(ctx, c.Tabs.Active(), page.ErrDialog)
 		}
-		if err := c.Activate(ctx, t); err != nil {
+		if err := c.Tabs.Activate(ctx, t); err != nil {
 			return nil, err
 		}
 	}
@@ -132,7 +132,7 @@ func (d *Driver) Load(ctx context.Context, url string) error {
 	}
 	// A page that loads and then hangs or crashes is for the first frame to show.
 	_ = a.settler.wait(ctx)
-	return d.Context.Fatal(ctx)
+	return d.Context.Health.Fatal(ctx)
 }
 
 // OpenURL is Load without the wait: it returns once the document has arrived.
@@ -145,7 +145,7 @@ func (d *Driver) OpenURL(ctx context.Context, url string) error {
 // visit returns once the start URL's document has arrived. The caller ends the
 // result, which is never nil, with stopTracing.
 func (d *Driver) visit(ctx context.Context, url string) (*stages, error) {
-	a := d.assemble(d.Context.ActiveTab(), session.Order{Action: session.Action{Kind: session.Navigate, Value: url}})
+	a := d.assemble(d.Context.Tabs.Active(), session.Order{Action: session.Action{Kind: session.Navigate, Value: url}})
 	a.sender.opening = true
 	if url == "" || url == page.BlankURL {
 		return a, nil

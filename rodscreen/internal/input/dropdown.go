@@ -20,14 +20,14 @@ type dropDown struct {
 // selectOptions takes a label or a value; for a multiple choice, several with commas between.
 func (d *dropDown) selectOptions(ctx context.Context) (string, error) {
 	wanted := []string{d.Value}
-	if d.node.Has("multiple") && d.node.Option(d.Value) == nil {
+	if d.node.Has("multiple") && dom.FindOption(d.node, d.Value) == nil {
 		wanted = strings.Split(d.Value, ",")
 	}
 	var options []*dom.Node
 	for _, want := range wanted {
-		option := d.node.Option(strings.TrimSpace(want))
+		option := dom.FindOption(d.node, strings.TrimSpace(want))
 		if option == nil {
-			return "", page.Missf("%s has no option %s; it has %s", d.node, page.Quote(want), d.node.ListOptions(60))
+			return "", page.Missf("%s has no option %s; it has %s", d.node, page.Quote(want), dom.ListOptions(d.node, 60))
 		}
 		options = append(options, option)
 	}
@@ -45,7 +45,7 @@ func (d *dropDown) choose(ctx context.Context, list *dom.Node, options []*dom.No
 		if option.Disabled() {
 			return "", page.Missf("%s is disabled", option)
 		}
-		indices, labels = append(indices, slices.Index(list.Options(), option)), append(labels, page.Quote(option.Name()))
+		indices, labels = append(indices, slices.Index(dom.OptionsOf(list), option)), append(labels, page.Quote(option.Name()))
 	}
 	handled, err := d.delegator.delegateChoice(ctx, list, options)
 	if !handled {

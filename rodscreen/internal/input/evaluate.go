@@ -15,7 +15,7 @@ import (
 // its value as JSON. What the expression throws is a Miss.
 func (d *Driver) Evaluate(ctx context.Context, expression string) (string, error) {
 	c := d.Context
-	t, err := c.Front(ctx)
+	t, err := c.Tabs.Front(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -30,7 +30,7 @@ func (d *Driver) Evaluate(ctx context.Context, expression string) (string, error
 	case errors.Is(err, chrome.ErrTimeout):
 		return "", page.Missf("it gave no value in time; the page's clock stands still, so a timer never fires")
 	case err != nil:
-		return "", c.Explain(ctx, t, err)
+		return "", c.Health.Explain(ctx, t, err)
 	case value.Type == proto.RuntimeRemoteObjectTypeUndefined:
 		return "null", nil
 	case value.UnserializableValue != "" || value.Type == proto.RuntimeRemoteObjectTypeSymbol: // such as NaN

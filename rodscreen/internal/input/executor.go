@@ -70,11 +70,11 @@ func (d *delegator) attachExecutor(parent context.Context) error {
 		if attached != nil {
 			_ = attached.relay.Close() // It never fails.
 		}
-		ctx, done := d.context.WhileResponsive(parent, d.tab)
+		ctx, done := d.context.Health.WhileResponsive(parent, d.tab)
 		defer done()
 		var err error
 		if d.driver.delegation, err = d.newDelegation(ctx, executor); err != nil {
-			return d.context.ExplainAndRecover(parent, d.tab, err)
+			return d.context.Health.ExplainAndRecover(parent, d.tab, err)
 		}
 	}
 	d.delegation = d.driver.delegation

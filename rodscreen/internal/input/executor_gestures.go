@@ -93,8 +93,8 @@ func (d *delegator) delegateChoice(ctx context.Context, list *dom.Node, options 
 		return false, nil
 	}
 	chosen := options[0]
-	if slices.ContainsFunc(list.Options(), func(other *dom.Node) bool {
-		return other != chosen && (other.Name() == chosen.Name() || other.OptionValue() == chosen.Name() || other.OptionValue() == chosen.OptionValue())
+	if slices.ContainsFunc(dom.OptionsOf(list), func(other *dom.Node) bool {
+		return other != chosen && (other.Name() == chosen.Name() || dom.OptionValue(other) == chosen.Name() || dom.OptionValue(other) == dom.OptionValue(chosen))
 	}) {
 		return false, nil
 	}

@@ -15,7 +15,7 @@ func (d *Driver) Gestures(input page.PersonInput) []session.Gesture {
 		return nil // a rewind has replaced that page
 	}
 	var gestures []session.Gesture
-	if input.Tab != d.Context.ActiveTab() && input.Kind != session.Dialog {
+	if input.Tab != d.Context.Tabs.Active() && input.Kind != session.Dialog {
 		gestures = append(gestures, session.Gesture{Describe: func(context.Context) (session.Action, *session.Target, error) {
 			return session.Action{Kind: session.SwitchTab, Tab: input.Tab.ID}, nil, nil
 		}})

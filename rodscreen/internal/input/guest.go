@@ -19,7 +19,7 @@ func (d *Driver) Guest() guest.Pages { return guestPages{d} }
 type guestPages struct{ *Driver }
 
 func (g guestPages) IDs() (context, firstPage string) {
-	return string(g.Context.ID), string(g.Context.AllTabs()[0].Root.TargetID)
+	return string(g.Context.ID), string(g.Context.Tabs.All()[0].Root.TargetID)
 }
 
 func (g guestPages) Connect(ctx context.Context) (guest.Wire, error) {
@@ -39,7 +39,7 @@ func (p guestPolicy) Handle(r *relay.Relay, call chrome.Message) (err error) {
 	if !strings.HasPrefix(call.Method, "Input.dispatch") && call.Method != "Input.insertText" {
 		return r.Forward(call)
 	}
-	front := p.context.ActiveTab().Root.Session
+	front := p.context.Tabs.Active().Root.Session
 	stopped := p.context.AdmitInput(func() {
 		err = r.Forward(call)
 		p.context.Held.Note(front, inputOf(call))
@@ -53,7 +53,7 @@ func (g guestPages) AwaitTarget(ctx context.Context, target string) {
 
 func (g guestPages) Tab(target string) (id string, front bool) {
 	if _, t := g.Context.FindTarget(target); t != nil {
-		return t.ID, t == g.Context.ActiveTab()
+		return t.ID, t == g.Context.Tabs.Active()
 	}
 	return "", true
 }
@@ -66,8 +66,8 @@ func (g guestPages) Locate(ctx context.Context, place guest.Place, action sessio
 	if t == nil || action.Kind == session.CloseTab {
 		return nil, nil
 	}
-	if t != c.ActiveTab() {
-		if err := c.Activate(ctx, t); err != nil {
+	if t != c.Tabs.Active() {
+		if err := c.Tabs.Activate(ctx, t); err != nil {
 			return nil, err
 		}
 	}
@@ -144,7 +144,7 @@ func (a *stages) letGuestAct(parent context.Context, send guest.Send) (string, e
 	ctx := parent
 	if status := t.Status(); status.Obstacle() == nil && a.Kind != session.CloseTab {
 		var done func()
-		ctx, done = c.WhileResponsive(parent, t)
+		ctx, done = c.Health.WhileResponsive(parent, t)
 		defer done()
 	}
 	if send != nil && !a.worksOnStuckPage() {

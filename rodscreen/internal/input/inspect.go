@@ -40,7 +40,7 @@ func (i *inspector) inspect(ctx context.Context) (text string, err error) {
 	case session.ReadConsole:
 		return c.TakeConsole(), nil
 	case session.ReadNetwork:
-		return c.TakeRequests(), nil
+		return c.Traffic.TakeLog(), nil
 	}
 	withSnapshot := i.tab.WithSnapshot
 	if i.Kind == session.ReadPage && i.Filter != "all" && i.Place().IsZero() {
@@ -171,7 +171,7 @@ func evaluate(source string, call func(proto.Request) (*chrome.Pending, error)) 
 
 func (i *inspector) describeTabs(ctx context.Context) (string, error) {
 	var lines []string
-	for _, t := range i.context.ListTabs(ctx) {
+	for _, t := range i.context.Tabs.List(ctx) {
 		line := fmt.Sprintf("%s %s %s", t.ID, page.Quote(t.Title), t.URL)
 		if t.Active {
 			line += " (active)"

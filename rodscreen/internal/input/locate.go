@@ -17,7 +17,7 @@ import (
 // Locate finds an action's element. It returns nil for an action that has none.
 func (d *Driver) Locate(ctx context.Context, action session.Action) (*session.Target, error) {
 	c := d.Context
-	t, err := c.TabFor(ctx, action)
+	t, err := c.Tabs.For(ctx, action)
 	if err != nil {
 		return nil, err
 	}
@@ -148,8 +148,8 @@ func fieldOf(n *dom.Node) *dom.Node {
 	isField := func(at *dom.Node) bool { return at.TakesText() || at.Is("input", "select") && at.Interactive }
 	if control := n.Receiver(); isField(control) {
 		return control
-	} else if control.Select() != nil {
-		return control.Select()
+	} else if dom.SelectOf(control) != nil {
+		return dom.SelectOf(control)
 	}
 	fields := slices.DeleteFunc(slices.Collect(n.Descendants()), func(at *dom.Node) bool { return !isField(at) || !at.Rendered() })
 	if len(fields) == 1 && !n.Is("html", "body") {

@@ -61,7 +61,7 @@ func (m *mouse) approach(ctx context.Context) error {
 }
 
 func (m *mouse) click(ctx context.Context) (string, error) {
-	if list := m.node.Select(); list != nil && m.node.InDropDown() {
+	if list := dom.SelectOf(m.node); list != nil && dom.InDropDown(m.node) {
 		return m.dropDown.choose(ctx, list, []*dom.Node{m.node})
 	}
 	verb, button, count := "Clicked", leftButton, 1

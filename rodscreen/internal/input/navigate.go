@@ -27,10 +27,10 @@ func (n *navigator) navigate(parent context.Context) (string, error) {
 	c, t := n.context, n.tab
 	ctx := parent
 	if status := t.Status(); status.Closed || status.Dialog != nil {
-		return "", c.Explain(ctx, t, status.Obstacle())
+		return "", c.Health.Explain(ctx, t, status.Obstacle())
 	} else if !status.Crashed {
 		var done func()
-		ctx, done = c.WhileResponsive(parent, t)
+		ctx, done = c.Health.WhileResponsive(parent, t)
 		defer done()
 	}
 	n.trace.ExpectNavigation()
@@ -98,18 +98,18 @@ func (n *navigator) wait(ctx context.Context) (string, error) {
 	}
 	limit := time.Duration(n.Number(10) * float64(time.Second))
 	for {
-		t, err := n.context.Front(ctx)
+		t, err := n.context.Tabs.Front(ctx)
 		if err != nil {
 			return "", err
 		}
-		calm, done := n.context.WhileResponsive(ctx, t)
+		calm, done := n.context.Health.WhileResponsive(ctx, t)
 		snapshot, err := t.Read(calm)
 		done()
 		switch {
 		case err == nil && snapshot.Shows(n.Until):
 			return page.Quote(n.Until) + " is on the page.", nil
 		case err != nil && !chrome.IsRefusal(err) && t.Status().PendingURL == "":
-			return "", n.context.ExplainAndRecover(ctx, t, err)
+			return "", n.context.Health.ExplainAndRecover(ctx, t, err)
 		case n.context.Network.Holding(n.sender.started):
 			n.sender.heldAt = time.Now()
 		case n.sender.waited(n.sender.started) >= limit:
@@ -152,7 +152,7 @@ func (n *navigator) newTab(ctx context.Context) (string, error) {
 	if err := n.context.AdmitInput(func() {}); err != nil {
 		return "", err
 	}
-	t, err := n.context.OpenTab(ctx, !n.browser.Options.Pinned)
+	t, err := n.context.Tabs.Open(ctx, !n.browser.Options.Pinned)
 	if err != nil {
 		return "", err
 	}
@@ -162,7 +162,7 @@ func (n *navigator) newTab(ctx context.Context) (string, error) {
 
 func (n *navigator) closeTab(ctx context.Context) (string, error) {
 	c := n.context
-	if len(c.AllTabs()) == 1 {
+	if len(c.Tabs.All()) == 1 {
 		return "", page.Missf("tab %s is the only one; open another before closing it", n.tab.ID)
 	}
 	if err := n.sender.send(ctx, c.Browser.Conn.Browser(), proto.TargetCloseTarget{TargetID: n.tab.Root.TargetID}); err != nil {

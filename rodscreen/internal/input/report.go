@@ -25,11 +25,11 @@ type reporter struct {
 // for the Observe that comes next.
 func (s *settler) report(ctx context.Context, text string) (_ session.Outcome, err error) {
 	if s.frame == nil {
-		if s.frame, s.after, err = s.context.Capture(ctx); err != nil {
+		if s.frame, s.after, err = s.context.Observer.Capture(ctx); err != nil {
 			return session.Outcome{}, err
 		}
 	}
-	s.context.KeepFrame(s.frame)
+	s.context.Observer.KeepFrame(s.frame)
 	r := &reporter{step: s.step, seen: s.seen, activity: s.trace.Activity(s.tab)}
 	return r.outcome(text, s.frame, s.after)
 }
@@ -143,7 +143,7 @@ func (r *reporter) tabChanges() []string {
 func (r *reporter) transfers() []string {
 	var sentences, requests []string
 	for _, d := range r.activity.Downloads {
-		sentences = append(sentences, r.context.DescribeDownload(d))
+		sentences = append(sentences, r.context.Downloads.Describe(d))
 	}
 	for _, request := range r.activity.Requests {
 		if worthTelling(request) {

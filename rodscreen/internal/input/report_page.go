@@ -56,10 +56,10 @@ func (r *reporter) controlChanges(after *dom.Page) []string {
 	var sentences []string
 	for _, is := range after.Controls {
 		was := r.before.Node(is.Key)
-		if was == nil || len(sentences) == most || !is.Rendered() && is.InputType() != "file" || is.InDropDown() {
+		if was == nil || len(sentences) == most || !is.Rendered() && is.InputType() != "file" || dom.InDropDown(is) {
 			continue
 		}
-		changed := !is.SameValue(was) && (!r.valuesTold || !is.TakesText())
+		changed := !dom.SameValue(is, was) && (!r.valuesTold || !is.TakesText())
 		gained := slices.DeleteFunc(is.States(), func(state string) bool { return slices.Contains(was.States(), state) })
 		switch {
 		case changed && is.IsPassword():

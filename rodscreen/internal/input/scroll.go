@@ -52,15 +52,15 @@ func (m *mouse) scroller(delta dom.Point) *dom.Node {
 		}
 		return nil
 	}
-	if m.X != nil || !m.node.IsPane() {
+	if m.X != nil || !dom.IsPane(m.node) {
 		return nil
 	}
 	// The wheel would go to a pane within this one, or at its end to the page around it.
-	if m.node.Overflow().Toward(delta) == 0 {
+	if dom.OverflowOf(m.node).Toward(delta) == 0 {
 		return m.node
 	}
 	for inner := range m.node.Descendants() {
-		if inner.Visible().Holds(m.point) && (inner.IsPane() || inner.Tag == "textarea") {
+		if inner.Visible().Holds(m.point) && (dom.IsPane(inner) || inner.Tag == "textarea") {
 			return m.node
 		}
 	}

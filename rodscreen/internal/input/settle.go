@@ -134,7 +134,7 @@ func (s *settler) wait(ctx context.Context) error {
 // is. Only one made soon after from counts, or a page that keeps writing would never settle.
 func (s *settler) awaitsLargeWrite(from time.Time) bool {
 	return slices.ContainsFunc(s.trace.Activity(s.tab).Requests, func(r *page.Request) bool {
-		return time.Since(r.Started) > requestLimit/2 && r.Started.Sub(from) < settleLimit && s.context.BeforeGate(r)
+		return time.Since(r.Started) > requestLimit/2 && r.Started.Sub(from) < settleLimit && s.context.Traffic.BeforeGate(r)
 	})
 }
 
@@ -143,14 +143,14 @@ func (s *settler) awaitsLargeWrite(from time.Time) bool {
 func (s *settler) observeEarly(ctx context.Context) (kept bool, err error) {
 	t, began := s.tab, time.Now()
 	rollBackRefs := t.Refs.Mark()
-	frame, snapshot, err := s.context.Capture(ctx)
+	frame, snapshot, err := s.context.Observer.Capture(ctx)
 	if err == nil {
 		err = chrome.Sleep(ctx, quietPeriod-time.Since(began))
 	}
 	if err != nil {
 		return false, err
 	}
-	if snapshot != nil && s.context.ActiveTab() == t {
+	if snapshot != nil && s.context.Tabs.Active() == t {
 		if quiet, err := s.quietFor(ctx, "pulse(0)"); err != nil {
 			return false, err
 		} else if quiet >= time.Since(began) { // timed after the answer, which may itself be late
@@ -191,12 +191,12 @@ func (s *settler) followNewTab(ctx context.Context) error {
 	if n := len(activity.Opened); n > 0 && !activity.Opened[n-1].Closed && activity.Active.Dialog == nil {
 		newest = activity.Opened[n-1].Tab
 	}
-	if newest != nil && newest != c.ActiveTab() && !behind && !c.Browser.Options.Pinned {
-		if err := c.Activate(ctx, newest); err != nil {
+	if newest != nil && newest != c.Tabs.Active() && !behind && !c.Browser.Options.Pinned {
+		if err := c.Tabs.Activate(ctx, newest); err != nil {
 			return err
 		}
 	}
-	front, err := c.Front(ctx)
+	front, err := c.Tabs.Front(ctx)
 	if err == nil && front != s.tab {
 		s.tab, s.watched = front, append(s.watched, front.Root.Realm())
 	}
@@ -205,7 +205,7 @@ func (s *settler) followNewTab(ctx context.Context) error {
 
 // pageQuietFor asks the watched documents how long they have been at rest.
 func (s *settler) pageQuietFor(parent context.Context, call string) (quiet time.Duration, err error) {
-	ctx, done := s.context.WhileResponsive(parent, s.tab)
+	ctx, done := s.context.Health.WhileResponsive(parent, s.tab)
 	defer done()
 	calls := make([]*chrome.Pending, len(s.watched))
 	for i, realm := range s.watched {
@@ -230,7 +230,7 @@ func (s *settler) pageQuietFor(parent context.Context, call string) (quiet time.
 	if ctx.Err() != nil {
 		quiet = 0
 	}
-	return quiet, s.context.Fatal(parent)
+	return quiet, s.context.Health.Fatal(parent)
 }
 
 func (s *settler) collect(source page.Realm, report *pageActivity) {

@@ -17,8 +17,8 @@ import (
 func (l locator) target(snapshot *dom.Page, n *dom.Node, action session.Action) *session.Target {
 	return &session.Target{
 		Element: l.tab.Element(n), Handle: n.Handle(), Selector: snapshot.Selector(n),
-		Nth: max(0, slices.Index(snapshot.Alike(n.Kind(), n.Name()), n)), Ambiguous: n.Ambiguous(),
-		FrameURL: originAddress(n.Doc), Link: n.Link(), Submits: submits(n, action), Payment: n.IsPayment(),
+		Nth: max(0, slices.Index(snapshot.Alike(n.Kind(), n.Name()), n)), Ambiguous: dom.Ambiguous(n),
+		FrameURL: originAddress(n.Doc), Link: dom.LinkOf(n), Submits: submits(n, action), Payment: dom.IsPayment(n),
 	}
 }
 
@@ -76,16 +76,16 @@ func nodeOf(snapshot *dom.Page, handle string) *dom.Node { return snapshot.Node(
 func submits(n *dom.Node, action session.Action) bool {
 	switch action.Kind {
 	case session.Click, session.DoubleClick, session.TripleClick, session.MouseDown, session.MouseUp, session.Drag:
-		return n.SubmitsOnClick()
+		return dom.SubmitsOnClick(n)
 	case session.Type:
-		return strings.ContainsAny(action.Value, "\r\n") && n.SubmitsOnEnter() || strings.Contains(action.Value, " ") && n.SubmitsOnClick()
+		return strings.ContainsAny(action.Value, "\r\n") && dom.SubmitsOnEnter(n) || strings.Contains(action.Value, " ") && dom.SubmitsOnClick(n)
 	case session.Press, session.HoldKey:
 		chords, _ := keys.Parse(action.Value, false) // checkKeys has refused a bad one
 		tabbed := false
 		for _, key := range slices.Concat(chords...) {
 			tabbed = tabbed || key.Code == "Tab"
 			// After a Tab the focus may be on any button.
-			if key.Code == "Enter" && (tabbed || n.SubmitsOnEnter()) || key.Code == "Space" && (tabbed || n.SubmitsOnClick()) {
+			if key.Code == "Enter" && (tabbed || dom.SubmitsOnEnter(n)) || key.Code == "Space" && (tabbed || dom.SubmitsOnClick(n)) {
 				return true
 			}
 		}
@@ -100,7 +100,7 @@ func (d *Driver) Refind(ctx context.Context, order session.Order) (session.Order
 	if recorded == nil || d.guest != nil { // a guest finds its own
 		return order, nil
 	}
-	t, err := d.Context.TabFor(ctx, action)
+	t, err := d.Context.Tabs.For(ctx, action)
 	if err != nil {
 		return order, err
 	}

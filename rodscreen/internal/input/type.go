@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
+	"github.com/tabstep/tabstep/rodscreen/internal/dom"
 	"github.com/tabstep/tabstep/rodscreen/internal/page"
 	"github.com/tabstep/tabstep/session"
 )
@@ -125,7 +126,7 @@ func (t *typist) sentSomething(ctx context.Context) bool {
 
 // begin focuses the field and selects its content, if that is to be replaced, and starts to follow it.
 func (t *typist) begin(ctx context.Context) error {
-	editor := t.node.IsEditor()
+	editor := dom.IsEditor(t.node)
 	if t.replaces {
 		if err := t.keyboard.focus(ctx, !editor); err != nil {
 			return err
@@ -169,7 +170,7 @@ func (t *typist) read(ctx context.Context, longestTimer int) error {
 // editor, which may draw only a part of its document, is asked for a copy.
 func (t *typist) readBack(ctx context.Context) error {
 	t.mismatch = ""
-	drawsOwnText := t.node.IsEditor() && !t.node.Has("contenteditable")
+	drawsOwnText := dom.IsEditor(t.node) && !t.node.Has("contenteditable")
 	if drawsOwnText && !t.pasteTaken && t.want != "" && !t.replaces {
 		// It may be a terminal, which would take the keys that select its text as input.
 		t.trace.Note("What the field now holds could not be read back.")
@@ -179,7 +180,7 @@ func (t *typist) readBack(ctx context.Context) error {
 		if err := t.read(ctx, longestTimer); err != nil || t.held.Gone || !drawsOwnText && t.holdsText() {
 			return err
 		}
-		if !t.node.IsEditor() || !drawsOwnText && !t.pasteTaken {
+		if !dom.IsEditor(t.node) || !drawsOwnText && !t.pasteTaken {
 			continue
 		}
 		drawn := t.held.Text
@@ -190,7 +191,7 @@ func (t *typist) readBack(ctx context.Context) error {
 		}
 	}
 	// What went in at one stroke may have been sent and cleared before it could be seen.
-	oneStroke := t.node.IsEditor() || len(keep(t.want, hasKey)) <= 1
+	oneStroke := dom.IsEditor(t.node) || len(keep(t.want, hasKey)) <= 1
 	if t.held.Emptied = oneStroke && strings.TrimSpace(t.held.Text) == "" && t.sentSomething(ctx); !t.held.Emptied {
 		t.mismatch = t.describeMismatch()
 	}
@@ -229,7 +230,7 @@ func (t *typist) holdsText() bool {
 		return strings.TrimSpace(held) == strings.TrimSpace(whole)
 	case !t.replaces && (t.want == "" || gained(t.want, t.start.Text, held)):
 		return true
-	case t.node.IsEditor() || strings.Contains(whole, "\n"):
+	case dom.IsEditor(t.node) || strings.Contains(whole, "\n"):
 		return linesHold(whole, held)
 	}
 	return lineHolds(whole, held) || blankMask.MatchString(t.start.Text) && lineHolds(t.want, held)
@@ -257,7 +258,7 @@ func (t *typist) describeMismatch() string {
 // verdict reads a plain field once more, now that the page has settled, and
 // returns the step's miss if the text did not arrive or did not stay.
 func (t *typist) verdict(ctx context.Context, pageChanged bool) error {
-	if t.following && t.mismatch == "" && !t.node.IsEditor() && t.tab.Status().Obstacle() == nil {
+	if t.following && t.mismatch == "" && !dom.IsEditor(t.node) && t.tab.Status().Obstacle() == nil {
 		verified := t.held
 		if err := t.read(ctx, 0); err != nil || t.held.Gone {
 			t.held = verified // the reading before the wait stands
@@ -281,7 +282,7 @@ func (t *typist) verdict(ctx context.Context, pageChanged bool) error {
 // noteEffects says what the values of single fields would not.
 func (t *typist) noteEffects() {
 	// What an editor draws may be only a part of what has been read back.
-	checkedEditor := t.held.Boxes > 0 && t.node.IsEditor() && !t.held.Emptied && t.want != ""
+	checkedEditor := t.held.Boxes > 0 && dom.IsEditor(t.node) && !t.held.Emptied && t.want != ""
 	t.valuesTold = t.mismatch != "" || t.held.Boxes > 1 || checkedEditor
 	switch {
 	case t.mismatch != "":

@@ -8,6 +8,7 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"github.com/tabstep/tabstep/internal/keys"
+	"github.com/tabstep/tabstep/rodscreen/internal/dom"
 	"github.com/tabstep/tabstep/rodscreen/internal/page"
 )
 
@@ -23,7 +24,7 @@ func (t *typist) methods() []typingMethod {
 	if t.want == "" {
 		return []typingMethod{{enter: t.deleteSelection}}
 	}
-	if t.node.IsEditor() {
+	if dom.IsEditor(t.node) {
 		// Editors indent, pair and format what comes key by key.
 		multiline := func() bool { return strings.Contains(t.want, "\n") }
 		return []typingMethod{

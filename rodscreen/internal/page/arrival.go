@@ -18,7 +18,7 @@ const releaseGrace = 2 * time.Second
 // form post that outlived a stop, and for the page that it brings. Whatever is
 // still amiss afterwards is for the reading of the page to report.
 func (c *Context) AwaitArrival(ctx context.Context) {
-	t := c.ActiveTab()
+	t := c.Tabs.Active()
 	if t == nil || t.Status().PendingURL == "" {
 		return
 	}

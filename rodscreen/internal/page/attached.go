@@ -68,7 +68,7 @@ func (c *Context) CloseOpenedTabs(ctx context.Context) {
 	if c.ID != "" {
 		return
 	}
-	for _, t := range c.AllTabs() {
+	for _, t := range c.Tabs.All() {
 		if !t.Root.preexisting && t.Status().driven {
 			c.Browser.Conn.Browser().Start(ctx, proto.TargetCloseTarget{TargetID: t.Root.TargetID})
 		}

@@ -161,7 +161,7 @@ func (k *Checkpoints) BeforeAction(kind session.Kind) {
 	if k == nil || kind != session.Navigate && kind != session.CloseTab {
 		return
 	}
-	for _, t := range k.context.AllTabs() {
+	for _, t := range k.context.Tabs.All() {
 		t.Root.Start(k.context.Browser.Life, proto.RuntimeEvaluate{Expression: fmt.Sprintf("globalThis[Symbol.for(%q)]?.()", storageBinding), Silent: true})
 	}
 }
@@ -178,7 +178,7 @@ func (k *Checkpoints) handleEvent(source *Target, event chrome.Event) {
 	case bytes.Contains(event.Params, []byte(`"type":"Document"`)) && event.As(&sent) && sent.FrameID == source.tab.MainFrame():
 		k.mu.Lock()
 		defer k.mu.Unlock()
-		k.started = navigationStart{tapeformat.Now(), sent.Request.Method == http.MethodGet, k.context.askCookies(k.context.Browser.Life)}
+		k.started = navigationStart{tapeformat.Now(), sent.Request.Method == http.MethodGet, k.context.Storage.askCookies(k.context.Browser.Life)}
 	case bytes.Contains(event.Params, []byte(storageBinding)) && event.As(&called) && called.Name == storageBinding:
 		if json.Unmarshal([]byte(called.Payload), &report) == nil {
 			k.handleReport(source.tab, called.ExecutionContextID, report)
@@ -219,7 +219,7 @@ func (k *Checkpoints) begin(t *Tab, document proto.RuntimeExecutionContextID, re
 	c, started := k.context, k.started
 	k.started, k.allowance = navigationStart{}, k.allowance+checkpointAllowance
 	c.mu.Lock()
-	alone, opened := len(c.tabs) == 1, c.opened
+	alone, opened := len(c.Tabs.open) == 1, c.Tabs.opened
 	c.mu.Unlock()
 	// Another tab has memory that only its own steps can rebuild.
 	if k.impossible || !alone || !started.get || !report.NewEntry || c.notLive.Load() {

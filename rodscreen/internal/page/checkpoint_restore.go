@@ -19,17 +19,17 @@ import (
 func (c *Context) PrepareCheckpoint(ctx context.Context, checkpoint *Checkpoint) error {
 	c.Checkpoints.setRestoring(true, nil, nil)
 	c.mu.Lock()
-	c.opened = checkpoint.Tab - 1
+	c.Tabs.opened = checkpoint.Tab - 1
 	c.mu.Unlock()
-	t, err := c.OpenTab(ctx, true)
+	t, err := c.Tabs.Open(ctx, true)
 	if err != nil {
 		return err
 	}
 	c.mu.Lock()
-	c.opened = checkpoint.TabsOpened
+	c.Tabs.opened = checkpoint.TabsOpened
 	c.mu.Unlock()
 	defer c.Checkpoints.setRestoring(false, checkpoint.Origins, t)
-	if err := c.SetCookies(ctx, checkpoint.Cookies); err != nil {
+	if err := c.Storage.SetCookies(ctx, checkpoint.Cookies); err != nil {
 		return err
 	}
 	builder := historyBuilder{tab: t, unseeded: slices.Clone(checkpoint.Origins)}
@@ -57,7 +57,7 @@ func (k *Checkpoints) setRestoring(restoring bool, origins []originStorage, t *T
 
 // EnterCheckpoint replaces the last blank document with the checkpoint's own, and returns once that has arrived.
 func (c *Context) EnterCheckpoint(ctx context.Context, checkpoint *Checkpoint) error {
-	t, trace := c.ActiveTab(), c.NewTrace()
+	t, trace := c.Tabs.Active(), c.NewTrace()
 	trace.Start()
 	defer trace.Stop()
 	// The answer may be lost with the document.

@@ -24,40 +24,33 @@ type Context struct {
 	// ID is empty for the user's own context in an attached browser.
 	ID      proto.BrowserBrowserContextID
 	Network *network.Context
-	Reader  *Reader
+
+	// Each part has one job, and is never nil.
+	Tabs      *Tabs
+	Reader    *Reader
+	Observer  *Observer
+	Storage   *Storage
+	Traffic   *Traffic
+	Downloads *Downloads
+	Health    *Health
+	Held      *HeldInput
 	// Checkpoints is nil where none are kept.
 	Checkpoints *Checkpoints
-	// crashed ends when a renderer of the context first crashes.
-	crashed   context.Context
-	noteCrash context.CancelFunc
+
 	// notLive is set while the context is not the live one. It then logs
 	// nothing and saves no download.
 	notLive atomic.Bool
 	// person is nil unless a person's input is followed. It passes to the next live context.
 	person atomic.Pointer[personWatch]
 
-	// mu guards what events change, here and in the context's tabs, targets and trace.
-	mu           sync.Mutex
-	seeding      bool // its storage is being written, in a tab that is no part of the run
-	targets      map[proto.TargetSessionID]*Target
-	frames       map[proto.PageFrameID]*Tab
-	origins      map[string]bool // those that may store something
-	tabs         []*Tab
-	active       *Tab
-	opened       int  // tabs so far, which numbers them alike in every rebuild
-	maybeCovered bool // a new tab may have come in front of the active one
-	traffic      traffic
-	downloads    map[string]*Download
-	console      backlog
+	// mu guards what events change, here and in the context's parts, tabs, targets and trace.
+	mu      sync.Mutex
+	seeding bool // its storage is being written, in a tab that is no part of the run
+	targets map[proto.TargetSessionID]*Target
+	frames  map[proto.PageFrameID]*Tab
+	console backlog
 	// trace collects what follows the action under way; nil between actions.
 	trace *Trace
-	// interrupt ends the operation under way when its page can no longer answer.
-	interrupt context.CancelCauseFunc
-
-	Held *HeldInput
-	// prepared is the frame that the last action ended on, until it is observed.
-	prepared   *session.Frame
-	preparedAt time.Time
 }
 
 // ContextConfig says what a new context starts with.
@@ -72,12 +65,11 @@ type ContextConfig struct {
 
 // NewContext opens a context that has no tab and is not live yet.
 func (b *Browser) NewContext(ctx context.Context, config ContextConfig) (*Context, error) {
-	c := &Context{
-		Browser: b, seeding: true, Held: &HeldInput{}, traffic: newTraffic(), downloads: map[string]*Download{}, origins: map[string]bool{},
-		targets: map[proto.TargetSessionID]*Target{}, frames: map[proto.PageFrameID]*Tab{},
-	}
-	c.Reader = &Reader{c}
-	c.crashed, c.noteCrash = context.WithCancel(context.Background())
+	c := &Context{Browser: b, seeding: true, Held: &HeldInput{}, targets: map[proto.TargetSessionID]*Target{}, frames: map[proto.PageFrameID]*Tab{}}
+	c.Tabs, c.Reader, c.Observer = &Tabs{context: c}, &Reader{c}, &Observer{context: c}
+	c.Storage = &Storage{context: c, origins: map[string]bool{}}
+	c.Downloads = &Downloads{context: c, open: map[string]*Download{}}
+	c.Traffic, c.Health = newTraffic(c), newHealth(c)
 	c.notLive.Store(true)
 	var err error
 	c.Network, err = b.network.NewContext(network.ContextConfig{Existing: config.Existing, Player: config.Player, ReleaseInput: c.Held.releaseAll})
@@ -87,7 +79,7 @@ func (b *Browser) NewContext(ctx context.Context, config ContextConfig) (*Contex
 	var stored storageState
 	_ = json.Unmarshal(config.Storage, &stored) // it is empty, or was checked when it was read
 	for _, saved := range stored.Origins {
-		c.noteOrigin(saved.Origin)
+		c.Storage.noteOrigin(saved.Origin)
 	}
 	c.Checkpoints = newCheckpoints(c, config.Storage)
 	if err := c.create(ctx, config); err != nil {
@@ -107,12 +99,12 @@ func (c *Context) create(ctx context.Context, config ContextConfig) error {
 			return fmt.Errorf("open a browser context: %w", err)
 		}
 		c.ID = created.BrowserContextID
-		c.routeDownloads(ctx)
+		c.Downloads.route(ctx)
 	}
 	b.mu.Lock()
 	b.contexts = append(b.contexts, c)
 	b.mu.Unlock()
-	if err := c.seed(ctx, config.Storage); err != nil {
+	if err := c.Storage.seed(ctx, config.Storage); err != nil {
 		return fmt.Errorf("load --storage-state: %w", err)
 	}
 	c.mu.Lock()
@@ -124,7 +116,7 @@ func (c *Context) create(ctx context.Context, config ContextConfig) error {
 // SetLive says whether what happens in the context is part of the run.
 func (c *Context) SetLive(live bool) {
 	if c.notLive.Store(!live); live {
-		c.routeDownloads(c.Browser.Life)
+		c.Downloads.route(c.Browser.Life)
 		c.inheritPerson()
 	}
 }
@@ -152,20 +144,6 @@ func (c *Context) allTargets() []*Target {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.Collect(maps.Values(c.targets))
-}
-
-// AllTabs returns the open tabs, oldest first.
-func (c *Context) AllTabs() []*Tab {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Clone(c.tabs)
-}
-
-// ActiveTab returns the tab that actions go to. It may have closed.
-func (c *Context) ActiveTab() *Tab {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.active
 }
 
 func (c *Context) tabOfFrame(id proto.PageFrameID) *Tab {

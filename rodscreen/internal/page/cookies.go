@@ -13,6 +13,13 @@ import (
 	"github.com/tabstep/tabstep/rodscreen/internal/tape"
 )
 
+// Storage reads and writes a context's cookies and web storage.
+type Storage struct {
+	context *Context
+	// origins are those that may store something, under Context.mu.
+	origins map[string]bool
+}
+
 // Cookie is a cookie as DevTools gives and takes it.
 type Cookie struct {
 	Name         string          `json:"name"`
@@ -27,8 +34,8 @@ type Cookie struct {
 }
 
 // askCookies asks for the context's cookies as they are now, and returns a function that waits for them.
-func (c *Context) askCookies(ctx context.Context) func() ([]Cookie, error) {
-	call := c.Browser.Conn.Browser().Start(ctx, proto.StorageGetCookies{BrowserContextID: c.ID})
+func (s *Storage) askCookies(ctx context.Context) func() ([]Cookie, error) {
+	call := s.context.Browser.Conn.Browser().Start(ctx, proto.StorageGetCookies{BrowserContextID: s.context.ID})
 	return func() ([]Cookie, error) {
 		var jar struct{ Cookies []Cookie }
 		err := call.Wait(&jar)
@@ -40,23 +47,23 @@ func (c *Context) askCookies(ctx context.Context) func() ([]Cookie, error) {
 }
 
 // SetCookies gives the context cookies. One that has expired removes its namesake.
-func (c *Context) SetCookies(ctx context.Context, cookies []Cookie) error {
+func (s *Storage) SetCookies(ctx context.Context, cookies []Cookie) error {
 	if len(cookies) == 0 {
 		return nil
 	}
-	return c.Browser.Conn.Browser().Call(ctx, "Storage.setCookies", struct {
+	return s.context.Browser.Conn.Browser().Call(ctx, "Storage.setCookies", struct {
 		Cookies []Cookie                      `json:"cookies"`
 		Context proto.BrowserBrowserContextID `json:"browserContextId"`
-	}{cookies, c.ID}, nil)
+	}{cookies, s.context.ID}, nil)
 }
 
 // ReplacedCookies returns, with their newest values and in order of their names, those of
 // the context's cookies that a server has since replaced or removed.
-func (c *Context) ReplacedCookies(ctx context.Context, newest []tape.SetCookie) (replaced []Cookie, err error) {
+func (s *Storage) ReplacedCookies(ctx context.Context, newest []tape.SetCookie) (replaced []Cookie, err error) {
 	if len(newest) == 0 {
 		return nil, nil
 	}
-	cookies, err := c.askCookies(ctx)()
+	cookies, err := s.askCookies(ctx)()
 	for _, cookie := range cookies {
 		at := slices.IndexFunc(newest, func(set tape.SetCookie) bool {
 			return set.Name == cookie.Name && set.Path == cookie.Path && strings.TrimPrefix(set.Domain, ".") == strings.TrimPrefix(cookie.Domain, ".")

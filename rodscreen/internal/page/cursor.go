@@ -27,10 +27,10 @@ func (c *Context) ShowAim(action session.Action, target *session.Target) {
 	switch {
 	case action.Kind.Passive():
 	case action.X != nil:
-		c.ShowPointer(c.ActiveTab(), float64(*action.X), float64(*action.Y))
+		c.ShowPointer(c.Tabs.Active(), float64(*action.X), float64(*action.Y))
 	case target != nil:
 		box := target.Box
-		c.ShowPointer(c.ActiveTab(), float64(box.X+box.Width/2), float64(box.Y+box.Height/2))
+		c.ShowPointer(c.Tabs.Active(), float64(box.X+box.Width/2), float64(box.Y+box.Height/2))
 	}
 }
 

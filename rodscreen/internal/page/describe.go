@@ -26,7 +26,7 @@ func (t *Tab) describe(page *dom.Page, state pageState, frame *session.Frame) {
 	var outside []*dom.Node
 	for _, control := range page.Controls {
 		switch {
-		case !control.Offered():
+		case !dom.Offered(control):
 		case control.Visible().Empty():
 			outside = append(outside, control)
 		default:
@@ -57,12 +57,12 @@ func (t *Tab) addressOf(page *dom.Page) string {
 // Element describes a node as the session does.
 func (t *Tab) Element(n *dom.Node) session.Element {
 	box := n.Face().Box
-	if n.InDropDown() && box.Empty() {
-		box = n.Select().Box
+	if dom.InDropDown(n) && box.Empty() {
+		box = dom.SelectOf(n).Box
 	}
 	row := ""
 	if n.Interactive || n.Name() != "" {
-		row = n.Row()
+		row = dom.RowOf(n)
 	}
 	return session.Element{
 		Row: row, Ref: t.Refs.known(n), Role: n.Kind(), Name: n.Name(), Value: dom.Shorten(n.Value(), 200),

@@ -23,9 +23,17 @@ type Download struct {
 	url string
 }
 
-// downloadDir is empty where files are not ours to keep: in a rebuild, and in
+// Downloads saves the files that a context's pages offer.
+type Downloads struct {
+	context *Context
+	// open holds those under way, by id, under Context.mu.
+	open map[string]*Download
+}
+
+// dir is empty where files are not ours to keep: in a rebuild, and in
 // an attached browser, which may be on another machine.
-func (c *Context) downloadDir() string {
+func (s *Downloads) dir() string {
+	c := s.context
 	if c.Browser.Options.DownloadDir == "" || c.Browser.Options.Attached || c.notLive.Load() {
 		return ""
 	}
@@ -33,9 +41,10 @@ func (c *Context) downloadDir() string {
 	return dir
 }
 
-func (c *Context) routeDownloads(ctx context.Context) {
+func (s *Downloads) route(ctx context.Context) {
+	c := s.context
 	request := proto.BrowserSetDownloadBehavior{Behavior: "deny", BrowserContextID: c.ID, EventsEnabled: true}
-	if request.DownloadPath = c.downloadDir(); request.DownloadPath != "" {
+	if request.DownloadPath = s.dir(); request.DownloadPath != "" {
 		request.Behavior, request.DownloadPath = "allowAndName", cmp.Or(c.Browser.Conn.DownloadStaging, request.DownloadPath)
 	} else if c.Browser.Options.Attached && !c.notLive.Load() {
 		request.Behavior = "default"
@@ -55,9 +64,9 @@ func (b *Browser) handleDownload(event chrome.Event) {
 		c.mu.Lock()
 		var changed *Download
 		if begun.GUID != "" {
-			changed = c.beginDownload(&begun)
+			changed = c.Downloads.begin(&begun)
 		} else {
-			changed = c.endDownload(&progress)
+			changed = c.Downloads.end(&progress)
 		}
 		c.mu.Unlock()
 		if changed != nil {
@@ -66,7 +75,8 @@ func (b *Browser) handleDownload(event chrome.Event) {
 	}
 }
 
-func (c *Context) beginDownload(begun *proto.BrowserDownloadWillBegin) *Download {
+func (s *Downloads) begin(begun *proto.BrowserDownloadWillBegin) *Download {
+	c := s.context
 	// A tab that opens only to download has closed by now.
 	if t := c.frames[begun.FrameID]; t == nil && c.trace == nil || t != nil && !t.driven {
 		return nil
@@ -75,24 +85,24 @@ func (c *Context) beginDownload(begun *proto.BrowserDownloadWillBegin) *Download
 	if !strings.HasPrefix(d.url, "http") {
 		d.url = "" // a data: URL is the whole file
 	}
-	c.downloads[d.ID] = d
+	s.open[d.ID] = d
 	if c.trace != nil {
 		c.trace.downloads = append(c.trace.downloads, d)
 	}
 	return d
 }
 
-func (c *Context) endDownload(progress *proto.BrowserDownloadProgress) *Download {
-	d := c.downloads[progress.GUID]
+func (s *Downloads) end(progress *proto.BrowserDownloadProgress) *Download {
+	d := s.open[progress.GUID]
 	if d == nil {
 		return nil
 	}
-	delete(c.downloads, d.ID)
+	delete(s.open, d.ID)
 	d.State, d.Size = "failed", int64(progress.ReceivedBytes)
 	if progress.State == "completed" {
 		d.State = "completed"
-		if dir := c.downloadDir(); dir != "" {
-			if staging := c.Browser.Conn.DownloadStaging; staging != "" && moveFile(staging, dir, d.ID) != nil {
+		if dir := s.dir(); dir != "" {
+			if staging := s.context.Browser.Conn.DownloadStaging; staging != "" && moveFile(staging, dir, d.ID) != nil {
 				d.State = "failed"
 				return d
 			}
@@ -150,16 +160,16 @@ func safeFileName(suggested string) string {
 	return cmp.Or(strings.TrimLeft(name, ".- "), "download")
 }
 
-// DescribeDownload returns a sentence on how a download stands.
-func (c *Context) DescribeDownload(d Download) string {
+// Describe returns a sentence on how a download stands.
+func (s *Downloads) Describe(d Download) string {
 	switch {
 	case d.State == "started":
 		return fmt.Sprintf("A download of %s has started and is not finished.", Quote(d.Name))
-	case d.State == "failed" && c.downloadDir() == "" && !c.Browser.Options.Attached:
+	case d.State == "failed" && s.dir() == "" && !s.context.Browser.Options.Attached:
 		return fmt.Sprintf("The download of %s was refused: this run has no download folder.", Quote(d.Name))
 	case d.State == "failed":
 		return fmt.Sprintf("The download of %s failed.", Quote(d.Name))
-	case c.Browser.Options.Attached:
+	case s.context.Browser.Options.Attached:
 		return fmt.Sprintf("Downloaded %s (%d bytes) to the browser's own download folder.", Quote(d.Name), d.Size)
 	}
 	return fmt.Sprintf("Downloaded %s (%d bytes) to the run's download folder.", Quote(d.Name), d.Size)

@@ -33,7 +33,7 @@ func (target *Target) handleEvent(event chrome.Event) {
 		c.log(*entry)
 	}
 	if event.Method == "Inspector.targetCrashed" && target.rendersPage() {
-		c.noteCrash()
+		c.Health.noteCrash()
 	}
 	c.Checkpoints.handleEvent(target, event)
 }
@@ -74,7 +74,7 @@ func (target *Target) handleNavigation(event chrome.Event) {
 		c.frames[attached.FrameID] = t
 	case event.As(&detached) && detached.Reason == proto.PageFrameDetachedReasonRemove:
 		delete(c.frames, detached.FrameID)
-		c.traffic.abandon(func(r *Request) bool { return r.frame == detached.FrameID })
+		c.Traffic.abandon(func(r *Request) bool { return r.frame == detached.FrameID })
 	case event.As(&requested) && requested.Disposition == proto.PageClientNavigationDispositionCurrentTab:
 		c.trace.expectNavigation()
 	case requested.URL != "" && requested.Disposition != proto.PageClientNavigationDispositionDownload:
@@ -97,15 +97,15 @@ func (target *Target) handleNavigation(event chrome.Event) {
 func (target *Target) noteArrival(frame *proto.PageFrame) {
 	c, t := target.Context, target.tab
 	landed := Arrival{Tab: t, URL: cmp.Or(frame.UnreachableURL, frame.URL+frame.URLFragment), Failed: frame.UnreachableURL != ""}
-	if document := c.traffic.open[proto.NetworkRequestID(frame.LoaderID)]; document != nil {
+	if document := c.Traffic.open[proto.NetworkRequestID(frame.LoaderID)]; document != nil {
 		landed.Status = document.Status
 	}
 	// The old document's requests end without a word.
-	c.traffic.abandon(func(r *Request) bool {
+	c.Traffic.abandon(func(r *Request) bool {
 		return r.loader != frame.LoaderID && (r.frame == frame.ID || frame.ID == t.MainFrame() && r.source.tab == t)
 	})
 	if !landed.Failed {
-		c.noteOrigin(landed.URL)
+		c.Storage.noteOrigin(landed.URL)
 	}
 	if landed.Main = frame.ID == t.MainFrame(); landed.Main {
 		t.URL, t.Unloaded, t.PendingURL, t.Chooser, t.Crashed = landed.URL, false, "", nil, false
@@ -126,7 +126,7 @@ func (target *Target) handleInterruption(event chrome.Event) {
 	case event.As(&dialog):
 		t.Dialog = &session.PageDialog{Type: string(dialog.Type), Message: dialog.Message, Default: dialog.DefaultPrompt}
 		if t.driven {
-			c.interrupted(ErrDialog)
+			c.Health.interrupted(ErrDialog)
 		}
 	case event.Method == "Page.javascriptDialogClosed":
 		t.Dialog = nil
@@ -135,7 +135,7 @@ func (target *Target) handleInterruption(event chrome.Event) {
 		c.trace.note(chooserOpened)
 	case event.Method == "Inspector.targetCrashed" && target == t.Root:
 		t.Crashed, t.Dialog, t.Loading = true, nil, false
-		c.interrupted(ErrCrashed)
+		c.Health.interrupted(ErrCrashed)
 	case event.Method == "Inspector.targetReloadedAfterCrash" && target == t.Root:
 		t.Crashed = false
 	}

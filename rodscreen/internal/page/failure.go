@@ -21,14 +21,44 @@ var (
 	ErrTabGone = errors.New("the tab has closed")
 )
 
+// Health notices when a context's pages cannot answer, and explains the calls that failed.
+type Health struct {
+	context *Context
+	// crashed ends when a renderer of the context first crashes.
+	crashed   context.Context
+	noteCrash context.CancelFunc
+	// interrupt ends the operation under way when its page can no longer answer. It is under Context.mu.
+	interrupt context.CancelCauseFunc
+}
+
+func newHealth(c *Context) *Health {
+	h := &Health{context: c}
+	h.crashed, h.noteCrash = context.WithCancel(context.Background())
+	return h
+}
+
+// UntilCrash returns a context that ends, with [ErrCrashed], when any page or frame here crashes.
+func (h *Health) UntilCrash(parent context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(parent)
+	if h.crashed.Err() != nil {
+		cancel(ErrCrashed)
+	}
+	stop := context.AfterFunc(h.crashed, func() { cancel(ErrCrashed) })
+	return ctx, func() {
+		stop()
+		cancel(nil)
+	}
+}
+
 // WhileResponsive returns a context that ends, with the cause, as soon as the tab
 // opens a dialog, crashes or closes. Calls to it would otherwise hang.
-func (c *Context) WhileResponsive(ctx context.Context, t *Tab) (context.Context, func()) {
+func (h *Health) WhileResponsive(ctx context.Context, t *Tab) (context.Context, func()) {
+	c := h.context
 	ctx, cancel := context.WithCancelCause(ctx)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	outer := c.interrupt
-	c.interrupt = func(cause error) {
+	outer := h.interrupt
+	h.interrupt = func(cause error) {
 		if t.Obstacle() != nil {
 			cancel(t.Obstacle())
 		} else if errors.Is(cause, ErrDialog) {
@@ -44,22 +74,22 @@ func (c *Context) WhileResponsive(ctx context.Context, t *Tab) (context.Context,
 	return ctx, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.interrupt = outer
+		h.interrupt = outer
 		cancel(nil)
 	}
 }
 
-func (c *Context) interrupted(cause error) {
-	if c.interrupt != nil {
-		c.interrupt(cause)
+func (h *Health) interrupted(cause error) {
+	if h.interrupt != nil {
+		h.interrupt(cause)
 	}
 }
 
 // Fatal returns the error that ends the caller's operation whatever the page
 // does: its own context's, or the browser's death.
-func (c *Context) Fatal(ctx context.Context) error {
+func (h *Health) Fatal(ctx context.Context) error {
 	select {
-	case <-c.Browser.Conn.Done():
+	case <-h.context.Browser.Conn.Done():
 		return chrome.ErrClosed
 	default:
 		return ctx.Err()
@@ -67,12 +97,13 @@ func (c *Context) Fatal(ctx context.Context) error {
 }
 
 // Explain turns the failure of a call to a tab into a Miss, unless the screen is lost.
-func (c *Context) Explain(ctx context.Context, t *Tab, err error) error {
+func (h *Health) Explain(ctx context.Context, t *Tab, err error) error {
+	c := h.context
 	if err == nil {
 		return nil
 	}
 	c.Browser.Conn.Flush(ctx)
-	if lost := c.Fatal(ctx); lost != nil {
+	if lost := h.Fatal(ctx); lost != nil {
 		return lost
 	}
 	var miss session.Miss
@@ -95,10 +126,10 @@ func (c *Context) Explain(ctx context.Context, t *Tab, err error) error {
 	return session.Miss("the page changed before that could be done; look at it again")
 }
 
-// ExplainAndRecover is explain, and also ends a script that hangs the page, so that the run can go on.
-func (c *Context) ExplainAndRecover(ctx context.Context, t *Tab, err error) error {
-	explained := c.Explain(ctx, t, err)
-	if status := t.Status(); !errors.Is(err, chrome.ErrTimeout) || status.Obstacle() != nil || status.PendingURL != "" || c.Network.Frozen() {
+// ExplainAndRecover is Explain, and also ends a script that hangs the page, so that the run can go on.
+func (h *Health) ExplainAndRecover(ctx context.Context, t *Tab, err error) error {
+	explained := h.Explain(ctx, t, err)
+	if status := t.Status(); !errors.Is(err, chrome.ErrTimeout) || status.Obstacle() != nil || status.PendingURL != "" || h.context.Network.Frozen() {
 		return explained
 	}
 	const grace = time.Second

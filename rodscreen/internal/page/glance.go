@@ -8,26 +8,28 @@ import (
 )
 
 // Glance returns what is cheap to know of the tab in front: its URL, dialog, text and form values.
-func (c *Context) Glance(parent context.Context) (*session.Frame, error) {
-	t, err := c.Front(parent)
+func (o *Observer) Glance(parent context.Context) (*session.Frame, error) {
+	c := o.context
+	t, err := c.Tabs.Front(parent)
 	if err != nil {
 		return nil, err
 	}
-	ctx, done := c.WhileResponsive(parent, t)
+	ctx, done := c.Health.WhileResponsive(parent, t)
 	defer done()
 	snapshot, err := t.Read(ctx)
 	if err != nil {
 		status := t.Status()
-		frame := &session.Frame{URL: status.URL, Dialog: status.Dialog, Problem: c.Explain(parent, t, err).Error()}
-		return frame, c.Fatal(parent)
+		frame := &session.Frame{URL: status.URL, Dialog: status.Dialog, Problem: c.Health.Explain(parent, t, err).Error()}
+		return frame, c.Health.Fatal(parent)
 	}
 	return &session.Frame{URL: t.addressOf(snapshot), Text: snapshot.TextBoxes(), State: map[string]string{"form values": digest(snapshot.FormValues())}}, nil
 }
 
 // MovingParts returns the regions of the active tab that never rest, such as spinners and videos.
-func (c *Context) MovingParts(parent context.Context) (boxes []session.Box) {
-	t := c.ActiveTab()
-	ctx, done := c.WhileResponsive(parent, t)
+func (o *Observer) MovingParts(parent context.Context) (boxes []session.Box) {
+	c := o.context
+	t := c.Tabs.Active()
+	ctx, done := c.Health.WhileResponsive(parent, t)
 	defer done()
 	if t.Snapshot == nil {
 		return nil
@@ -46,17 +48,4 @@ func (c *Context) MovingParts(parent context.Context) (boxes []session.Box) {
 		}
 	}
 	return boxes
-}
-
-// UntilCrash returns a context that ends, with [ErrCrashed], when any page or frame here crashes.
-func (c *Context) UntilCrash(parent context.Context) (context.Context, func()) {
-	ctx, cancel := context.WithCancelCause(parent)
-	if c.crashed.Err() != nil {
-		cancel(ErrCrashed)
-	}
-	stop := context.AfterFunc(c.crashed, func() { cancel(ErrCrashed) })
-	return ctx, func() {
-		stop()
-		cancel(nil)
-	}
 }

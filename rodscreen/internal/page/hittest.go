@@ -51,7 +51,7 @@ func (r *Reader) markCovered(ctx context.Context, page *dom.Page) {
 				if err != nil || hit == nil || suspect.Receives(hit) || hit.Contains(suspect) && suspect.Disabled() {
 					return nil
 				}
-				if hit.Hides(suspect) || hit.Tag == "dialog" && !hit.Contains(suspect) && !hit.Box.Holds(point) {
+				if dom.Hides(hit, suspect) || hit.Tag == "dialog" && !hit.Contains(suspect) && !hit.Box.Holds(point) {
 					break
 				}
 			}

@@ -28,19 +28,20 @@ type tabReport struct {
 }
 
 // Layout says where the open tabs are. Any goroutine may call it.
-func (c *Context) Layout(ctx context.Context) ([]Placement, error) {
+func (o *Observer) Layout(ctx context.Context) ([]Placement, error) {
+	c := o.context
 	strip, err := chrome.Tabs(ctx, c.Browser.Conn)
 	if err != nil {
 		return nil, err
 	}
-	tabs := c.AllTabs()
+	tabs := c.Tabs.All()
 	reports := make([]*tabReport, len(tabs))
 	var looking sync.WaitGroup
 	for i, t := range tabs {
 		looking.Go(func() { reports[i] = t.askPlacement(ctx, i, strip[t.Root.TargetID]) })
 	}
 	looking.Wait()
-	return arrange(slices.DeleteFunc(reports, func(seen *tabReport) bool { return seen == nil })), c.Fatal(ctx)
+	return arrange(slices.DeleteFunc(reports, func(seen *tabReport) bool { return seen == nil })), c.Health.Fatal(ctx)
 }
 
 // askPlacement returns nil for a tab that has just closed.
@@ -52,7 +53,7 @@ func (t *Tab) askPlacement(ctx context.Context, position int, record chrome.Tab)
 	} else if err != nil {
 		window = &proto.BrowserGetWindowForTargetResult{Bounds: &proto.BrowserBounds{}}
 	}
-	seen := &tabReport{Placement: Placement{Tab: t.ID, Window: int(window.WindowID), Index: position}, active: t == c.ActiveTab()}
+	seen := &tabReport{Placement: Placement{Tab: t.ID, Window: int(window.WindowID), Index: position}, active: t == c.Tabs.Active()}
 	seen.Visible = seen.active
 	if record.Strip != nil {
 		seen.Index, seen.Visible = record.Strip.Index, record.Strip.Active

@@ -18,26 +18,35 @@ import (
 	"github.com/tabstep/tabstep/session"
 )
 
+// Observer takes the frames of a context. Only the goroutine that drives the screen uses it.
+type Observer struct {
+	context *Context
+	// prepared is the frame that the last action ended on, until it is observed.
+	prepared   *session.Frame
+	preparedAt time.Time
+}
+
 // KeepFrame lets an observation that follows at once use a frame that was just taken. nil withdraws it.
-func (c *Context) KeepFrame(frame *session.Frame) { c.prepared, c.preparedAt = frame, time.Now() }
+func (o *Observer) KeepFrame(frame *session.Frame) { o.prepared, o.preparedAt = frame, time.Now() }
 
 // Observe returns the frame for the run's record, and marks the moment on the tape.
-func (c *Context) Observe(ctx context.Context) (*session.Frame, error) {
-	defer c.Network.MarkObserved()
-	defer c.GateUserTabs()
-	prepared := c.prepared
-	c.prepared = nil
-	if prepared != nil && time.Since(c.preparedAt) < 50*time.Millisecond {
+func (o *Observer) Observe(ctx context.Context) (*session.Frame, error) {
+	defer o.context.Network.MarkObserved()
+	defer o.context.GateUserTabs()
+	prepared := o.prepared
+	o.prepared = nil
+	if prepared != nil && time.Since(o.preparedAt) < 50*time.Millisecond {
 		return prepared, nil
 	}
-	frame, _, err := c.Capture(ctx)
+	frame, _, err := o.Capture(ctx)
 	return frame, err
 }
 
 // Capture observes the tab in front. The page is nil if it could not be read.
-func (c *Context) Capture(ctx context.Context) (*session.Frame, *dom.Page, error) {
+func (o *Observer) Capture(ctx context.Context) (*session.Frame, *dom.Page, error) {
+	c := o.context
 	for attempt := 1; ; attempt++ {
-		t, err := c.Front(ctx)
+		t, err := c.Tabs.Front(ctx)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -46,8 +55,8 @@ func (c *Context) Capture(ctx context.Context) (*session.Frame, *dom.Page, error
 			t.frame = new(*frame)
 			return frame, page, nil
 		}
-		problem := c.Explain(ctx, t, err)
-		if lost := c.Fatal(ctx); lost != nil {
+		problem := c.Health.Explain(ctx, t, err)
+		if lost := c.Health.Fatal(ctx); lost != nil {
 			return nil, nil, lost
 		}
 		// A page that navigates or closes while it is read is worth another try.
@@ -63,7 +72,7 @@ func (c *Context) Capture(ctx context.Context) (*session.Frame, *dom.Page, error
 // the frame may still have a picture.
 func (t *Tab) capture(parent context.Context) (*session.Frame, *dom.Page, error) {
 	c := t.Root.Context
-	ctx, done := c.WhileResponsive(parent, t)
+	ctx, done := c.Health.WhileResponsive(parent, t)
 	defer done()
 	var (
 		frame      = &session.Frame{At: time.Now()}
@@ -78,7 +87,7 @@ func (t *Tab) capture(parent context.Context) (*session.Frame, *dom.Page, error)
 		if !unborn {
 			others.Go(photograph)
 		}
-		others.Go(func() { frame.Tabs, cookies = c.ListTabs(ctx), c.Reader.cookieDigest(ctx) })
+		others.Go(func() { frame.Tabs, cookies = c.Tabs.List(ctx), c.Reader.cookieDigest(ctx) })
 	})
 	if err == nil {
 		if unborn && page.Empty() {
@@ -113,7 +122,7 @@ func (t *Tab) FallbackFrame(ctx context.Context, picture *session.Picture, probl
 	if frame.Picture = cmp.Or(frame.Picture, picture); frame.Picture == nil {
 		frame.Picture = c.Browser.blankPicture()
 	}
-	frame.At, frame.URL, frame.Tabs, frame.Dialog = time.Now(), status.URL, c.ListTabs(ctx), status.Dialog
+	frame.At, frame.URL, frame.Tabs, frame.Dialog = time.Now(), status.URL, c.Tabs.List(ctx), status.Dialog
 	frame.Elements, frame.State, frame.Tree = nil, nil, "["+problem.Error()+"]"
 	if status.Dialog == nil {
 		frame.Problem = problem.Error()

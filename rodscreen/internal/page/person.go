@@ -123,7 +123,7 @@ func (c *Context) OwnInput(ctx context.Context) (done func()) {
 		return func() {}
 	}
 	// A page with a dialog answers nothing until that has been closed.
-	calls, blocked := w.setActing(true), c.ActiveTab().Status().Obstacle() != nil
+	calls, blocked := w.setActing(true), c.Tabs.Active().Status().Obstacle() != nil
 	for _, call := range calls {
 		if !blocked {
 			select {

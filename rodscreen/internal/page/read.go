@@ -256,7 +256,7 @@ func (t *Tab) WithNearSnapshot(ctx context.Context, use func(context.Context, *d
 
 func (t *Tab) withSnapshot(parent context.Context, mayBePartial bool, use func(context.Context, *dom.Page) error) error {
 	c := t.Root.Context
-	ctx, done := c.WhileResponsive(parent, t)
+	ctx, done := c.Health.WhileResponsive(parent, t)
 	defer done()
 	// A step is often located right after an observation, whose reading then serves, but not for a miss.
 	age := time.Since(t.readAt)
@@ -271,5 +271,5 @@ func (t *Tab) withSnapshot(parent context.Context, mayBePartial bool, use func(c
 	if err == nil {
 		err = use(ctx, page)
 	}
-	return c.ExplainAndRecover(parent, t, err)
+	return c.Health.ExplainAndRecover(parent, t, err)
 }

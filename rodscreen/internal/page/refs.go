@@ -21,7 +21,7 @@ func (r *refTable) assign(page *dom.Page) {
 		*r = refTable{document: page.Main.Source, numbers: map[dom.Key]int{}}
 	}
 	for _, control := range page.Controls {
-		if control.Offered() && page.IsNear(control) {
+		if dom.Offered(control) && page.IsNear(control) {
 			r.Of(control)
 		}
 	}

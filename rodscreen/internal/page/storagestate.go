@@ -103,18 +103,18 @@ func (s *storageState) validate() error {
 }
 
 // seed gives a new context a storage state, which may be empty.
-func (c *Context) seed(ctx context.Context, storage []byte) error {
+func (s *Storage) seed(ctx context.Context, storage []byte) error {
 	if len(storage) == 0 {
 		return nil
 	}
-	s, err := parseStorageState(storage)
+	state, err := parseStorageState(storage)
 	if err != nil {
 		return err
 	}
-	if err := s.seedCookies(ctx, c); err != nil || len(s.Origins) == 0 {
+	if err := state.seedCookies(ctx, s.context); err != nil || len(state.Origins) == 0 {
 		return err
 	}
-	return s.seedOrigins(ctx, c)
+	return state.seedOrigins(ctx, s.context)
 }
 
 func (s *storageState) seedCookies(ctx context.Context, c *Context) error {
@@ -142,7 +142,7 @@ func (s *storageState) seedCookies(ctx context.Context, c *Context) error {
 
 // seedOrigins writes storage from an empty page of each origin.
 func (s *storageState) seedOrigins(ctx context.Context, c *Context) error {
-	return c.withScratchTab(ctx, func(scratch chrome.Session) error {
+	return c.Storage.withScratchTab(ctx, func(scratch chrome.Session) error {
 		for _, origin := range s.Origins {
 			if err := origin.write(ctx, scratch); err != nil {
 				return err
@@ -154,9 +154,9 @@ func (s *storageState) seedOrigins(ctx context.Context, c *Context) error {
 
 // withScratchTab gives use a tab of its own, in which every address is an empty
 // page. No server hears of it. c.seeding must be set.
-func (c *Context) withScratchTab(ctx context.Context, use func(scratch chrome.Session) error) error {
-	conn := c.Browser.Conn
-	created, err := proto.TargetCreateTarget{URL: BlankURL, BrowserContextID: c.ID}.Call(conn.Browser().In(ctx))
+func (s *Storage) withScratchTab(ctx context.Context, use func(scratch chrome.Session) error) error {
+	conn := s.context.Browser.Conn
+	created, err := proto.TargetCreateTarget{URL: BlankURL, BrowserContextID: s.context.ID}.Call(conn.Browser().In(ctx))
 	if err != nil {
 		return err
 	}

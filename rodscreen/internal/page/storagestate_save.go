@@ -27,10 +27,11 @@ type exportedCookie struct {
 	PartitionKey string  `json:"partitionKey,omitempty"`
 }
 
-// StorageState returns the context's cookies and localStorage as Playwright saves them.
+// State returns the context's cookies and localStorage as Playwright saves them.
 // It asks no open page, so it works while those are frozen.
-func (c *Context) StorageState(ctx context.Context) ([]byte, error) {
-	cookies, err := c.askCookies(ctx)()
+func (s *Storage) State(ctx context.Context) ([]byte, error) {
+	c := s.context
+	cookies, err := s.askCookies(ctx)()
 	if err != nil {
 		return nil, err
 	}
@@ -48,12 +49,12 @@ func (c *Context) StorageState(ctx context.Context) ([]byte, error) {
 	}
 
 	c.mu.Lock()
-	for _, t := range c.tabs { // a user's own tab may have loaded before we came
+	for _, t := range c.Tabs.open { // a user's own tab may have loaded before we came
 		if t.driven {
-			c.noteOrigin(t.URL)
+			s.noteOrigin(t.URL)
 		}
 	}
-	origins := slices.Sorted(maps.Keys(c.origins))
+	origins := slices.Sorted(maps.Keys(s.origins))
 	c.seeding = true
 	c.mu.Unlock()
 	defer func() {
@@ -61,7 +62,7 @@ func (c *Context) StorageState(ctx context.Context) ([]byte, error) {
 		defer c.mu.Unlock()
 		c.seeding = false
 	}()
-	err = c.withScratchTab(ctx, func(scratch chrome.Session) error {
+	err = s.withScratchTab(ctx, func(scratch chrome.Session) error {
 		for _, origin := range origins {
 			saved := savedOrigin{Origin: origin}
 			if err := saved.read(ctx, scratch); err != nil {
@@ -101,8 +102,8 @@ func (o *savedOrigin) read(ctx context.Context, scratch chrome.Session) error {
 }
 
 // noteOrigin remembers that a URL's origin may store something. It runs under c.mu.
-func (c *Context) noteOrigin(url string) {
+func (s *Storage) noteOrigin(url string) {
 	if origin := originOf(url); origin != "" {
-		c.origins[origin] = true
+		s.origins[origin] = true
 	}
 }

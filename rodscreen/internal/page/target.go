@@ -66,7 +66,7 @@ func (c *Context) register(link chrome.Session, attached *proto.TargetAttachedTo
 	if parent != nil {
 		target.tab = parent.tab
 	} else if target.kind == "page" {
-		target.tab = c.addTab(target, info)
+		target.tab = c.Tabs.add(target, info)
 	}
 	if target.rendersPage() {
 		c.frames[proto.PageFrameID(info.TargetID)] = target.tab
@@ -74,7 +74,7 @@ func (c *Context) register(link chrome.Session, attached *proto.TargetAttachedTo
 	return target
 }
 
-// awaitSetUp sets a new session up. It awaits nothing, since a paused target may not answer.
+// setUp sets a new session up. It awaits nothing, since a paused target may not answer.
 func (target *Target) setUp(ctx context.Context) {
 	target.Start(ctx, proto.RuntimeEnable{})
 	target.StartRaw(ctx, "Target.setAutoAttach", autoAttach("iframe", "worker"))
@@ -106,9 +106,9 @@ func (c *Context) forget(gone *Target) {
 		}
 		return target == gone
 	})
-	c.traffic.abandon(func(r *Request) bool { return c.targets[r.source.ID] == nil })
+	c.Traffic.abandon(func(r *Request) bool { return c.targets[r.source.ID] == nil })
 	if gone.kind == "page" {
-		c.removeTab(gone.tab)
+		c.Tabs.remove(gone.tab)
 	}
 }
 

@@ -88,7 +88,7 @@ func (t *Trace) Activity(of *Tab) Activity {
 	state := func(one *Tab) TabState { return TabState{one, one.tabStatus} }
 	now := time.Now()
 	activity := Activity{
-		Tab: state(of), Active: state(t.context.active), LastEvent: t.lastEvent, PopupURL: t.tabURL,
+		Tab: state(of), Active: state(t.context.Tabs.active), LastEvent: t.lastEvent, PopupURL: t.tabURL,
 		Arrivals: slices.Clone(t.arrivals), Errors: slices.Clone(t.errors), Notes: slices.Clone(t.notes),
 		ExpectsBrowser: t.awaitsTab() || now.Before(t.navigationDue), ExpectsReply: now.Before(t.replyDue), SentMessage: t.sentMessage,
 	}

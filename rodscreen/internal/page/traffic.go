@@ -36,20 +36,22 @@ type Request struct {
 	caused bool
 }
 
-// traffic follows a context's requests. Their ids are unique across its sessions,
+// Traffic follows a context's requests. Their ids are unique across its sessions,
 // and a frame's or a worker's first request starts on one and ends on another.
-type traffic struct {
+type Traffic struct {
+	context *Context
+	// The rest is under Context.mu.
 	open map[proto.NetworkRequestID]*Request
 	// routine counts the requests made between actions, by endpoint.
 	routine map[string]int
 	log     backlog
 }
 
-func newTraffic() traffic {
-	return traffic{open: map[proto.NetworkRequestID]*Request{}, routine: map[string]int{}}
+func newTraffic(c *Context) *Traffic {
+	return &Traffic{context: c, open: map[proto.NetworkRequestID]*Request{}, routine: map[string]int{}}
 }
 
-func (t *traffic) abandon(matches func(*Request) bool) {
+func (t *Traffic) abandon(matches func(*Request) bool) {
 	maps.DeleteFunc(t.open, func(_ proto.NetworkRequestID, r *Request) bool {
 		r.ended = matches(r)
 		return r.ended
@@ -68,13 +70,13 @@ func (target *Target) handleNetwork(event chrome.Event) *session.Event {
 	case event.As(&sent):
 		return target.noteRequest(&sent)
 	case event.As(&answered):
-		if r := c.traffic.open[answered.RequestID]; r != nil {
+		if r := c.Traffic.open[answered.RequestID]; r != nil {
 			r.Status, r.mime = answered.Response.Status, answered.Response.MIMEType
 		}
 	case event.As(&finished):
-		return c.endRequest(finished.RequestID, "")
+		return c.Traffic.end(finished.RequestID, "")
 	case event.As(&failed):
-		return c.endRequest(failed.RequestID, cmp.Or(failed.ErrorText, string(failed.BlockedReason), "failed"))
+		return c.Traffic.end(failed.RequestID, cmp.Or(failed.ErrorText, string(failed.BlockedReason), "failed"))
 	case c.trace == nil:
 	case event.Method == "Network.webSocketFrameSent":
 		c.trace.replyDue = time.Now().Add(300 * time.Millisecond)
@@ -95,15 +97,15 @@ func (target *Target) noteRequest(sent *proto.NetworkRequestWillBeSent) (redirec
 	if !strings.HasPrefix(url, "http") || sent.Type == proto.NetworkResourceTypeOther && strings.HasSuffix(url, "/favicon.ico") {
 		return nil
 	}
-	if hop := c.traffic.open[sent.RequestID]; hop != nil && sent.RedirectResponse != nil {
+	if hop := c.Traffic.open[sent.RequestID]; hop != nil && sent.RedirectResponse != nil {
 		hop.Status = sent.RedirectResponse.Status
-		redirect = c.endRequest(sent.RequestID, "")
+		redirect = c.Traffic.end(sent.RequestID, "")
 	}
 	r := &Request{
 		id: sent.RequestID, source: target, frame: sent.FrameID, loader: sent.LoaderID,
 		Method: sent.Request.Method, URL: url, Kind: sent.Type, Started: time.Now(),
 	}
-	c.traffic.open[sent.RequestID] = r
+	c.Traffic.open[sent.RequestID] = r
 	if r.isNavigation() {
 		target.tab.PendingURL, target.tab.PendingSince = url, r.Started
 	}
@@ -114,11 +116,11 @@ func (target *Target) noteRequest(sent *proto.NetworkRequestWillBeSent) (redirec
 	case c.trace == nil && c.notLive.Load():
 		// A redone action ends with its input, so what it sets off would pass for routine.
 	case c.trace == nil:
-		if len(c.traffic.routine) > 1000 {
-			clear(c.traffic.routine)
+		if len(c.Traffic.routine) > 1000 {
+			clear(c.Traffic.routine)
 		}
-		c.traffic.routine[endpoint]++
-	case r.isNavigation() || !isBackground(sent.Initiator) && c.traffic.routine[endpoint] < 2:
+		c.Traffic.routine[endpoint]++
+	case r.isNavigation() || !isBackground(sent.Initiator) && c.Traffic.routine[endpoint] < 2:
 		r.caused, c.trace.requests = true, append(c.trace.requests, r)
 	}
 	return redirect
@@ -148,12 +150,13 @@ func (r *Request) isNavigation() bool {
 	return r.Kind == proto.NetworkResourceTypeDocument && r.source.tab != nil && r.frame == r.source.tab.MainFrame()
 }
 
-func (c *Context) endRequest(id proto.NetworkRequestID, failure string) *session.Event {
-	r := c.traffic.open[id]
+func (t *Traffic) end(id proto.NetworkRequestID, failure string) *session.Event {
+	c := t.context
+	r := t.open[id]
 	if r == nil {
 		return nil
 	}
-	delete(c.traffic.open, id)
+	delete(t.open, id)
 	if c.trace != nil && r.Pending() && slices.Contains(c.trace.requests, r) {
 		c.trace.touch()
 	}
@@ -166,7 +169,7 @@ func (c *Context) endRequest(id proto.NetworkRequestID, failure string) *session
 		r.source.tab.PendingURL = ""
 	}
 	took := time.Since(r.Started)
-	c.traffic.log.add(strings.TrimSpace(fmt.Sprintf("%s %s", r, r.mime)) + " " + took.Round(time.Millisecond).String())
+	t.log.add(strings.TrimSpace(fmt.Sprintf("%s %s", r, r.mime)) + " " + took.Round(time.Millisecond).String())
 	return &session.Event{
 		Kind: session.EventRequest, Method: r.Method, URL: r.URL, Status: r.Status, MIME: r.mime, Duration: took, Text: r.Failure,
 	}
@@ -198,35 +201,6 @@ func (r *Request) String() string {
 	return fmt.Sprintf("%s %s (%s)", r.Method, dom.Shorten(r.URL, 200), result)
 }
 
-func (target *Target) handleConsole(event chrome.Event) *session.Event {
-	var (
-		called proto.RuntimeConsoleAPICalled
-		thrown proto.RuntimeExceptionThrown
-		level  = "error"
-		text   string
-		stack  *proto.RuntimeStackTrace
-	)
-	switch {
-	case event.As(&called):
-		words := make([]string, len(called.Args))
-		for i, argument := range called.Args {
-			words[i] = DescribeValue(argument)
-		}
-		level, text, stack = string(called.Type), strings.Join(words, " "), called.StackTrace
-	case event.As(&thrown):
-		text, stack = "Uncaught "+DescribeException(thrown.ExceptionDetails), thrown.ExceptionDetails.StackTrace
-	default:
-		return nil
-	}
-	c := target.Context
-	line := level + ": " + dom.Shorten(text, 2000)
-	c.console.add(line)
-	if c.trace != nil && level == "error" && !stackHas(stack, backgroundMark) {
-		c.trace.errors = append(c.trace.errors, text)
-	}
-	return &session.Event{Kind: session.EventConsole, Text: line}
-}
-
 // backlog keeps the newest lines that have not been read.
 type backlog struct {
 	lines   []string
@@ -253,16 +227,10 @@ func (b *backlog) take(what string) string {
 	return strings.Join(taken.lines, "\n")
 }
 
-// TakeConsole returns the console messages since the last call, as text for an agent.
-func (c *Context) TakeConsole() string {
+// TakeLog returns the requests that ended since the last call, as text for an agent.
+func (t *Traffic) TakeLog() string {
+	c := t.context
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.console.take("console messages")
-}
-
-// TakeRequests returns the requests that ended since the last call, as text for an agent.
-func (c *Context) TakeRequests() string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.traffic.log.take("requests")
+	return t.log.take("requests")
 }

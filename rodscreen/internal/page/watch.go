@@ -116,7 +116,7 @@ func (w *Watch) handle(event chrome.Event) {
 	}
 }
 
-// noteFrame runs under w.mu.
+// noteFrame runs under Context.mu.
 func (w *Watch) noteFrame(event chrome.Event) {
 	var frame struct {
 		Data      string
@@ -150,10 +150,10 @@ func (w *Watch) noteFrame(event chrome.Event) {
 // front, and a person at the window keeps seeing the cursor.
 func (w *Watch) Peek(ctx context.Context) (*session.Frame, error) {
 	c := w.context
-	t := c.ActiveTab()
+	t := c.Tabs.Active()
 	if t.Status().Closed {
 		var err error
-		if t, err = c.Front(ctx); err != nil {
+		if t, err = c.Tabs.Front(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -18,29 +18,30 @@ const handOverLimit = 15 * time.Second
 func (r *Request) unanswered() bool { return network.IsWrite(r.Method) && r.Status == 0 && r.Pending() }
 
 // BeforeGate reports whether the page has made this write, and the gate has yet to decide on it or hold it.
-func (c *Context) BeforeGate(r *Request) bool {
+func (t *Traffic) BeforeGate(r *Request) bool {
 	if !r.unanswered() || time.Since(r.Started) > handOverLimit {
 		return false
 	}
-	write, _ := c.Network.Write(r.id)
+	write, _ := t.context.Network.Write(r.id)
 	return !write.Held && write.Due.IsZero()
 }
 
 // Drain waits until the writes that have left have their answers or are overdue.
 // It returns those without one that a step caused or the operator approved.
-func (c *Context) Drain(ctx context.Context) []session.Request {
+func (t *Traffic) Drain(ctx context.Context) []session.Request {
+	c := t.context
 	for began := time.Now(); ; {
 		c.Browser.Conn.Flush(ctx)
 		var unanswered []session.Request
 		waits := c.Network.Releasing() && time.Since(began) < handOverLimit
-		for _, r := range c.unansweredWrites() {
+		for _, r := range t.unansweredWrites() {
 			write, _ := c.Network.Write(r.id)
 			if write.Held {
 				continue
 			}
 			// A page that keeps writing must not keep the run from ending.
 			matters := r.caused || write.Approved || write.Due.IsZero() && time.Since(r.Started) > time.Second
-			waits = waits || (matters || r.Started.Before(began)) && (c.BeforeGate(r) || time.Now().Before(write.Due))
+			waits = waits || (matters || r.Started.Before(began)) && (t.BeforeGate(r) || time.Now().Before(write.Due))
 			if matters {
 				unanswered = append(unanswered, session.Request{Method: r.Method, URL: r.URL})
 			}
@@ -52,11 +53,12 @@ func (c *Context) Drain(ctx context.Context) []session.Request {
 }
 
 // unansweredWrites returns copies, oldest first.
-func (c *Context) unansweredWrites() []*Request {
+func (t *Traffic) unansweredWrites() []*Request {
+	c := t.context
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var writes []*Request
-	for _, r := range c.traffic.open {
+	for _, r := range t.open {
 		if r.unanswered() {
 			writes = append(writes, new(*r))
 		}

@@ -2,11 +2,7 @@ package tape
 
 import (
 	"context"
-	_ "embed"
-	"encoding/json"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/go-rod/rod/lib/proto"
@@ -14,19 +10,6 @@ import (
 	"github.com/tabstep/tabstep/internal/broadcast"
 	"github.com/tabstep/tabstep/rodscreen/internal/chrome"
 	"github.com/tabstep/tabstep/rodscreen/internal/intercept"
-)
-
-// documentsAhead is how many documents beyond the window a page's script is
-// given: a dialog can keep the next script from arriving in time.
-const documentsAhead = 4
-
-var (
-	//go:embed js/clock.js
-	clockScript string
-	//go:embed js/sockets.js
-	socketsScript string
-	//go:embed js/inherited.js
-	inheritedScript string
 )
 
 // Link is what connects a player to its browser context.
@@ -74,76 +57,38 @@ type Player struct {
 	cursor Time
 	over   bool // gone live, or abandoned
 	misses []string
-	// installed describes the documents in the script that the tabs now have.
-	installed string
 
-	waiting []*playedRequest
-	streams map[string]*playedStream // by host name
+	// The parts are under mu too.
+	responder *responder
+	scripts   *pageScripts
+	load      *pageLoad
 
-	hosts    map[scriptHost]bool
-	dialogs  map[proto.TargetSessionID]bool
-	loading  map[proto.PageFrameID]bool
-	inFlight map[proto.NetworkRequestID]bool
 	// activity counts what the page has done; changed fires when it, or anything above, changes.
 	activity int
 	changed  broadcast.Signal
 }
 
-// scriptHost is a document or worker that runs the tape's script.
-type scriptHost struct {
-	session proto.TargetSessionID
-	context proto.RuntimeExecutionContextID
-}
-
 // NewPlayer returns a player whose clock stands at start.
 func NewPlayer(recording *Recording, undone *Undone, start Time, skipsPolls bool) *Player {
-	return &Player{
-		recording: recording, undone: undone, skipsPolls: skipsPolls, cursor: start, window: Window{From: start, To: start},
-		streams: map[string]*playedStream{}, hosts: map[scriptHost]bool{}, dialogs: map[proto.TargetSessionID]bool{},
-		loading: map[proto.PageFrameID]bool{}, inFlight: map[proto.NetworkRequestID]bool{},
+	p := &Player{recording: recording, undone: undone, skipsPolls: skipsPolls, cursor: start, window: Window{From: start, To: start}}
+	p.responder = &responder{player: p, streams: map[string]*playedStream{}}
+	p.scripts = &pageScripts{player: p, hosts: map[scriptHost]bool{}}
+	p.load = &pageLoad{
+		player: p, dialogs: map[proto.TargetSessionID]bool{}, loading: map[proto.PageFrameID]bool{}, inFlight: map[proto.NetworkRequestID]bool{},
 	}
+	return p
 }
 
 // Connect gives the player its context, which it serves until life ends.
 func (p *Player) Connect(life context.Context, link Link) {
 	p.life, p.link = life, link
-	go p.answerWhenStalled()
+	go p.responder.answerWhenStalled()
 }
 
 // touch counts an event of the page's, and wakes those who wait for one. It needs mu.
 func (p *Player) touch() {
 	p.activity++
 	p.changed.Notify()
-}
-
-// upcoming returns the documents or workers that may start now. A worker may
-// start late, since nothing waits for it. It needs mu.
-func (p *Player) upcoming(workers bool) []*Document {
-	documents, ahead := []*Document{}, 0
-	for _, document := range p.recording.Documents {
-		if p.blank || document.Taken || document.Born < p.window.From && !workers || strings.HasPrefix(document.Name, "worker ") != workers {
-			continue
-		}
-		if document.Born > p.window.To {
-			if ahead++; ahead > documentsAhead {
-				break
-			}
-		}
-		documents = append(documents, document)
-	}
-	return documents
-}
-
-// PageScript returns the script that gives a new document or worker its recorded clock.
-func (p *Player) PageScript(worker bool) string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	table, _ := json.Marshal(struct { // all of it was read from JSON
-		Documents []*Document `json:"documents"`
-		Gaps      []Gap       `json:"gaps"`
-		Window
-	}{p.upcoming(worker), append([]Gap{}, p.recording.Gaps...), p.window})
-	return tapeCall(fmt.Sprintf("{source: %s, sockets: %s, inherited: %s, ...%s}", clockScript, socketsScript, inheritedScript, table))
 }
 
 // ServeBlanks answers every document with an empty one, until the next Enter.
@@ -176,11 +121,11 @@ func (p *Player) Enter(to Time) {
 		p.skipped += len(p.skips)
 	}
 	wanted := "documents "
-	for _, document := range p.upcoming(false) {
+	for _, document := range p.scripts.upcoming(false) {
 		wanted += fmt.Sprint(document.ID, document.Born <= p.window.To)
 	}
-	stale := wanted != p.installed
-	p.installed = wanted
+	stale := wanted != p.scripts.installed
+	p.scripts.installed = wanted
 	p.mu.Unlock()
 	if stale {
 		p.link.Network.ReinstallScripts()
@@ -192,124 +137,6 @@ func (p *Player) Extend(to Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.window.To = max(p.window.To, to)
-}
-
-// HandleEvent follows what the page is doing.
-func (p *Player) HandleEvent(event *intercept.Event) {
-	if event.Method == "Runtime.bindingCalled" {
-		p.handleReport(event)
-		return
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	switch event.Method {
-	case "Network.requestWillBeSent":
-		if strings.HasPrefix(event.Request.URL, "http") {
-			p.inFlight[event.RequestID] = true
-		}
-	case "Network.responseReceived":
-		// A fetch may never read its body; the page's script waits for one that does.
-		if event.Type == "Fetch" || p.streamOf(event.RequestID) != nil {
-			delete(p.inFlight, event.RequestID)
-		}
-	case "Network.dataReceived":
-		if stream := p.streamOf(event.RequestID); stream != nil {
-			stream.unread -= event.DataLength
-		}
-	case "Network.loadingFinished", "Network.loadingFailed":
-		delete(p.inFlight, event.RequestID)
-		p.drop(event.RequestID)
-	case "Page.frameStartedLoading", "Page.frameRequestedNavigation":
-		if event.Disposition == "" || event.Disposition == "currentTab" {
-			p.loading[event.FrameID] = true
-		}
-	case "Page.frameStoppedLoading", "Page.frameDetached":
-		delete(p.loading, event.FrameID)
-	case "Page.javascriptDialogOpening":
-		p.dialogs[event.Session] = true
-	case "Page.javascriptDialogClosed":
-		delete(p.dialogs, event.Session)
-	case "Runtime.executionContextDestroyed":
-		delete(p.hosts, scriptHost{event.Session, event.Context})
-	case "Runtime.executionContextsCleared":
-		p.forgetHosts(event.Session)
-	default:
-		return
-	}
-	p.touch()
-}
-
-// Forget drops what is known of a target that has gone.
-func (p *Player) Forget(id proto.TargetSessionID) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.forgetHosts(id)
-	delete(p.dialogs, id)
-	p.touch()
-}
-
-// forgetHosts needs mu.
-func (p *Player) forgetHosts(id proto.TargetSessionID) {
-	for known := range p.hosts {
-		if known.session == id {
-			delete(p.hosts, known)
-		}
-	}
-}
-
-// handleReport takes a report from the page's script.
-func (p *Player) handleReport(event *intercept.Event) {
-	var report struct {
-		Hello  string `json:"hello"`
-		Socket int    `json:"socket"`
-		URL    string `json:"url"`
-	}
-	if event.Name != Binding || json.Unmarshal([]byte(event.Payload), &report) != nil {
-		return
-	}
-	from := scriptHost{event.Session, event.Context}
-	switch {
-	case report.Hello != "":
-		if p.claimDocument(from, report.Hello) {
-			p.link.Network.ReinstallScripts()
-		}
-	case report.Socket != 0:
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		socket := p.recording.TakeSocket(report.URL, p.window)
-		if socket == nil {
-			socket = &Socket{}
-			p.misses = append(p.misses, "GET "+report.URL)
-		}
-		p.callScript(p.life, from, "answerSocket", report.Socket, socket.ID, socket.Signals)
-		p.touch()
-	}
-}
-
-// claimDocument reports whether a later document could mistake this one's readings for its own.
-func (p *Player) claimDocument(from scriptHost, id string) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.hosts[from] = true
-	p.touch()
-	i := slices.IndexFunc(p.recording.Documents, func(document *Document) bool { return document.ID == id })
-	if i < 0 {
-		return false
-	}
-	claimed := p.recording.Documents[i]
-	claimed.Taken = true
-	return slices.ContainsFunc(p.upcoming(false), func(other *Document) bool {
-		return other.Name == claimed.Name && other.Born <= p.window.To
-	})
-}
-
-// callScript calls a function of the tape's script in one document or worker.
-func (p *Player) callScript(ctx context.Context, in scriptHost, function string, arguments ...any) *chrome.Pending {
-	encoded, _ := json.Marshal(append([]any{}, arguments...)) // they are plain data
-	return p.link.Conn.Session(in.session).WithTimeout(PatientWait).Start(ctx, proto.RuntimeEvaluate{
-		Expression: fmt.Sprintf("globalThis[Symbol.for(%q)].%s(...%s)", Binding, function, encoded),
-		ContextID:  in.context, AwaitPromise: true, ReturnByValue: true,
-	})
 }
 
 // TakeMisses returns the requests that were not on the tape, since the last call.

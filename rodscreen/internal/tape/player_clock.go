@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -68,7 +67,7 @@ func (p *Player) Play(ctx context.Context, paint bool) error {
 	p.mu.Lock()
 	paint = paint || p.activity != before
 	p.cursor = end
-	p.deliver()
+	p.responder.deliver()
 	p.mu.Unlock()
 	return p.runUntilIdle(ctx, paint)
 }
@@ -121,12 +120,12 @@ func (p *Player) matters(m moment) bool {
 	if m.request {
 		return m.exchange.Uses == 0 && !m.exchange.Static()
 	}
-	for _, stream := range p.streams {
+	for _, stream := range p.responder.streams {
 		if stream.exchange == m.exchange {
 			return m.at > p.cursor
 		}
 	}
-	return slices.ContainsFunc(p.waiting, func(request *playedRequest) bool { return request.exchange == m.exchange })
+	return slices.ContainsFunc(p.responder.waiting, func(request *playedRequest) bool { return request.exchange == m.exchange })
 }
 
 // advanceTo fires the timers that came before a time, and then what the network did at it.
@@ -136,14 +135,14 @@ func (p *Player) advanceTo(ctx context.Context, at Time) error {
 	}
 	p.mu.Lock()
 	p.cursor = max(p.cursor, at)
-	p.deliver()
+	p.responder.deliver()
 	p.mu.Unlock()
 	return p.runUntilIdle(ctx, false)
 }
 
 // awaitRequest gives a page that is behind the tape real time to catch up.
 func (p *Player) awaitRequest(ctx context.Context, exchange *Exchange) bool {
-	made := func() bool { return exchange.Uses > 0 || len(p.dialogs) > 0 }
+	made := func() bool { return exchange.Uses > 0 || len(p.load.dialogs) > 0 }
 	if exchange.Type == "Ping" || exchange.Type == "CSPViolationReport" || p.await(ctx, 0, made) {
 		return true
 	}
@@ -176,7 +175,7 @@ func (p *Player) await(ctx context.Context, limit time.Duration, holds func() bo
 // runUntilIdle returns when the page has done all that it can do by the cursor's time.
 func (p *Player) runUntilIdle(ctx context.Context, paint bool) error {
 	for deadline := time.Now().Add(restLimit); time.Now().Before(deadline); {
-		before, cursor := p.awaitLoads(ctx)
+		before, cursor := p.load.await(ctx)
 		more, err := p.Tick(ctx, cursor, paint)
 		if err != nil || !more && p.await(ctx, 0, func() bool { return p.activity == before }) {
 			return err
@@ -185,58 +184,11 @@ func (p *Player) runUntilIdle(ctx context.Context, paint bool) error {
 	return nil
 }
 
-// awaitLoads waits until the page has all that it has been given.
-func (p *Player) awaitLoads(ctx context.Context) (activity int, cursor Time) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for p.busy() && ctx.Err() == nil {
-		before := p.activity
-		p.mu.Unlock()
-		moved := p.await(ctx, stallWait, func() bool { return p.activity != before })
-		p.mu.Lock()
-		if !moved {
-			clear(p.inFlight)
-			clear(p.loading)
-			for host, stream := range p.streams {
-				if stream.unread = 0; stream.ended {
-					delete(p.streams, host)
-				}
-			}
-		}
-	}
-	return p.activity, p.cursor
-}
-
-// busy needs mu.
-func (p *Player) busy() bool {
-	if p.blocked() {
-		return false
-	}
-	inFlight, loadWaits := maps.Clone(p.inFlight), false
-	for _, request := range p.waiting {
-		delete(inFlight, request.paused.NetworkID)
-		loadWaits = loadWaits || !request.exchange.Scripted()
-	}
-	for _, stream := range p.streams {
-		if stream.unread > 0 || stream.ended {
-			return true
-		}
-	}
-	return len(inFlight) > 0 || len(p.loading) > 0 && !loadWaits
-}
-
-// blocked reports whether the page cannot run a script of ours. It needs mu.
-func (p *Player) blocked() bool {
-	return len(p.dialogs) > 0 || slices.ContainsFunc(p.waiting, func(request *playedRequest) bool {
-		return request.paused.TopLevel
-	})
-}
-
 // HoldsNavigation reports whether a tab has asked for a page that is not due yet.
 func (p *Player) HoldsNavigation(tab proto.PageFrameID) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.ContainsFunc(p.waiting, func(request *playedRequest) bool {
+	return slices.ContainsFunc(p.responder.waiting, func(request *playedRequest) bool {
 		return request.paused.TopLevel && request.paused.FrameID == tab
 	})
 }
@@ -248,14 +200,14 @@ func (p *Player) Tick(ctx context.Context, to Time, paint bool) (more bool, err 
 	defer cancel()
 	calls := map[scriptHost]*chrome.Pending{}
 	p.mu.Lock()
-	if !p.blocked() {
-		for in := range p.hosts {
-			calls[in] = p.callScript(calling, in, "advance", p.window, p.skips, to, paint)
+	if !p.load.blocked() {
+		for in := range p.scripts.hosts {
+			calls[in] = p.scripts.call(calling, in, "advance", p.window, p.skips, to, paint)
 		}
 	}
 	p.mu.Unlock()
 	go func() {
-		if p.await(calling, answerWait, p.blocked) {
+		if p.await(calling, answerWait, p.load.blocked) {
 			cancel()
 		}
 	}()
@@ -267,7 +219,7 @@ func (p *Player) Tick(ctx context.Context, to Time, paint bool) (more bool, err 
 		}
 		if refusal, refused := errors.AsType[*cdp.Error](err); refused && refusal.Message == cdp.ErrCtxNotFound.Message {
 			p.mu.Lock()
-			delete(p.hosts, in)
+			delete(p.scripts.hosts, in)
 			p.mu.Unlock()
 		}
 		more = more || err == nil && answer.Result.Value.Bool()

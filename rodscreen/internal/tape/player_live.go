@@ -18,15 +18,15 @@ func (p *Player) PrepareToGoLive(ctx context.Context) (unanswered []string) {
 	defer cancel()
 	calls := map[scriptHost]*chrome.Pending{}
 	p.mu.Lock()
-	for _, request := range p.waiting {
+	for _, request := range p.responder.waiting {
 		// This reads the answers too, which Thaw must not wait for.
 		if exchange := request.exchange; p.undone.answerTo(exchange) == nil && isWrite(exchange.Method) {
 			unanswered = append(unanswered, exchange.Method+" "+exchange.URL)
 		}
 	}
-	for in := range p.hosts {
-		if !p.blocked() {
-			calls[in] = p.callScript(ctx, in, "openSockets")
+	for in := range p.scripts.hosts {
+		if !p.load.blocked() {
+			calls[in] = p.scripts.call(ctx, in, "openSockets")
 		}
 	}
 	p.mu.Unlock()
@@ -71,7 +71,7 @@ func (p *Player) GoLive() {
 		Reconnection: &Reconnection{player: p, sockets: p.sockets, opening: map[proto.NetworkRequestID]string{}},
 	})
 	p.link.Network.ReinstallScripts()
-	for in := range p.hosts {
+	for in := range p.scripts.hosts {
 		dropped := []int{}
 		for _, socket := range p.sockets {
 			if socket.host == in && socket.dropped() {
@@ -79,21 +79,22 @@ func (p *Player) GoLive() {
 				recorder.Write(Entry{Kind: tapeformat.KindSignal, ID: socket.TapeID, At: now, Signal: "dropped"})
 			}
 		}
-		p.callScript(p.life, in, "goLive", dropped)
+		p.scripts.call(p.life, in, "goLive", dropped)
 	}
-	for _, request := range p.waiting {
-		p.handOver(request)
+	for _, request := range p.responder.waiting {
+		p.responder.handOver(request)
 	}
-	for _, stream := range p.streams {
+	for _, stream := range p.responder.streams {
 		stream.handOver(recorder)
 	}
-	p.waiting = nil
+	p.responder.waiting = nil
 	p.touch()
 }
 
 // handOver ends the wait of a request that was under way at the step. Without a
 // recorded answer only a GET is sent: a write may have reached its server the first time.
-func (p *Player) handOver(request *playedRequest) {
+func (r *responder) handOver(request *playedRequest) {
+	p := r.player
 	paused, exchange, recorder := request.paused, request.exchange, p.link.Recorder
 	id := exchange.ID
 	if exchange.undone {
@@ -118,9 +119,9 @@ func (p *Player) Abandon() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.over = true
-	for _, request := range p.waiting {
+	for _, request := range p.responder.waiting {
 		request.paused.Fail(proto.NetworkErrorReasonAborted)
 	}
-	p.waiting = nil
+	p.responder.waiting = nil
 	p.touch()
 }

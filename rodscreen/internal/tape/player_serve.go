@@ -26,6 +26,14 @@ type playedRequest struct {
 	exchange *Exchange
 }
 
+// responder gives a played page its recorded answers, each when it is due.
+type responder struct {
+	player *Player
+	// waiting is in the order of the answers.
+	waiting []*playedRequest
+	streams map[string]*playedStream // by host name
+}
+
 // Serve answers a request from the tape, now or when its time has come. One that
 // is not on the tape fails. It reports false only if the page has gone live.
 func (p *Player) Serve(paused *intercept.Request) bool {
@@ -56,20 +64,21 @@ func (p *Player) Serve(paused *intercept.Request) bool {
 			p.misses = append(p.misses, paused.Request.Method+" "+paused.Request.URL)
 		}
 		paused.Fail(paused.Refusal())
-	case p.due(exchange):
-		p.answer(request)
+	case p.responder.due(exchange):
+		p.responder.answer(request)
 	default:
-		at, _ := slices.BinarySearchFunc(p.waiting, exchange.Answered, func(other *playedRequest, at Time) int {
+		at, _ := slices.BinarySearchFunc(p.responder.waiting, exchange.Answered, func(other *playedRequest, at Time) int {
 			return cmp.Compare(other.exchange.Answered, at)
 		})
-		p.waiting = slices.Insert(p.waiting, at, request)
+		p.responder.waiting = slices.Insert(p.responder.waiting, at, request)
 	}
 	return true
 }
 
 // due reports whether an answer may be given. Scripts get theirs in the recorded
 // order, between the same timers; the browser orders a page's parts by itself.
-func (p *Player) due(exchange *Exchange) bool {
+func (r *responder) due(exchange *Exchange) bool {
+	p := r.player
 	switch {
 	case exchange.undone:
 		return false
@@ -82,22 +91,23 @@ func (p *Player) due(exchange *Exchange) bool {
 }
 
 // deliver gives the page all that is due. It needs mu.
-func (p *Player) deliver() {
-	p.waiting = slices.DeleteFunc(p.waiting, func(request *playedRequest) bool {
-		due := p.due(request.exchange)
+func (r *responder) deliver() {
+	r.waiting = slices.DeleteFunc(r.waiting, func(request *playedRequest) bool {
+		due := r.due(request.exchange)
 		if due {
-			p.answer(request)
+			r.answer(request)
 		}
 		return due
 	})
-	for _, stream := range p.streams {
-		stream.advance(p.cursor)
+	for _, stream := range r.streams {
+		stream.advance(r.player.cursor)
 	}
-	p.touch()
+	r.player.touch()
 }
 
 // answerWhenStalled answers the next request of the window whenever the clock stands still.
-func (p *Player) answerWhenStalled() {
+func (r *responder) answerWhenStalled() {
+	p := r.player
 	ticker := time.NewTicker(stuckWait)
 	defer ticker.Stop()
 	for over, seen := false, -1; !over; {
@@ -107,9 +117,9 @@ func (p *Player) answerWhenStalled() {
 			return
 		}
 		p.mu.Lock()
-		if p.activity == seen && len(p.waiting) > 0 && !p.waiting[0].exchange.undone && p.waiting[0].exchange.Answered <= p.window.To {
-			p.answer(p.waiting[0])
-			p.waiting = p.waiting[1:]
+		if p.activity == seen && len(r.waiting) > 0 && !r.waiting[0].exchange.undone && r.waiting[0].exchange.Answered <= p.window.To {
+			r.answer(r.waiting[0])
+			r.waiting = r.waiting[1:]
 			p.touch()
 		}
 		over, seen = p.over, p.activity
@@ -118,15 +128,15 @@ func (p *Player) answerWhenStalled() {
 }
 
 // answer needs mu.
-func (p *Player) answer(request *playedRequest) {
+func (r *responder) answer(request *playedRequest) {
 	exchange := request.exchange
 	switch {
 	case exchange.Failure != "":
 		request.paused.Fail(proto.NetworkErrorReason(exchange.Failure))
-	case exchange.Scripted() && p.link.Proxied && (exchange.Ended-exchange.Answered > streamSpread || exchange.Broken):
-		p.startStream(request)
+	case exchange.Scripted() && r.player.link.Proxied && (exchange.Ended-exchange.Answered > streamSpread || exchange.Broken):
+		r.startStream(request)
 	case exchange.Scripted():
-		fulfil(request.paused, exchange.Status, exchange.StatusText, exchange.Headers, exchange.Body(max(p.window.To, exchange.Answered+streamSpread)))
+		fulfil(request.paused, exchange.Status, exchange.StatusText, exchange.Headers, exchange.Body(max(r.player.window.To, exchange.Answered+streamSpread)))
 	default:
 		fulfil(request.paused, exchange.Status, exchange.StatusText, exchange.Headers, exchange.Body(Never))
 	}
@@ -161,16 +171,16 @@ func allowEverything(request map[string]string) []Header {
 }
 
 // drop forgets a request that has ended, or that the page has cancelled. It needs mu.
-func (p *Player) drop(id proto.NetworkRequestID) {
-	p.waiting = slices.DeleteFunc(p.waiting, func(request *playedRequest) bool {
+func (r *responder) drop(id proto.NetworkRequestID) {
+	r.waiting = slices.DeleteFunc(r.waiting, func(request *playedRequest) bool {
 		if request.paused.NetworkID == id {
 			request.paused.Fail(proto.NetworkErrorReasonAborted)
 		}
 		return request.paused.NetworkID == id
 	})
-	if stream := p.streamOf(id); stream != nil {
+	if stream := r.streamOf(id); stream != nil {
 		stream.ended = true
-		delete(p.streams, stream.host)
+		delete(r.streams, stream.host)
 	}
 }
 

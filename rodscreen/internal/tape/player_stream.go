@@ -29,16 +29,16 @@ type playedStream struct {
 }
 
 // startStream needs mu.
-func (p *Player) startStream(request *playedRequest) {
+func (r *responder) startStream(request *playedRequest) {
 	stream := &playedStream{playedRequest: request, host: strings.ToLower(rand.Text()) + netgate.LocalDomain}
-	p.streams[stream.host] = stream
-	stream.advance(p.cursor)
-	p.setCookies(request)
+	r.streams[stream.host] = stream
+	stream.advance(r.player.cursor)
+	r.setCookies(request)
 	request.paused.Reply(proto.FetchContinueRequest{RequestID: request.paused.RequestID, URL: "http://" + stream.host + "/"})
 }
 
 // setCookies does what the stream's Set-Cookie lines would do at its real address.
-func (p *Player) setCookies(request *playedRequest) {
+func (r *responder) setCookies(request *playedRequest) {
 	for _, line := range request.exchange.setCookies() {
 		cookie, err := http.ParseSetCookie(line)
 		if err != nil {
@@ -56,14 +56,14 @@ func (p *Player) setCookies(request *playedRequest) {
 		} else if !cookie.Expires.IsZero() {
 			set.Expires = proto.TimeSinceEpoch(max(1, cookie.Expires.Unix()))
 		}
-		if target, found := p.link.Network.AnySession(); found {
-			target.Start(p.life, set)
+		if target, found := r.player.link.Network.AnySession(); found {
+			target.Start(r.player.life, set)
 		}
 	}
 }
 
-func (p *Player) streamOf(id proto.NetworkRequestID) *playedStream {
-	for _, stream := range p.streams {
+func (r *responder) streamOf(id proto.NetworkRequestID) *playedStream {
+	for _, stream := range r.streams {
 		if stream.paused.NetworkID == id {
 			return stream
 		}
@@ -93,7 +93,7 @@ func (s *playedStream) handOver(recorder *Recorder) {
 // ServeStream writes a stream to the browser as the clock moves on.
 func (p *Player) ServeStream(request *http.Request, reply io.Writer) {
 	p.mu.Lock()
-	stream := p.streams[request.Host]
+	stream := p.responder.streams[request.Host]
 	p.mu.Unlock()
 	if stream == nil {
 		return

@@ -138,7 +138,7 @@ func (r *Reconnection) conclude(socket *openSocket, back, tried bool) string {
 		return "was closed, and the page has reconnected"
 	case socket.dropped() && !tried:
 		p.link.Recorder.Write(Entry{Kind: tapeformat.KindSignal, ID: socket.TapeID, At: tapeformat.Now(), Signal: "revived"})
-		_ = p.callScript(p.life, socket.host, "reviveSocket", socket.ID) // its document may have gone
+		_ = p.scripts.call(p.life, socket.host, "reviveSocket", socket.ID) // its document may have gone
 		return fmt.Sprintf("was closed, and the page did not reconnect within %s. It was given a new connection; %s", reconnectWait, unsigned)
 	case !back:
 		return "could not connect again"
