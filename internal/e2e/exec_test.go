@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -64,7 +65,9 @@ func makesEachKindOfStep(t *testing.T, playwright testapps.Package) string {
 	run.exits(7)
 
 	recorded := u.show("last")
-	equal(t, "the steps", headlines(recorded.Steps), `
+	// Where the bin lies depends on the machine's fonts. The page's log shows that the card reached it.
+	steps := regexp.MustCompile(`(?m) to \(\d+, \d+\)$`).ReplaceAllString(headlines(recorded.Steps), " to a point")
+	equal(t, "the steps", steps, `
 ok navigate `+site.URL+`/
 ok type "张三" in textbox "Name"
 ok type "{{PASSWORD_1}}" in textbox "Password"
@@ -75,7 +78,7 @@ ok select "上海" in combobox "City"
 ok file_upload `+filepath.Join(must(filepath.EvalSymlinks(u.dir)), "files/photo.txt")+` to button "Photo"
 ok double_click button "Twice"
 ok hover button "Ask"
-ok left_click_drag button "Card" to `+recorded.Step(11).Action.To.String()+`
+ok left_click_drag button "Card" to a point
 ok click button "Ask"
 ok dialog accept
 ok click button "Inner"

@@ -50,6 +50,7 @@ func (c *Conn) Intercept(ctx context.Context, call Message) (_ Message, answered
 		c.Answer(call, message)
 		return call, true
 	}
+	c.noteUse(call)
 	host := c.browser.host
 	switch call.Method {
 	case "Browser.close":
@@ -166,7 +167,7 @@ func (c *Conn) Pages(ctx context.Context) []TargetInfo {
 func (c *Conn) takeFirstPage(params json.RawMessage) bool {
 	b := c.browser
 	url := Decode[struct{ URL string }](params).URL
-	unused := len(c.attachedTo(b.host.FirstPage)) == 0
+	unused := !slices.ContainsFunc(c.attachedTo(b.host.FirstPage), func(id string) bool { return c.Session(id).used })
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	take := b.contextOpen && unused && !b.firstPageTaken && !b.kept[b.host.FirstPage] && (url == "" || url == "about:blank")
@@ -176,6 +177,10 @@ func (c *Conn) takeFirstPage(params json.RawMessage) bool {
 
 func (c *Conn) attachFirstPage(ctx context.Context) Message {
 	page := c.browser.host.FirstPage
+	// Playwright may still be letting go of the page, and would take a late detachment for the new page's end.
+	for _, id := range c.attachedTo(page) {
+		_, _ = c.Ask(ctx, c.Session(id).parent, "Target.detachFromTarget", Fields{"sessionId": id}) // the client may have detached first
+	}
 	if _, err := c.Ask(ctx, "", "Target.attachToTarget", Fields{"targetId": page, "flatten": true}); err != nil {
 		return Failure(err.Error())
 	}

@@ -17,6 +17,7 @@ type Session struct {
 	Type         string
 
 	parent string // the session that it was attached from
+	used   bool   // the client has done more with it than let it start
 }
 
 // ErrClosed is the end of a connection.

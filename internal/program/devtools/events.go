@@ -101,6 +101,15 @@ func (c *Conn) forgetContexts(session string) {
 	maps.DeleteFunc(c.isolated, func(key executionContext, _ bool) bool { return key.session == session })
 }
 
+func (c *Conn) noteUse(call Message) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if session, known := c.sessions[call.Session]; known && call.Method != "Runtime.runIfWaitingForDebugger" {
+		session.used = true
+		c.sessions[call.Session] = session
+	}
+}
+
 // attachedTo returns the client's sessions on a target.
 func (c *Conn) attachedTo(target string) []string {
 	c.mu.Lock()

@@ -41,7 +41,7 @@ func (d *Driver) describe(ctx context.Context, input page.PersonInput) (session.
 		action.X, action.Y, action.To = &input.X, &input.Y, &session.Place{X: &input.ToX, Y: &input.ToY}
 	case input.Kind == session.Drag:
 		return action, nil, errors.New("a drag within a frame cannot be recorded")
-	case target != nil && target.Ref != "" && !(input.ByPoint && input.InTopFrame):
+	case target != nil && target.Ref != "" && (!input.ByPoint || !input.InTopFrame):
 		action.Target = target.Ref
 	case input.AtPoint && input.InTopFrame:
 		action.X, action.Y = &input.X, &input.Y
