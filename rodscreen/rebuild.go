@@ -30,6 +30,7 @@ type rebuild struct {
 	undone         *tape.Undone
 	player         *tape.Player
 	fromCheckpoint bool
+	frames         frameSkipper
 	// observed is when the reading of the last recorded frame began.
 	observed tapeformat.Time
 	looks    int // at that frame
@@ -56,6 +57,7 @@ func (r *rebuild) Redo(ctx context.Context, order session.Order, span session.Sp
 			return err
 		}
 		p.Enter(r.observed)
+		r.frames.beforeStep(ctx, r.context.Tabs.Active(), order.Action.Kind)
 		if _, err := p.Tick(ctx, started, false); err != nil {
 			return err
 		}
@@ -82,6 +84,15 @@ func (r *rebuild) playIdle(ctx context.Context, to tapeformat.Time) (active bool
 	return true, r.player.Play(ctx, false)
 }
 
+// stopSkippingFrames lets the page draw what the last steps did.
+func (r *rebuild) stopSkippingFrames(ctx context.Context) error {
+	if !r.frames.stop(ctx) {
+		return nil
+	}
+	defer r.forgetSnapshots()
+	return r.player.Play(ctx, true)
+}
+
 func (r *rebuild) forgetSnapshots() {
 	for _, t := range r.context.Tabs.All() {
 		t.Invalidate()
@@ -104,6 +115,9 @@ func (r *rebuild) PlayUntil(ctx context.Context, at time.Time) error {
 		return nil
 	}
 	return r.unlessCrashed(ctx, func(ctx context.Context) error {
+		if err := r.stopSkippingFrames(ctx); err != nil {
+			return err
+		}
 		r.looks, r.observed = 0, until
 		r.player.Enter(until)
 		return r.player.Play(ctx, true)
@@ -115,7 +129,7 @@ func (r *rebuild) PlayUntil(ctx context.Context, at time.Time) error {
 func (r *rebuild) Observe(ctx context.Context) (*session.Frame, error) {
 	return r.look(ctx, func(ctx context.Context) error {
 		if r.looks++; r.looks == 1 {
-			return nil
+			return r.stopSkippingFrames(ctx)
 		}
 		if err := chrome.Sleep(ctx, time.Duration((r.looks-1)*(r.looks-1))*retryPause); err != nil {
 			return err
@@ -153,10 +167,11 @@ func (r *rebuild) MovingParts(ctx context.Context) []session.Box {
 func (r *rebuild) Misses() []string { return r.player.TakeMisses() }
 
 func (r *rebuild) Shortcuts() int {
+	count := r.player.Skipped() + r.frames.skipped
 	if r.fromCheckpoint {
-		return 1 + r.player.Skipped()
+		count++
 	}
-	return r.player.Skipped()
+	return count
 }
 
 // Finish plays the rest of the tape. Otherwise a timer that sent a request while
@@ -164,6 +179,9 @@ func (r *rebuild) Shortcuts() int {
 func (r *rebuild) Finish(ctx context.Context) (handover session.Handover, err error) {
 	var replaced []page.Cookie
 	err = r.unlessCrashed(ctx, func(ctx context.Context) (err error) {
+		if err := r.stopSkippingFrames(ctx); err != nil {
+			return err
+		}
 		if handover.PlayedOn, err = r.playIdle(ctx, r.recording.End); err != nil {
 			return err
 		}

@@ -60,7 +60,7 @@ func (s *Screen) RestoreQuickly(ctx context.Context, opening session.Opening, pa
 }
 
 // restore opens a context that is played from a recording, at its checkpoint if it has one.
-func (s *Screen) restore(ctx context.Context, opening session.Opening, recording *tape.Recording, checkpoint *page.Checkpoint, skipsPolls bool) (session.Rebuild, error) {
+func (s *Screen) restore(ctx context.Context, opening session.Opening, recording *tape.Recording, checkpoint *page.Checkpoint, takesShortcuts bool) (session.Rebuild, error) {
 	if s.current() == nil {
 		return nil, errNotOpen
 	}
@@ -68,7 +68,7 @@ func (s *Screen) restore(ctx context.Context, opening session.Opening, recording
 	if err != nil {
 		return nil, err
 	}
-	player := tape.NewPlayer(recording, undone, tapeformat.At(opening.Span.Started), skipsPolls)
+	player := tape.NewPlayer(recording, undone, tapeformat.At(opening.Span.Started), takesShortcuts)
 	config := page.ContextConfig{Player: player}
 	if checkpoint == nil {
 		config.Storage = recording.StorageState
@@ -79,7 +79,7 @@ func (s *Screen) restore(ctx context.Context, opening session.Opening, recording
 	}
 	r := &rebuild{
 		screen: s, context: c, driver: input.NewDriver(c, s.currentExecutor), recording: recording, undone: undone, player: player,
-		fromCheckpoint: checkpoint != nil, observed: tapeformat.At(opening.Span.Observed),
+		frames: frameSkipper{player: player, allowed: takesShortcuts}, fromCheckpoint: checkpoint != nil, observed: tapeformat.At(opening.Span.Observed),
 	}
 	err = r.unlessCrashed(ctx, func(ctx context.Context) error {
 		if checkpoint != nil {

@@ -93,7 +93,7 @@ type StagedRebuild interface {
 	MovingParts(ctx context.Context) []Box
 	// Finish plays the rest of the tape.
 	Finish(ctx context.Context) (Handover, error)
-	// Shortcuts counts the parts of the tape that have been left out so far.
+	// Shortcuts counts what has been left out so far, such as parts of the tape.
 	Shortcuts() int
 }
 

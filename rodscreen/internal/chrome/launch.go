@@ -83,6 +83,7 @@ func (o Options) arguments(profile string) []string {
 		"--webrtc-ip-handling-policy=disable_non_proxied_udp",
 		"--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,HttpsUpgrades," +
 			"PaintHolding,LensOverlay,GlobalMediaControls,InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup," +
+			"DeferRendererTasksAfterInput," + // a page's tasks would wait for a frame after each input
 			"SpareRendererForSitePerProcess", // each new context would start one and throw another away
 		"--enable-features=CDPScreenshotNewSurface", // a screenshot then waits for one paint, not several
 		// A tab behaves alike in front and behind, live and in a rewind.

@@ -3,6 +3,7 @@ package nettest
 import (
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,6 +59,27 @@ func TestPollsThatBringNothingNewAreSkippedUnlessThePageCountsThem(t *testing.T)
 	if text := r.text(); comparison.Fidelity == session.FidelityDiverged || r.screen.full != 1 || strings.Contains(text, "lost") || strings.Contains(text, "failed") {
 		t.Errorf("after %d full replays: %+v\n%s", r.screen.full, comparison, text)
 	}
+}
+
+func TestALongRewindSkipsFramesUnlessThePageNeedsThem(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	// Both counters see at most one change in a frame, and only the observer says so beforehand.
+	s.HandleFunc("/sizes", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `<!doctype html><button onclick="box.style.width = box.offsetWidth + 1 + 'px'">Grow</button>
+			<button onclick="pane.scrollTop++">Scroll</button><h1 id="count"></h1>
+			<p id="box" style="width: 9px">.</p><div id="pane" style="height: 9px; overflow: hidden" onscroll="see('scrolls')"><p style="height: 99px"></div>
+			<script>let seen = 0; const see = what => count.textContent = ++seen + " " + what;
+			if (location.search) new ResizeObserver(() => see("sizes")).observe(box)</script>`)
+	})
+	r := open(t, s.at("shop", "/sizes"), setup{})
+	r.rewindByShortcut(s, r.do(slices.Repeat([]string{click("Grow")}, 13)...).ID)
+	r.rewindExactly(s, r.do(slices.Repeat([]string{click("Scroll")}, 7)...).ID)
+	r.shows("6 scrolls")
+
+	r.do(`{"action":"navigate","value":"/sizes?observed"}`)
+	r.rewindByShortcut(s, r.do(slices.Repeat([]string{click("Grow")}, 15)...).ID)
+	r.shows("15 sizes")
 }
 
 func TestASpinnerIsCloseWithoutASecondTry(t *testing.T) {

@@ -47,6 +47,8 @@ type Player struct {
 	skipsPolls bool
 	skips      []Window
 	skipped    int
+	// skipsFrames leaves out the wait for a drawn frame, where a page shows no need of one.
+	skipsFrames bool
 	// blank is set while every document is answered with an empty one.
 	blank bool
 	// sockets and newCookies are for going live.
@@ -96,6 +98,13 @@ func (p *Player) ServeBlanks() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.blank = true
+}
+
+// SkipFrames sets whether Play may leave out the wait for a drawn frame.
+func (p *Player) SkipFrames(skip bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.skipsFrames = skip
 }
 
 // Skipped returns how many stretches of polls have been left out.

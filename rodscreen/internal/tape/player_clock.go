@@ -202,7 +202,7 @@ func (p *Player) Tick(ctx context.Context, to Time, paint bool) (more bool, err 
 	p.mu.Lock()
 	if !p.load.blocked() {
 		for in := range p.scripts.hosts {
-			calls[in] = p.scripts.call(calling, in, "advance", p.window, p.skips, to, paint)
+			calls[in] = p.scripts.call(calling, in, "advance", p.window, p.skips, to, paint, p.skipsFrames)
 		}
 	}
 	p.mu.Unlock()

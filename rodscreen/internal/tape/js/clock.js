@@ -271,21 +271,29 @@
     return first;
   }
 
+  // Set once the page has asked to be told of its layout, which happens only in a frame.
+  let observesLayout = false;
+  for (const type of ["IntersectionObserver", "ResizeObserver"]) {
+    page.wrap(globalThis[type]?.prototype, "observe", (observe, self, args) => ((observesLayout = true), apply(observe, self, args)));
+  }
+
   // paint moves the browser's own animations on, and lets it report what they and the layout did.
-  async function paint(elapsed) {
+  async function paint(elapsed, maySkip) {
+    let needed = !maySkip || observesLayout || frames.size > 0;
     for (const animation of document.getAnimations()) {
       const end = animation.effect?.getComputedTiming().endTime;
       if (animation.playState !== "running" || typeof end !== "number" || end === Infinity) continue;
+      needed = true;
       if (animation.playbackRate > 0 && animation.currentTime + elapsed < end) animation.currentTime += elapsed;
       else if (animation.playbackRate !== 0) animation.finish();
     }
-    await within(globalThis.top === globalThis ? 200 : 30, new Promise(native.frame));
+    if (needed) await within(globalThis.top === globalThis ? 200 : 30, new Promise(native.frame));
   }
 
   let turnEnd = 0;
   let paintedAt = 0;
   // advance plays what is due by `time`, and resolves to true if it has to be called again.
-  controls.advance = async (window, skipped, time, last) => {
+  controls.advance = async (window, skipped, time, last, skipsFrames) => {
     ({ from, to } = window);
     skips = skipped ?? [];
     ahead = afterDialog = false;
@@ -309,7 +317,7 @@
       painted = true;
       const elapsed = now - Math.max(paintedAt, page.identity.born);
       paintedAt = now;
-      await paint(Math.max(elapsed, now - from));
+      await paint(Math.max(elapsed, now - from), skipsFrames);
     }
     return played;
   };
