@@ -144,9 +144,13 @@ func (g *messageGate) receive(source realm, message reportedMessage) {
 		defer cancel()
 		defer g.leave(item)
 		request.Held = func() { g.setHeld(item, true) }
-		err := g.admit(ctx, item, request)
+		var answer *chrome.Pending
+		err := g.admit(ctx, item, request, func() { answer = g.answer(source, message.ID, true, edited) })
+		if err != nil {
+			answer = g.answer(source, message.ID, false, nil)
+		}
 		var reply proto.RuntimeEvaluateResult
-		sent := g.answer(source, message.ID, err == nil, edited).Wait(&reply) == nil && reply.Result != nil && reply.Result.Value.Bool()
+		sent := answer.Wait(&reply) == nil && reply.Result != nil && reply.Result.Value.Bool()
 		if !sent && (err == nil || ctx.Err() != nil) && g.context.life.Err() == nil {
 			g.context.browser.gate.Log(session.Event{
 				Kind: session.EventRefused, Method: request.Method, URL: request.URL, Text: "its page or its socket closed while it waited",
@@ -155,8 +159,8 @@ func (g *messageGate) receive(source realm, message reportedMessage) {
 	}()
 }
 
-// admit waits out a stop before and after the gate, as a request does.
-func (g *messageGate) admit(ctx context.Context, item *queued, request session.Request) error {
+// admit waits out a stop before and after the gate, as a request does. A stop cannot overtake release.
+func (g *messageGate) admit(ctx context.Context, item *queued, request session.Request, release func()) error {
 	c := g.context
 	if err := item.awaitTurn(ctx); err != nil {
 		return err
@@ -168,7 +172,10 @@ func (g *messageGate) admit(ctx context.Context, item *queued, request session.R
 	if g.setHeld(item, false); err != nil {
 		return err
 	}
-	return c.latch.Pass(ctx, c.requests.noteRelease)
+	return c.latch.Pass(ctx, func() {
+		c.requests.noteRelease()
+		release()
+	})
 }
 
 // answer tells the page to send a message or to drop it.
