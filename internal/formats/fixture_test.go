@@ -27,6 +27,9 @@ func fixtureRun() session.Change {
 	run := runtest.Sample("fixture")
 	run.Run.Allow, run.Run.Deny = []string{}, []string{"ads.test"}
 	run.Secrets = []session.Secret{{Name: "PIN", Value: "only a fixture", Typed: true}}
+	run.Run.Browser = &session.BrowserSettings{Locale: "de-CH", Grants: []string{"geolocation"}, Geolocation: &session.Geolocation{Latitude: 47, Longitude: 8}}
+	run.Run.Usage.CostIsUpperBound, run.Steps[0].Held = true, time.Second
+	run.Branches[1].Task, run.Branches[1].Notes = "Order a second one", []string{"a socket was reopened"}
 	// A picture that is smaller as a PNG, so that every encoding occurs.
 	run.Frames = append(run.Frames, &session.Frame{ID: 9, Picture: runtest.Dither()})
 	return run
