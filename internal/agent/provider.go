@@ -39,7 +39,7 @@ func Providers() []Provider {
 	return []Provider{
 		{
 			Name: "anthropic", ServerVariable: "ANTHROPIC_BASE_URL", defaultServer: "https://api.anthropic.com",
-			basePath: claude.BasePath, keyVariables: []string{"ANTHROPIC_API_KEY", claude.TokenVariable}, newModel: newClaude,
+			basePath: claude.BasePath, keyVariables: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"}, newModel: newClaude,
 		},
 		{
 			Name: "gemini", ServerVariable: "GOOGLE_GEMINI_BASE_URL", defaultServer: "https://generativelanguage.googleapis.com",
@@ -62,7 +62,7 @@ func newClaude(settings llm.Settings, o Options) (llm.Model, error) {
 	}
 	return claude.New(settings, claude.Options{
 		Toolset: o.Toolset, Enable: o.Enable, Disable: o.Disable, NoBrowserState: o.NoBrowserState, Keyboard: o.Keyboard,
-		Bearer: settings.KeyVariable == claude.TokenVariable, Version: o.env("ANTHROPIC_VERSION"),
+		Version: o.env("ANTHROPIC_VERSION"),
 	})
 }
 

@@ -27,9 +27,7 @@ type Options struct {
 	NoBrowserState  bool
 	// Keyboard gives the computer toolset its keyboard with no operator.
 	Keyboard bool
-	// Bearer sends the key as a bearer token, and Version replaces the API
-	// version. Gateways need them.
-	Bearer  bool
+	// Version replaces the API version, for a gateway.
 	Version string
 }
 

@@ -136,10 +136,7 @@ func (a *Agent) send(ctx context.Context, report func(string), turn *session.Tur
 
 // post makes one call. The vendor's SDK is not used for it: compiling that takes longer than all the rest of tabstep.
 func (a *Agent) post(ctx context.Context, turn *session.Turn, body []byte) (*response, error) {
-	header := a.settings.KeyHeader("X-Api-Key", "")
-	if a.options.Bearer {
-		header = a.settings.KeyHeader("Authorization", "Bearer ")
-	}
+	header := a.settings.KeyHeader("Authorization", "Bearer ") // as the SDKs send a key, which gateways rely on
 	header.Set("Anthropic-Version", cmp.Or(a.options.Version, apiVersion))
 	header.Set("Accept", "application/json")
 	exchange := &llm.Exchange{Settings: a.settings}
@@ -155,9 +152,6 @@ func (a *Agent) post(ctx context.Context, turn *session.Turn, body []byte) (*res
 	}
 	return reply, nil
 }
-
-// TokenVariable holds a bearer token, which gateways take in place of a key.
-const TokenVariable = "ANTHROPIC_AUTH_TOKEN"
 
 // BasePath removes from a base URL's path what a call appends to it.
 func BasePath(path string) string {

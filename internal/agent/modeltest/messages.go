@@ -67,8 +67,8 @@ func NewMessages(t testing.TB, model func(Conversation) Message) *Server[Convers
 	server := &Server[Conversation]{}
 	issued := map[string]string{}
 	server.start(t, "/v1/messages", func(r *http.Request, body []byte) (*Raw, error) {
-		if r.Header.Get("X-Api-Key") != Key && r.Header.Get("Authorization") != "Bearer "+Key {
-			return &Raw{Status: http.StatusUnauthorized, Body: `{"type":"error","error":{"type":"authentication_error","message":"invalid x-api-key"}}`}, nil
+		if r.Header.Get("Authorization") != "Bearer "+Key {
+			return &Raw{Status: http.StatusUnauthorized, Body: `{"type":"error","error":{"type":"authentication_error","message":"invalid API key"}}`}, nil
 		}
 		if !slices.Contains([]string{"2026-10-21", "2023-06-01"}, r.Header.Get("Anthropic-Version")) || r.Header.Get("Anthropic-Beta") != "" {
 			return nil, errors.New("a request needs a known anthropic-version, and no beta")
