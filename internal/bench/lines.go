@@ -21,7 +21,7 @@ func stepLines() []line {
 	const step, live = "StepBesidePeers ", "LiveRun "
 	return []line{
 		alone("Whole step", step+"tabstep-ms", ms, atMost(0.2)).beside("Playwright MCP", step+"playwright-ms"),
-		alone("Whole step", step+"tabstep-ms", ms, atMost(1.25)).beside("agent-browser", step+"agent-browser-ms"),
+		alone("Whole step", step+"tabstep-ms", ms, atMost(0.9)).beside("agent-browser", step+"agent-browser-ms"),
 		alone("Whole step", step+"tabstep-ms", ms, target{}).beside("agent-browser batch", step+"batch-ms"),
 		alone("Whole step after a pause", step+"paused-ms", ms, target{}),
 		alone("exec, more for a step", "Exec ms/step", ms, atMost(120)),
