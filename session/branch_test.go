@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -55,6 +56,29 @@ func TestAFollowUpTaskHasItsOwnBranchAndNoChecks(t *testing.T) {
 	r.until("a third outcome", func(s session.Snapshot) bool { return s.Branch == 3 && s.Status != session.RunLive })
 	if got := outcomes(r.now().Recording); got != "[needs_human/1 done/0 needs_human/1]" || agent.lastTold().Task != "greet" {
 		t.Errorf("the outcomes are %s, for the task %q", got, agent.lastTold().Task)
+	}
+}
+
+func TestAnInstructionThatComesWhileDoneIsStoredIsTheNextTask(t *testing.T) {
+	agent, storing, saying := agentOf(t, done, typeBye, done), make(chan struct{}), make(chan struct{})
+	r := start(t, session.Config{Agent: agent, Approval: session.ApproveNone, Linger: true,
+		Recorder: refusingRecorder{refuse: func(change session.Change) bool {
+			if len(change.Steps) == 1 && change.Steps[0].ID == 1 && change.Steps[0].Status == session.OK {
+				close(storing)
+				<-saying
+				for range 10000 {
+					runtime.Gosched() // lets the command see the run as still live
+				}
+			}
+			return false
+		}},
+	})
+	<-storing
+	close(saying)
+	r.send(session.Command{Verb: session.Say, Text: "now take leave"})
+	r.restsWith("[done/0 done/0]")
+	if told := agent.told[1]; told.Task != "now take leave" || len(told.Instructions) != 1 {
+		t.Errorf("the agent was told %+v", told)
 	}
 }
 

@@ -92,11 +92,24 @@ type followUps struct {
 // startTask gives the agent its next task. The checks of the finished one do not apply to it.
 func (f *followUps) startTask(task string) error {
 	f.journal.log.add(Event{Kind: EventOperator, Text: "say: " + task})
-	ended := f.state.recording().OnBranch(0)
-	if ended.Status == RunLive {
+	if f.state.recording().OnBranch(0).Status == RunLive {
 		// Another command woke the run first.
 		return f.journal.commitThen(Change{}, nil, func(st *liveState) { st.briefing.instruct(task) })
 	}
+	return f.startBranchFor(task)
+}
+
+// startUnreadTask makes the first unread instruction the next task.
+func (f *followUps) startUnreadTask() error {
+	var task string
+	f.state.with(func(st *liveState) {
+		task, st.briefing.instructions = st.briefing.instructions[0], st.briefing.instructions[1:]
+	})
+	return f.startBranchFor(task)
+}
+
+func (f *followUps) startBranchFor(task string) error {
+	ended := f.state.recording().OnBranch(0)
 	return f.continueBranch(goal{task: task}, func(st *liveState) {
 		st.briefing.announceTask(ended.Run, task)
 		st.apply(followUpStarted)
