@@ -142,6 +142,7 @@ globalThis.person ??= (() => {
     if (unsent?.kind === "focus" && unsent.element === element) unsent = null;
     if (element.type === "password") passwords.add(element);
     const password = passwords.has(element);
+    // biome-ignore lint/performance/useDomNodeTextContent: An editor's line breaks are in its rendered text alone.
     const value = element.isContentEditable ? element.innerText : element.value;
     // A pause ends the step. In a password that would make a secret of its first half, so it must be long.
     hold("type", element, password ? 10000 : 2000, (ago) => send({ kind: "type", value, password, ago }, element));
