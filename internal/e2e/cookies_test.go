@@ -35,10 +35,10 @@ func TestEachWayOfTakingTheNewestCookiesAfterARewind(t *testing.T) {
 
 	// The live run renews the cookie at its step 2. After each rewind, that step asks who it is instead.
 	term := u.inTerminal("run", "--url", site.URL, "--script", u.file("live.jsonl", renew, renew, who, done))
-	approve := func() { u.reaches(session.StateWaiting); u.ok("ctl", "approve", u.status().Pending.ID) }
-	approve()
-	waitsAt(term, 2)
-	approve()
+	for step := 1; step <= 2; step++ {
+		waitsAt(term, step)
+		u.ok("ctl", "approve", u.status().Pending.ID)
+	}
 	waitsAt(term, 3)
 	for _, renewCookies := range []func(){func() { term.Press("C") }, func() { u.ok("ctl", "newest-cookies") }} {
 		contains(t, u.ok("ctl", "rewind", "2"), "has since replaced")
