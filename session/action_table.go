@@ -246,6 +246,8 @@ func Kinds() []Kind {
 // done and fail. Such a step never waits for approval.
 func (k Kind) Passive() bool { return k.has(passive) }
 
+func (k Kind) endsTask() bool { return k == Done || k == Fail }
+
 // Description tells a model in a few words what the kind does. It is empty for
 // a kind that a general model is better off without, such as a rare variant.
 func (k Kind) Description() string { return k.spec().forModels }

@@ -24,7 +24,7 @@ func (e *executor) execute(a *attempt) error {
 	if err != nil {
 		return err
 	}
-	if a.step.Action.Kind == Done || a.step.Action.Kind == Fail {
+	if a.step.Action.Kind.endsTask() {
 		return e.finishTask(a)
 	}
 	if err := e.life.orInterrupted(work, work.Err()); err != nil {

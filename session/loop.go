@@ -165,7 +165,7 @@ func (l *loop) linger() error {
 	// The agent cannot end a task with an instruction unread, so one that is unread now came as the end was stored.
 	recording := l.state.recording()
 	last := recording.Step(recording.Tip(recording.Branch))
-	endedByAgent := last != nil && last.Branch == recording.Branch && !last.Manual && last.Status == OK && (last.Action.Kind == Done || last.Action.Kind == Fail)
+	endedByAgent := last != nil && last.Branch == recording.Branch && !last.Manual && last.Status == OK && last.Action.Kind.endsTask()
 	if _, err := l.scheduler.await(func(st *liveState) bool { return endedByAgent && len(st.briefing.instructions) > 0 }, nil); err != nil {
 		return err
 	}

@@ -51,7 +51,7 @@ func (s *scheduler) awaitBoundary(cancel <-chan struct{}) (cancelled bool, err e
 	}, cancel)
 }
 
-// awaitClose returns nil once channel closes. With a nil channel, only an interruption ends it.
+// awaitClose returns nil once channel closes.
 func (s *scheduler) awaitClose(channel <-chan struct{}) error {
 	_, err := s.await(func(*liveState) bool { return false }, channel)
 	return err

@@ -135,7 +135,7 @@ func (r *turnRunner) runProposals(turn *liveTurn, interruption error) error {
 
 // endsTurn reports whether the turn's later actions rest on something that did not happen.
 func (s *Step) endsTurn() bool {
-	return !s.Status.Succeeded() || s.Action.Kind == Done || s.Action.Kind == Fail || s.Proposed != nil && s.Proposed.Kind != s.Action.Kind
+	return !s.Status.Succeeded() || s.Action.Kind.endsTask() || s.Proposed != nil && s.Proposed.Kind != s.Action.Kind
 }
 
 // abandon withdraws a step that the loop was pulled away from.

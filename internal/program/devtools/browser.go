@@ -179,12 +179,16 @@ func (c *Conn) attachFirstPage(ctx context.Context) Message {
 	page := c.browser.host.FirstPage
 	// Playwright may still be letting go of the page, and would take a late detachment for the new page's end.
 	for _, id := range c.attachedTo(page) {
-		_, _ = c.Ask(ctx, c.Session(id).parent, "Target.detachFromTarget", Fields{"sessionId": id}) // the client may have detached first
+		c.detach(ctx, c.Session(id).parent, id)
 	}
 	if _, err := c.Ask(ctx, "", "Target.attachToTarget", Fields{"targetId": page, "flatten": true}); err != nil {
 		return Failure(err.Error())
 	}
 	return Success(Fields{"targetId": page})
+}
+
+func (c *Conn) detach(ctx context.Context, parent, session string) {
+	_, _ = c.Ask(ctx, parent, "Target.detachFromTarget", Fields{"sessionId": session}) // the client may have detached first
 }
 
 // Closes returns the target that a call closes, or "".
@@ -214,7 +218,7 @@ func (c *Conn) keep(ctx context.Context, page string) {
 	for _, id := range c.attachedTo(page) {
 		// Puppeteer reaches a page through its tab, and waits for the end of that.
 		for parent := c.Session(id).parent; ; id, parent = parent, c.Session(parent).parent {
-			_, _ = c.Ask(ctx, parent, "Target.detachFromTarget", Fields{"sessionId": id}) // the client may have detached first
+			c.detach(ctx, parent, id)
 			if c.Session(parent).Type != "tab" {
 				break
 			}
