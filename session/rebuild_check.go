@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 )
 
 const (
@@ -145,12 +144,15 @@ func (v *rebuildCheck) compareWith(recorded *Frame) (found finding, can bool) {
 }
 
 func (v *rebuildCheck) compareFinalPage(ctx context.Context) error {
-	for look := range maxLooks {
+	var first *Frame
+	for range maxLooks {
 		if err := v.observe(ctx); err != nil {
 			return err
 		}
+		first = cmp.Or(first, v.frame)
 		found, can := v.compareWith(v.reference)
-		if can && look == 0 && found.pixels && v.staged != nil {
+		// A frame's text and picture are read at different moments, so either may be the one to differ.
+		if can && (found.pixels || found.unexplained) && len(v.moving) == 0 && v.staged != nil {
 			v.moving = v.staged.MovingParts(ctx)
 			found, _ = v.compareWith(v.reference)
 		}
@@ -163,73 +165,7 @@ func (v *rebuildCheck) compareFinalPage(ctx context.Context) error {
 			return nil
 		}
 	}
-	if v.final.fidelity == FidelityDiverged {
-		v.allowForChangingText()
-	}
-	if v.final.fidelity == FidelityDiverged {
-		v.allowForPointer()
-	}
-	if v.final.fidelity == FidelityDiverged {
-		return v.allowForLoading(ctx)
-	}
-	return nil
-}
-
-// allowForChangingText finds a page close if it was changing while its frame was
-// recorded, and differs only where it keeps changing, such as in a live counter.
-func (v *rebuildCheck) allowForChangingText() {
-	const busy = 3 // tape entries in the next second; one only says that the frame was read
-	count := 0
-	for _, ref := range v.plan.path {
-		if since := ref.At.Sub(v.reference.At); 0 < since && since <= time.Second {
-			count++
-		}
-	}
-	if count < busy || len(v.moving) == 0 {
-		return
-	}
-	stillParts := func(frame *Frame) *Frame {
-		frame = new(*frame)
-		frame.Tree, frame.Elements, frame.Text = "", nil, slices.DeleteFunc(slices.Clone(frame.Text), func(text TextBox) bool {
-			return slices.ContainsFunc(v.moving, func(box Box) bool { return text.Box.Rect().In(box.Rect()) })
-		})
-		return frame
-	}
-	found := compareFrames(stillParts(v.mask().Frame(v.reference)), stillParts(v.frame), v.moving)
-	if v.reference.VisibleText() != v.frame.VisibleText() && found.fidelity != FidelityDiverged {
-		found.addUnexplained(FidelityClose, "a part that keeps changing was recorded at another moment: "+v.final.differences[0])
-		slices.Reverse(found.differences)
-		v.final = found
-	}
-}
-
-// allowForPointer finds a page close if it differs only in the look of an element that a
-// person was about to click. Their pointer was over it, and a rebuilt page has none.
-func (v *rebuildCheck) allowForPointer() {
-	target := v.plan.target
-	if !target.Manual || target.Target == nil {
-		return
-	}
-	found := compareFrames(v.mask().Frame(v.reference), v.frame, append(slices.Clone(v.moving), target.Target.Box))
-	if found.fidelity == FidelityClose && found.pixels {
-		// The pixels are compared last.
-		found.differences[len(found.differences)-1] = "the pixels differ in " + target.Target.String() + ", which was under the operator's pointer"
-		v.final = found
-	}
-}
-
-// allowForLoading finds a page close if it was recorded in mid-load, and is as the step that waited for it found it.
-func (v *rebuildCheck) allowForLoading(ctx context.Context) error {
-	target := v.plan.target
-	if !target.Action.Kind.Passive() || target.Started.IsZero() || target.After == 0 {
-		return nil
-	}
-	next, err := v.rebuilder.config.Recorder.Frame(ctx, target.After)
-	if found, can := v.compareWith(next); can && found.fidelity != FidelityDiverged {
-		found.add(FidelityClose, fmt.Sprintf("the page was still loading when it was recorded, and is now as step %d found it", target.ID))
-		v.final, v.reference = found, next
-	}
-	return err
+	return v.makeAllowances(ctx, first)
 }
 
 // judgeChange lowers the verdict if the page now differs more from expected than

@@ -52,12 +52,13 @@ func TestPollsThatBringNothingNewAreSkippedUnlessThePageCountsThem(t *testing.T)
 	s.await(s.count("GET /status")+35, "GET /status")
 	r.rewindByShortcut(s, r.do(click("Click")).ID)
 	r.do(click("Count polls"))
-	s.await(s.count("GET /status")+20, "GET /status")
+	s.await(s.count("GET /status")+30, "GET /status")
 
-	// The count goes on between the last frame and the step, so it cannot always be checked.
-	comparison := r.rewind(r.do(click("Click")).ID)
-	if text := r.text(); comparison.Fidelity == session.FidelityDiverged || r.screen.full != 1 || strings.Contains(text, "lost") || strings.Contains(text, "failed") {
-		t.Errorf("after %d full replays: %+v\n%s", r.screen.full, comparison, text)
+	// The count ends at 30, so the frame is the same whenever it is read.
+	r.rewindExactly(s, r.do(until("30 polls"), click("Click")).ID)
+	r.shows("30 polls")
+	if text := r.text(); r.screen.full != 1 || strings.Contains(text, "lost") || strings.Contains(text, "failed") {
+		t.Errorf("after %d full replays:\n%s", r.screen.full, text)
 	}
 }
 
