@@ -19,7 +19,7 @@ func resultChecks() []check {
 
 func animations(d *driver) {
 	d.open(`<button id="box" onclick="setTimeout(() => textContent = 'Open', 20)">Closed</button><hr><p id="panel">Day 1</p>
-		<button onclick="let left = 20; (function fade() { panel.style.opacity = --left / 20; left ? setTimeout(fade, 13) : panel.remove() })()">Fade</button>
+		<button onclick="let left = 6; (function fade() { panel.style.opacity = --left / 6; left ? setTimeout(fade, 40) : panel.remove() })()">Fade</button>
 		<script>let ticks = 0; const intro = setInterval(() => { box.style.opacity = ++ticks / 9; if (ticks == 9) { clearInterval(intro); say("ready") } }, 30)</script>`)
 	d.ok(`{"action": "wait", "until": "ready"}`)
 	d.ok(click("Closed"), `New text: "Open`)
