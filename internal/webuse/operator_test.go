@@ -2,9 +2,11 @@ package webuse
 
 import (
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/tabstep/tabstep/internal/outside"
 	"github.com/tabstep/tabstep/session"
 )
 
@@ -142,6 +144,28 @@ func TestTheOperatorsQuitEndsTheServer(t *testing.T) {
 	(<-waiting).fails("ended as stopped")
 	if err := <-c.served; err != nil || c.ctx.Err() != nil {
 		t.Errorf("serving ended with %v, %v", err, c.ctx.Err())
+	}
+}
+
+// endingRun has its outcome, and is released only after someone has read that.
+type endingRun struct {
+	Run
+	ended   chan struct{}
+	release sync.Once
+}
+
+func (r *endingRun) Ended() <-chan struct{} { return r.ended }
+
+func (r *endingRun) Snapshot() (snapshot session.Snapshot, changed <-chan struct{}) {
+	r.release.Do(func() { close(r.ended) })
+	snapshot.Status, snapshot.State = session.RunStopped, session.StateStopped
+	return snapshot, nil
+}
+
+func TestARunThatIsEndingIsNotSaidToWaitForAResume(t *testing.T) {
+	r := newServedRun(&endingRun{ended: make(chan struct{})}, new(outside.Agent), nil)
+	if told := describeHalt(r.now()); !strings.Contains(told, "has ended as stopped") {
+		t.Errorf("the caller is told: %s", told)
 	}
 }
 

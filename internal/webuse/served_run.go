@@ -84,7 +84,8 @@ func (r *servedRun) until(ctx context.Context, timeout <-chan struct{}, reached 
 		now := &runView{idle: idle, ended: r.ended()}
 		var changed <-chan struct{}
 		now.Snapshot, changed = r.run.Snapshot()
-		if reached(now) || now.ended {
+		// A run that is no longer live is about to end, and must not pass for one that is only halted.
+		if reached(now) && now.Live || now.ended {
 			return now, nil
 		}
 		select {
