@@ -77,18 +77,13 @@ func runModel(ctx context.Context, options Options, build func(*window) (console
 	return w.console.Run(ctx, model, hooks)
 }
 
-// cellMeasured carries the terminal's cell size after a resize.
-type cellMeasured termimg.Terminal
-
 // update handles the messages that every model treats alike.
 func (w *window) update(received tea.Msg) tea.Cmd {
 	switch received := received.(type) {
 	case tea.WindowSizeMsg:
 		w.size = image.Pt(received.Width, received.Height)
-		terminal := w.terminal
-		return func() tea.Msg { return cellMeasured(terminal.Resized(w.out)) }
-	case cellMeasured:
-		w.terminal = termimg.Terminal(received)
+		// This never blocks. A command could run after the caller has closed the terminal.
+		w.terminal = w.terminal.Resized(w.out)
 	case async.Result:
 		return received()
 	case tea.MouseMsg:
