@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tabstep/tabstep/session"
@@ -44,21 +45,42 @@ func TestARewindStartsFromTheLastCheckpoint(t *testing.T) {
 	r.shows("chapter 6, visit 4")
 }
 
-func TestPollsThatBringNothingNewAreSkippedUnlessThePageCountsThem(t *testing.T) {
+func TestPollsThatBringNothingNewAreSkipped(t *testing.T) {
 	t.Parallel()
 	s := serve(t)
 	r := open(t, s.at("shop", "/polling.html"), setup{})
 	r.do(click("Click"))
 	s.await(s.count("GET /status")+35, "GET /status")
 	r.rewindByShortcut(s, r.do(click("Click")).ID)
-	r.do(click("Count polls"))
-	s.await(s.count("GET /status")+30, "GET /status")
 
-	// The count ends at 30, so the frame is the same whenever it is read.
-	r.rewindExactly(s, r.do(until("30 polls"), click("Click")).ID)
-	r.shows("30 polls")
-	if text := r.text(); r.screen.full != 1 || strings.Contains(text, "lost") || strings.Contains(text, "failed") {
-		t.Errorf("after %d full replays:\n%s", r.screen.full, text)
+	r.do(click("Click"))
+	s.await(s.count("GET /status")+5, "GET /status")
+	if r.do(look); strings.Contains(r.text(), "lost") || strings.Contains(r.text(), "failed") {
+		t.Errorf("the polls did not go on:\n%s", r.text())
+	}
+}
+
+func TestAPageThatCountsItsPollsIsReplayedInFull(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	// The server ends the count, so the total is the same whenever a frame is read.
+	var polls atomic.Int32
+	s.HandleFunc("/job", func(w http.ResponseWriter, _ *http.Request) {
+		if polls.Add(1) <= 35 {
+			w.WriteHeader(http.StatusAccepted)
+		}
+	})
+	s.HandleFunc("/tally", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `<!doctype html><h1 id="total"></h1><script>
+			let count = 0;
+			const poll = () => fetch("/job").then(({status}) => status == 202 ? setTimeout(poll, 60, count++) : total.textContent = count + " polls");
+			poll()</script>`)
+	})
+	r := open(t, s.at("shop", "/tally"), setup{})
+	s.await(36, "GET /job")
+	r.rewindExactly(s, r.do(until("35 polls"), look).ID)
+	if r.shows("35 polls"); r.screen.full != 1 {
+		t.Errorf("the rewind took %d full replays", r.screen.full)
 	}
 }
 
