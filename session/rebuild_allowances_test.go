@@ -83,13 +83,7 @@ func TestACounterThatDiffersIsCloseOnlyIfItWasRunning(t *testing.T) {
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			test.screen.stagedScreen = &stagedScreen{watchedScreen: newScreen()}
-			r := unattended(t, session.Config{Screen: &test.screen, Linger: true}, typeBye, typeHello, done)
-			r.in(session.StateDone)
-			r.send(session.Command{Verb: session.Rewind, Step: 2})
-			branch := r.now().Branches[1]
-			if branch.Fidelity != test.want {
-				t.Errorf("want %s, got %+v", test.want, branch.Comparison)
-			}
+			branch := rewindWithFidelity(t, &test.screen, 2, test.want)
 			wantText(t, fmt.Sprint(branch.Differences), test.says)
 		})
 	}

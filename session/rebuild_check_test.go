@@ -92,6 +92,19 @@ func (r stagedRebuild) Adopt(ctx context.Context) error {
 	return errors.Join(r.enter(ctx, "adopted"), r.Rebuild.Adopt(ctx))
 }
 
+// rewindWithFidelity runs three steps, rewinds to one of them, and returns the new branch.
+func rewindWithFidelity(t *testing.T, screen session.Screen, step session.StepID, want session.Fidelity) session.Branch {
+	t.Helper()
+	r := unattended(t, session.Config{Screen: screen, Linger: true}, typeBye, typeHello, done)
+	r.in(session.StateDone)
+	r.send(session.Command{Verb: session.Rewind, Step: step})
+	branch := r.now().Branches[1]
+	if branch.Fidelity != want {
+		t.Errorf("want %s, got %+v", want, branch.Comparison)
+	}
+	return branch
+}
+
 func TestAPageThatIsWrongWhenItIsHandedOverIsNeverExact(t *testing.T) {
 	stages := []string{"opening", "step 1", "step 2", "final", "tail", "adopted"}
 	missAt := func(_ context.Context, stage string) error {
@@ -119,13 +132,7 @@ func TestAPageThatIsWrongWhenItIsHandedOverIsNeverExact(t *testing.T) {
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			test.screen.watchedScreen = newScreen()
-			r := unattended(t, session.Config{Screen: &test.screen, Linger: true}, typeBye, typeHello, done)
-			r.in(session.StateDone)
-			r.send(session.Command{Verb: session.Rewind, Step: 3})
-			branch := r.now().Branches[1]
-			if branch.Fidelity != test.want {
-				t.Errorf("want %s, got %+v", test.want, branch.Comparison)
-			}
+			branch := rewindWithFidelity(t, &test.screen, 3, test.want)
 			wantText(t, fmt.Sprint(branch.Differences, branch.Notes), test.says)
 		})
 	}
