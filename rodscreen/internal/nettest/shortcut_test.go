@@ -54,9 +54,10 @@ func TestPollsThatBringNothingNewAreSkipped(t *testing.T) {
 	r.rewindByShortcut(s, r.do(click("Click")).ID)
 
 	r.do(click("Click"))
-	s.await(s.count("GET /status")+5, "GET /status")
-	if r.do(look); strings.Contains(r.text(), "lost") || strings.Contains(r.text(), "failed") {
-		t.Errorf("the polls did not go on:\n%s", r.text())
+	s.await(s.count("GET /status")+20, "GET /status")
+	comparison := r.rewind(r.do(click("Click")).ID)
+	if text := r.text(); comparison.Fidelity == session.FidelityDiverged || strings.Contains(text, "lost") || strings.Contains(text, "failed") {
+		t.Errorf("the polls did not go on: %+v\n%s", comparison, text)
 	}
 }
 
